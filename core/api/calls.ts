@@ -1,0 +1,191 @@
+import { z } from 'zod';
+import type { Member, NodeId } from '../cluster/types.ts';
+import type { Problem } from '../errors.ts';
+import { readingSchema, type Contents } from '../formats/types.ts';
+import {
+  jobOptionsSchema,
+  programSchema,
+  type Failure,
+  type Program,
+  type Tally,
+  type Traits,
+} from '../job/types.ts';
+import type { JobDetail, JobProgress, PcActivity } from '../scheduler/types.ts';
+import type { Person } from '../storage/entries.ts';
+
+/** Live figures of one PC. They flow only while somebody watches. */
+export interface Vitals {
+  cpu: number;
+  diskFreeBytes: number;
+  diskTotalBytes: number;
+  chunks: number;
+  storedBytes: number;
+  sending: { to: NodeId; bytesPerSecond: number }[];
+}
+
+export interface PcSummary extends Member {
+  draining: boolean;
+  /** Where somebody dragged its tile. */
+  place: { column: number; row: number } | null;
+}
+
+export interface ClusterSummary {
+  self: NodeId;
+  epoch: number;
+  master: NodeId | null;
+  backup: NodeId | null;
+  pcs: PcSummary[];
+}
+
+export interface DatasetSummary {
+  id: string;
+  name: string;
+  owner: Person;
+  at: number;
+  reading: Contents['reading'];
+  columns: string[] | null;
+  files: number;
+  bytes: number;
+  records: number;
+  chunkCount: number;
+  /** The job whose result this is. */
+  job: string | null;
+}
+
+export interface DatasetDetail extends DatasetSummary {
+  /** `holders` are online and `absent` are not. */
+  chunks: { id: string; bytes: number; holders: NodeId[]; absent: NodeId[] }[];
+}
+
+export interface JobSummary {
+  id: string;
+  name: string;
+  owner: Person;
+  at: number;
+  state: 'running' | 'succeeded' | 'cancelled' | 'failed';
+  inputs: { name: string; dataset: string; datasetName: string | null; files: number }[];
+  params: Record<string, string>;
+  /** The rest are null until the job ends. */
+  durationMs: number | null;
+  tally: Tally | null;
+  failure: Failure | null;
+  /** The result's dataset id, while it is kept. */
+  result: string | null;
+}
+
+/** Each event of `GET /api/events` replaces one of these. All five are sent at the start. */
+export interface Events {
+  cluster: ClusterSummary;
+  datasets: DatasetSummary[];
+  jobs: JobSummary[];
+  activity: { jobs: JobProgress[]; pcs: PcActivity[] };
+  vitals: Record<NodeId, Vitals>;
+}
+
+export interface Session {
+  version: string;
+  person: Person;
+  admin: boolean;
+}
+
+export interface Stored {
+  dataset: string;
+  files: number;
+  bytes: number;
+  records: number;
+  chunkCount: number;
+  /** Of the chunk that has the fewest. */
+  copies: number;
+}
+
+/** A few records or pairs as they would be printed. */
+export interface Rows {
+  columns: string[];
+  rows: string[][];
+}
+
+export interface Trial {
+  mapped: Rows;
+  reduced: Rows;
+  log: string;
+  failure: Failure | null;
+}
+
+/** A dataset's name or id. */
+const dataset = z.string().min(1);
+const id = z.string().min(1);
+const inputs = z.array(z.object({ name: z.string(), dataset }));
+
+/** The `options` query parameter of `POST /api/upload`. With no name, the dataset lasts for one job. */
+export const uploadSchema = z.object({ name: z.string().nullable(), reading: readingSchema });
+export type UploadOptions = z.input<typeof uploadSchema>;
+
+/** The `options` query parameter of `GET /api/download`. */
+export const downloadSchema = z.object({
+  dataset,
+  /** `files` frames a stored dataset's files as an upload does. The others apply to a result. */
+  as: z.enum(['text', 'csv', 'tsv', 'jsonl', 'parquet', 'files']).default('text'),
+  part: z.int().min(0).optional(),
+});
+export type DownloadOptions = z.input<typeof downloadSchema>;
+
+/** The body of each `POST /api/NAME`. */
+export const callSchemas = {
+  session: z.object({}),
+  cluster: z.object({}),
+  placeTile: z.object({ pc: id, column: z.int().min(0).max(999), row: z.int().min(0).max(999) }),
+  datasets: z.object({}),
+  dataset: z.object({ dataset }),
+  remove: z.object({ dataset }),
+  /** Records or pairs by position, for a virtual table. */
+  rows: z.object({ dataset, start: z.int().min(0), count: z.int().min(1).max(1000) }),
+  search: z.object({ dataset, text: z.string().min(1).max(1000), count: z.int().min(1).max(1000) }),
+  /** The pairs with the largest numeric values. */
+  largest: z.object({ dataset, count: z.int().min(1).max(100) }),
+  /** A built-in's name, or files with the entry first. Imports resolve among those files alone. */
+  compile: z.union([z.object({ builtin: z.string() }), programSchema.pick({ sources: true })]),
+  describe: z.object({ program: programSchema, params: z.record(z.string(), z.string()) }),
+  /** Runs a job on the first records of its inputs, on this PC. */
+  tryJob: z.object({ program: programSchema, inputs, sides: inputs.default([]), options: jobOptionsSchema }),
+  submit: z.object({
+    program: programSchema,
+    inputs,
+    sides: inputs.default([]),
+    options: jobOptionsSchema,
+    resultName: z.string().nullable().default(null),
+  }),
+  runAgain: z.object({ id }),
+  jobs: z.object({}),
+  job: z.object({ id }),
+  jobDetail: z.object({ id }),
+  jobProgram: z.object({ id }),
+  cancel: z.object({ id }),
+};
+
+export interface Answers {
+  session: Session;
+  cluster: ClusterSummary;
+  placeTile: null;
+  datasets: DatasetSummary[];
+  dataset: DatasetDetail;
+  remove: null;
+  rows: Rows;
+  search: Rows;
+  largest: { key: string; value: number }[];
+  compile: Program;
+  describe: Traits;
+  tryJob: Trial;
+  submit: { id: string; copies: number };
+  runAgain: { id: string; copies: number };
+  jobs: JobSummary[];
+  job: JobSummary;
+  jobDetail: JobDetail;
+  jobProgram: Program;
+  cancel: null;
+}
+
+export type CallName = keyof typeof callSchemas;
+export type CallInput<Name extends CallName> = z.input<(typeof callSchemas)[Name]>;
+
+/** The body of every answer that is not 2xx. */
+export type Refusal = Problem;

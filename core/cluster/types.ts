@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import type { NodeId } from '../network/types.ts';
+import type { Stop } from '../runtime.ts';
+
+export type { NodeId };
+
+/** What a PC tells the others about itself. It changes seldom, as every change reaches every member. */
+export const profileSchema = z.object({
+  name: z.string().max(255),
+  /** Equal for nodes on one physical PC. */
+  hardware: z.string().max(255),
+  version: z.string().max(64),
+  alwaysOn: z.boolean(),
+  slots: z.int().min(0).max(4096),
+  /** `in-use` runs only the jobs submitted at this PC; `paused` runs none. */
+  availability: z.enum(['free', 'in-use', 'paused']),
+  /** Too full to take more copies. */
+  diskLow: z.boolean(),
+  allowsPrograms: z.boolean(),
+});
+export type Profile = z.infer<typeof profileSchema>;
+
+export interface Member extends Profile {
+  id: NodeId;
+  /** Differs after each start of the node, so that a quick restart is not missed. */
+  boot: string;
+  online: boolean;
+  /** False for a PC whose wire version differs from ours. It is never online. */
+  compatible: boolean;
+  subnet: string;
+}
+
+export interface View {
+  self: NodeId;
+  epoch: number;
+  master: NodeId | null;
+  backup: NodeId | null;
+  /** Every PC that we know, this one and absent ones included. */
+  members: Member[];
+}
+
+/** A kind of message. What fails its schema is dropped before any handler sees it. */
+export interface Topic<Body> {
+  name: string;
+  schema: z.ZodType<Body>;
+}
+
+/** This node's place among the others. The network, a lone node and the simulator each provide one. */
+export interface Cluster {
+  view(): View;
+  onView(listener: (view: View) => void): Stop;
+  /**
+   * Sends a copy to any member, this one included, and never calls a handler before it returns.
+   * Messages to one peer keep their order, but any of them may be lost without notice.
+   */
+  send<Body>(to: NodeId, topic: Topic<Body>, body: Body): void;
+  on<Body>(topic: Topic<Body>, handle: (body: Body, from: NodeId) => void): Stop;
+  updateProfile(change: Partial<Profile>): void;
+}

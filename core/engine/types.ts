@@ -1,0 +1,55 @@
+import type { Contents, Piece, SealedChunk } from '../formats/types.ts';
+import type { JobOptions, Tally } from '../job/types.ts';
+
+/** One map task's input. */
+export interface Split extends Piece {
+  /** Its place in the job's input order, which also seeds the task's random source. */
+  number: number;
+  /** The name of the input that it belongs to. */
+  input: string;
+  reading: Contents['reading'];
+  chunkId: string;
+  /** An estimate, for progress and scheduling. */
+  bytes: number;
+}
+
+/** How a job divides into tasks. It depends on the data and the job alone, never on the cluster. */
+export interface Plan {
+  splits: Split[];
+  /** 0 means map only: each split then writes one part. */
+  reducers: number;
+  /** The splits to sample before the maps start. Empty unless the job is range-partitioned. */
+  sampled: number[];
+  /** Whether the result is the parts one after another, with no merge. */
+  partsInOrder: boolean;
+}
+
+/** What is the same for all of a job's tasks on one PC. */
+export interface JobSetup {
+  options: JobOptions;
+  reducers: number;
+  sides: { name: string; reading: Contents['reading']; chunkPaths: string[] }[];
+}
+
+/** One partition of one map output, on this PC's disk. */
+export interface Run {
+  path: string;
+  offset: number;
+  bytes: number;
+}
+
+/** A task writes only inside `folder`, which exists and is empty. */
+export type TaskOrder = { folder: string } & (
+  | { kind: 'sample'; split: Split; chunkPath: string }
+  | { kind: 'map'; split: Split; chunkPath: string; boundaries: Uint8Array[] }
+  /** `runs` has one entry for each split, in input order. */
+  | { kind: 'reduce'; partition: number; runs: Run[] }
+);
+
+export type TaskResult = { tally: Tally } & (
+  | { kind: 'sample'; keys: Uint8Array[] }
+  /** Partition p is the bytes from `offsets[p]` to `offsets[p + 1]`. A run carries its own checksums. */
+  | { kind: 'map-output'; path: string; offsets: number[]; digest: string }
+  /** Of a reduce, or of a map in a map-only job. */
+  | { kind: 'part'; chunks: SealedChunk[] }
+);

@@ -1,0 +1,70 @@
+import { z } from 'zod';
+
+/** How stored bytes divide into records. `pairs` is a job's result, with its types intact. */
+export const formatSchema = z.enum(['lines', 'csv', 'jsonl', 'binary', 'files', 'pairs']);
+export type Format = z.infer<typeof formatSchema>;
+
+export const CHUNK_BYTES_MAX = 64 * 2 ** 20;
+
+/** The reading options of `put` and `run`. What is left out is worked out from each file. */
+export const readingSchema = z.object({
+  format: formatSchema.optional(),
+  encoding: z.string().max(40).optional(),
+  /** Between the cells of a table. */
+  separator: z.string().min(1).max(8).optional(),
+  /** Names for a table that has no header. */
+  columns: z.array(z.string()).optional(),
+  /** The line of a table's header, from 1. */
+  headerLine: z.int().min(1).optional(),
+  sheet: z.string().optional(),
+  /** Ends each record of `lines`, in place of a line end. */
+  recordSeparator: z.string().min(1).max(256).optional(),
+  /** The length of each `binary` record. */
+  recordBytes: z.int().min(1).max(CHUNK_BYTES_MAX).optional(),
+  chunkBytes: z.int().min(1).max(CHUNK_BYTES_MAX).optional(),
+});
+export type Reading = z.infer<typeof readingSchema>;
+
+export const chunkIdSchema = z.string().regex(/^[0-9a-f]{64}$/);
+
+export const chunkSchema = z.object({
+  /** The SHA-256 of the whole chunk file. */
+  id: chunkIdSchema,
+  /** Of data, without the footer. */
+  bytes: z.int().min(0),
+  records: z.int().min(0),
+});
+export type Chunk = z.infer<typeof chunkSchema>;
+
+/** A complete chunk file that is not yet synced or in the store. */
+export interface SealedChunk extends Chunk {
+  path: string;
+}
+
+/** What a dataset holds. File names live in the chunks' own footers. */
+export const contentsSchema = z.object({
+  reading: readingSchema.extend({ format: formatSchema }),
+  files: z.int().min(0),
+  chunks: z.array(chunkSchema),
+  /** The first table's column names, for forms. */
+  columns: z.array(z.string()).optional(),
+  /** A result's layout: how many chunks each part has, and whether the parts follow one another in order. */
+  parts: z.object({ chunkCounts: z.array(z.int().min(0)), inOrder: z.boolean() }).optional(),
+});
+export type Contents = z.infer<typeof contentsSchema>;
+
+/** Piece `index` of `count` of one chunk. The chunk's record index turns it into a byte range. */
+export interface Piece {
+  index: number;
+  count: number;
+}
+
+/** A file on its way in or out. Read `bytes` to its end before asking for the next file. */
+export interface FileStream {
+  /** The `/`-separated path within the dataset. */
+  name: string;
+  bytes: AsyncIterable<Uint8Array>;
+}
+
+/** Lends a chunk's file on this PC's disk, fetching it first if need be. */
+export type OpenChunk = (id: string, signal: AbortSignal) => Promise<{ path: string } & Disposable>;

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { readingSchema } from '../formats/types.ts';
+
+/** A compiled job with its own files, ready for a runner. */
+export const programSchema = z.object({
+  /** A built-in's name or the job file's. */
+  name: z.string().max(255),
+  language: z.enum(['javascript', 'python', 'streaming']),
+  code: z.string(),
+  sourceMap: z.string().optional(),
+  /** The files as their author wrote them, by relative path, the entry first. */
+  sources: z.array(z.object({ name: z.string(), text: z.string() })),
+});
+export type Program = z.infer<typeof programSchema>;
+
+/** What the cluster must know of a job without running its code. A runner finds it out. */
+export const traitsSchema = z.object({
+  /** How the job reads each named input. The key '' stands for every input that is not listed. */
+  inputs: z.record(z.string(), readingSchema),
+  /** The same for side files. */
+  sides: z.record(z.string(), readingSchema),
+  partition: z.enum(['hash', 'range', 'custom']),
+  reducers: z.int().min(0).optional(),
+  combines: z.boolean(),
+  reduces: z.boolean(),
+  /** Native programs that a PC must allow and have. */
+  programs: z.array(z.string()),
+});
+export type Traits = z.infer<typeof traitsSchema>;
+
+export const REDUCERS_MAX = 10_000;
+
+export const jobOptionsSchema = z.object({
+  params: z.record(z.string(), z.string()).default({}),
+  reducers: z.int().min(0).max(REDUCERS_MAX).optional(),
+  skipBadRecords: z.boolean().default(false),
+  backupTasks: z.boolean().default(true),
+  /** For each task. */
+  memoryBytes: z
+    .int()
+    .min(1)
+    .default(2 ** 30),
+  /** How long a task may go without taking a record. */
+  stallMs: z.int().min(1).default(600_000),
+  /** The most that one task may write. */
+  outputBytesMax: z
+    .int()
+    .min(1)
+    .default(2 ** 35),
+  maxPcs: z.int().min(1).optional(),
+});
+export type JobOptions = z.infer<typeof jobOptionsSchema>;
+
+/** Why a task failed, in its author's terms. */
+export const failureSchema = z.object({
+  code: z.string(),
+  message: z.string(),
+  /** The line of the job's own code. */
+  at: z.object({ file: z.string(), line: z.int(), text: z.string() }).optional(),
+  /** The input record, or for a reduce its key, cut short. */
+  record: z.object({ file: z.string().optional(), line: z.int().optional(), text: z.string() }).optional(),
+});
+export type Failure = z.infer<typeof failureSchema>;
+
+/** What one attempt did. Names are in pairs because a counter may be called `__proto__`. */
+export const tallySchema = z.object({
+  recordsIn: z.number(),
+  recordsOut: z.number(),
+  bytesIn: z.number(),
+  bytesOut: z.number(),
+  counters: z.array(z.tuple([z.string(), z.number()])),
+  heavyKeys: z.array(z.object({ key: z.string(), values: z.number() })),
+  skipped: z.array(failureSchema),
+});
+export type Tally = z.infer<typeof tallySchema>;

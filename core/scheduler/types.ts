@@ -1,0 +1,155 @@
+import type { NodeId } from '../cluster/types.ts';
+import type { Split } from '../engine/types.ts';
+import type { Problem } from '../errors.ts';
+import type { Chunk } from '../formats/types.ts';
+import type { Failure, Tally } from '../job/types.ts';
+import type { Stop } from '../runtime.ts';
+import type { Dataset, JobEntry } from '../storage/entries.ts';
+
+/** All that a PC needs in order to run a job's tasks. */
+export interface RunnableJob {
+  entry: JobEntry;
+  reducers: number;
+  splitCount: number;
+  sides: { name: string; dataset: Dataset }[];
+}
+
+/** Where one split's map output is. */
+export interface MapSource {
+  split: number;
+  node: NodeId;
+  attempt: string;
+  digest: string;
+}
+
+export type Work =
+  | { kind: 'sample'; split: Split }
+  | { kind: 'map'; split: Split; boundaries: Uint8Array[] }
+  /** Every source has been fetched. They are in split order. */
+  | { kind: 'reduce'; partition: number; sources: MapSource[] };
+
+export type WorkResult =
+  | { kind: 'sample'; tally: Tally; keys: Uint8Array[] }
+  | { kind: 'map-output'; tally: Tally; digest: string }
+  /** The chunks are already replicated, with the job as their owner. */
+  | { kind: 'part'; tally: Tally; chunks: (Chunk & { holders: NodeId[] })[] }
+  /** These outputs turned out to be missing or corrupt. The reducer is not to blame. */
+  | { kind: 'sources-lost'; attempts: string[] }
+  /** No good copy of this chunk could be had. */
+  | { kind: 'input-unavailable'; chunkId: string }
+  | { kind: 'disk-full'; neededBytes: number; freeBytes: number }
+  | { kind: 'failed'; blame: 'job' | 'pc'; failure: Failure };
+
+export interface WorkWatcher {
+  /** From 0 to 1. */
+  progress(fraction: number): void;
+  log(text: string): void;
+}
+
+/** The disks, processes and transfers behind one PC's slots. The simulator has its own. */
+export interface Executor {
+  /** Gets runners ready for a job that is about to start. */
+  prepare(job: RunnableJob): void;
+  /** Takes one slot. Rejects only when aborted, and then leaves nothing behind. */
+  run(
+    job: RunnableJob,
+    attempt: string,
+    work: Work,
+    watcher: WorkWatcher,
+    signal: AbortSignal,
+  ): Promise<WorkResult>;
+  /**
+   * Brings one partition of these outputs to this PC, and takes no slot. What is here already costs nothing.
+   * `gone` were missing or corrupt on a PC that answered; `unreachable` are on one that did not.
+   */
+  fetch(job: RunnableJob, partition: number, sources: MapSource[], signal: AbortSignal): Promise<FetchResult>;
+  /** Deletes a map output. */
+  discard(jobId: string, attempt: string): void;
+  /** Ends the job's runners and deletes all its temporary files. */
+  release(jobId: string): void;
+  hasPrograms(programs: string[]): boolean;
+}
+
+export type FetchResult =
+  | { kind: 'fetched'; bytes: number; gone: string[]; unreachable: string[] }
+  | Extract<WorkResult, { kind: 'disk-full' }>;
+
+export interface PhaseProgress {
+  total: number;
+  done: number;
+  running: number;
+  /** From 0 to 1, counting the running tasks' own progress. */
+  fraction: number;
+}
+
+/** A job that has not ended. */
+export interface JobProgress {
+  id: string;
+  elapsedMs: number;
+  fraction: number;
+  remainingMs: number | null;
+  map: PhaseProgress;
+  shuffle: PhaseProgress;
+  reduce: PhaseProgress;
+  /** Why nothing, or not all, of it can run now. */
+  waiting: Problem | null;
+}
+
+export interface AttemptRecord {
+  id: string;
+  kind: 'sample' | 'map' | 'reduce';
+  task: number;
+  node: NodeId;
+  slot: number;
+  /** Since the job started, on the master's monotonic clock. */
+  startMs: number;
+  endMs: number | null;
+  /** `lost` ran or finished on a PC that vanished; `superseded` lost the race to another attempt. */
+  state: 'running' | 'committed' | 'failed' | 'lost' | 'superseded' | 'yielded' | 'cancelled';
+  backupOf: string | null;
+  /** Whether a map's PC held its chunk. */
+  local: boolean;
+  bytesIn: number;
+  bytesOut: number;
+  failure?: Failure;
+}
+
+export interface JobDetail {
+  attempts: AttemptRecord[];
+  /** Of the committed attempts so far. */
+  tally: Tally;
+  /** Bytes so far, sampled over time. */
+  rates: { atMs: number; input: number; shuffle: number; output: number }[];
+  logs: { attempt: string; node: NodeId; text: string }[];
+}
+
+export interface PcActivity {
+  node: NodeId;
+  slots: ({
+    job: string;
+    kind: AttemptRecord['kind'];
+    task: number;
+    backup: boolean;
+    fraction: number;
+  } | null)[];
+  /** Partitions being fetched. */
+  shuffling: number;
+  benched: Problem | null;
+}
+
+export interface Activity {
+  jobs: JobProgress[];
+  pcs: PcActivity[];
+}
+
+/**
+ * Jobs as seen from any PC, whichever is the master. To submit, add a job entry to the catalog.
+ * A job has ended when the catalog has its outcome.
+ */
+export interface Jobs {
+  /** Reports changes within about 100 ms, across failovers. Costs nothing while nobody watches. */
+  watch(listener: (activity: Activity) => void): Stop;
+  /** From the master while the job runs, and from its stored report afterwards. */
+  detail(jobId: string, signal: AbortSignal): Promise<JobDetail>;
+  cancel(jobId: string): Promise<void>;
+}

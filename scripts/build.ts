@@ -1,0 +1,48 @@
+// Bundles the programs into dist/. `--no-ui` leaves the UI as it is.
+import { existsSync } from 'node:fs';
+import { rm, readdir } from 'node:fs/promises';
+import { build, type BuildOptions } from 'esbuild';
+
+const common: BuildOptions = {
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node24',
+  outdir: 'dist',
+  outExtension: { '.js': '.mjs' },
+  // msgpackr's optional native addon has reports of corrupt strings.
+  external: ['esbuild', 'pyodide', 'electron', 'msgpackr-extract'],
+  alias: { labreduce: './core/job/index.ts' },
+  define: { 'process.env.MSGPACKR_NATIVE_ACCELERATION_DISABLED': '"true"' },
+  // Bundled CommonJS packages still call require() for Node's own modules.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+  logLevel: 'warning',
+};
+
+const old = existsSync('dist') ? await readdir('dist') : [];
+await Promise.all(old.filter((name) => name.endsWith('.mjs')).map((name) => rm(`dist/${name}`)));
+
+const present = (entries: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
+
+await Promise.all([
+  // Split, so that a command loads only the code that it runs.
+  build({
+    ...common,
+    splitting: true,
+    entryPoints: present({
+      cli: 'main/cli/index.ts',
+      client: 'main/client.ts',
+      'network-thread': 'main/network-thread.ts',
+      desktop: 'main/desktop/index.ts',
+    }),
+  }),
+  // One file, because a runner may read no other.
+  build({ ...common, entryPoints: present({ runner: 'main/runner.ts' }) }),
+]);
+
+// Each step's module does its work when it is imported.
+const steps = ['build-jobs.ts', ...(process.argv.includes('--no-ui') ? [] : ['build-ui.ts'])];
+for (const step of steps) if (existsSync(`scripts/${step}`)) await import(`./${step}`);
