@@ -1,0 +1,35 @@
+import { createHmac } from 'node:crypto';
+import { join } from 'node:path';
+
+export const API_VERSION = 1;
+
+/** How a client finds its node. `token` is an ordinary user's. */
+export interface ApiAddress {
+  version: number;
+  port: number;
+  token: string;
+}
+
+export const addressPath = (home: string): string => join(home, 'api.json');
+export const adminTokenPath = (home: string): string => join(home, 'admin-token');
+
+/** Users of a shared node all read one token, so a secret of their own tells them apart. */
+export interface Credentials {
+  token: string;
+  userName: string;
+  secret: string;
+}
+
+export function formatCredentials({ token, userName, secret }: Credentials): string {
+  return [token, Buffer.from(userName).toString('base64url'), secret].join('.');
+}
+
+export function parseCredentials(text: string): Credentials {
+  const [token = '', userName = '', secret = ''] = text.split('.');
+  return { token, userName: Buffer.from(userName, 'base64url').toString().slice(0, 100), secret };
+}
+
+/** A node shows this first, so that a program that took over a dead node's port is never sent the token. */
+export function proofOfToken(token: string, port: number, nonce: string): string {
+  return createHmac('sha256', token).update(`${port} ${nonce}`).digest('hex');
+}

@@ -1,0 +1,15 @@
+import type { Cluster } from '../cluster/types.ts';
+import type { Bulk } from '../network/types.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Jobs } from '../scheduler/types.ts';
+import type { Catalog, Storage } from '../storage/types.ts';
+
+/** The parts of a running node that the API's calls are written against. */
+export interface Services {
+  runtime: Runtime;
+  cluster: Cluster;
+  bulk: Bulk;
+  catalog: Catalog;
+  storage: Storage;
+  jobs: Jobs;
+}
