@@ -4,7 +4,12 @@ import { z } from 'zod';
 export const formatSchema = z.enum(['lines', 'csv', 'jsonl', 'binary', 'files', 'pairs']);
 export type Format = z.infer<typeof formatSchema>;
 
+export const CHUNK_BYTES_DEFAULT = 32 * 2 ** 20;
+/** Only a chunk that holds one larger record passes this. */
 export const CHUNK_BYTES_MAX = 64 * 2 ** 20;
+export const RECORD_BYTES_MAX = 256 * 2 ** 20;
+/** No chunk file is larger, footer included. */
+export const CHUNK_FILE_BYTES_MAX = RECORD_BYTES_MAX + CHUNK_BYTES_MAX;
 
 /** The reading options of `put` and `run`. What is left out is worked out from each file. */
 export const readingSchema = z.object({
