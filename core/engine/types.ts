@@ -1,5 +1,6 @@
 import type { Contents, Piece, SealedChunk } from '../formats/types.ts';
-import type { JobOptions, Tally } from '../job/types.ts';
+import type { Failure, JobOptions, Tally } from '../job/types.ts';
+import type { JobError, RecordName } from './errors.ts';
 
 /** One map task's input. */
 export interface Split extends Piece {
@@ -53,3 +54,18 @@ export type TaskResult = { tally: Tally } & (
   /** Of a reduce, or of a map in a map-only job. */
   | { kind: 'part'; chunks: SealedChunk[] }
 );
+
+/** What a task needs from the process that it runs in. All calls are synchronous. */
+export interface TaskHost {
+  /** From 0 to 1. Called about every 100 ms for as long as the task takes records or moves data. */
+  progress(fraction: number): void;
+  log(text: string): void;
+  /** Describes an error of job code, with the job's own line, for the list of skipped records. */
+  explain?(error: JobError): Failure;
+  /** Records, or keys of a reduce, to pass over and list as skipped, by their place in the task from 0. */
+  skip?: ReadonlyMap<number, Pick<Failure, 'code' | 'message'>>;
+  /** Called before each record or key, to pin down a crash or a hang. `name` costs time. */
+  beforeRecord?(place: number, name: () => RecordName): void;
+  /** Ends the task's input after this many records, for a trial. */
+  recordsMax?: number;
+}

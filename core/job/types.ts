@@ -21,6 +21,8 @@ export const traitsSchema = z.object({
   sides: z.record(z.string(), readingSchema),
   partition: z.enum(['hash', 'range', 'custom']),
   reducers: z.int().min(0).optional(),
+  /** The least number of map tasks to aim for. */
+  splits: z.int().min(1).optional(),
   combines: z.boolean(),
   reduces: z.boolean(),
   /** Native programs that a PC must allow and have. */

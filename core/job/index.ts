@@ -1,0 +1,162 @@
+// What a job file gets from `import ... from 'labreduce'`. docs/jobs.md is the reference.
+
+/** Keys sort in this order of kinds. Numbers and bigints sort together as numbers, strings by code point. */
+export type Key = null | boolean | number | bigint | string | Uint8Array | readonly Key[];
+
+export type Value =
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | Uint8Array
+  | Date
+  | readonly Value[]
+  | { readonly [name: string]: Value | undefined };
+
+/** Captures its arguments, so changing them afterwards changes nothing. */
+export type Emit<K = Key, V = Value> = (key: K, value?: V) => void;
+
+/** A record of the `files` input. */
+export interface InputFile {
+  name: string;
+  bytes: Uint8Array;
+  text(): string;
+}
+
+/** The columns to read, by name. An empty `number` cell is null. */
+export type Select = Record<string, 'string' | 'number'>;
+
+interface Records {
+  lines: string;
+  /** Runs of Unicode letters. */
+  words: string;
+  csv: Record<string, string>;
+  jsonl: unknown;
+  binary: Uint8Array;
+  files: InputFile;
+  /** The result of another job. */
+  pairs: [key: Key, value: Value | undefined];
+}
+
+export interface InputOptions {
+  format: keyof Records;
+  /** For `lines`: passes over every line that does not hold this text, many times faster than `map` can. */
+  contains?: string;
+  /** For `lines`: ends each record, in place of a line end. */
+  recordSeparator?: string;
+  /** For `csv`: reads only these columns. */
+  select?: Select;
+  /** For `csv`: between the cells. */
+  separator?: string;
+  /** For `csv`: names for a table that has no header. */
+  columns?: readonly string[];
+  /** For `csv`: the line of the header, from 1. */
+  headerLine?: number;
+  /** For `csv` from a workbook. */
+  sheet?: string;
+  /** For `binary`: the length of each record. */
+  recordBytes?: number;
+  encoding?: string;
+}
+
+export type Input = keyof Records | InputOptions;
+
+export type RecordOf<I> = I extends keyof Records
+  ? Records[I]
+  : I extends { select: infer S }
+    ? { -readonly [Name in keyof S]: S[Name] extends 'number' ? number | null : string }
+    : I extends { format: infer F extends keyof Records }
+      ? Records[F]
+      : never;
+
+export interface Task {
+  readonly phase: 'map' | 'reduce';
+  /** The split of a map task or the partition of a reduce task, from 0. */
+  readonly number: number;
+  /** The name of the input that the record is from. Empty in a reduce, as is `file`. */
+  readonly input: string;
+  /** The record's path within its input. */
+  readonly file: string;
+  /** The line on which the record starts, from 1. */
+  readonly line: number;
+  readonly params: Params;
+  count(name: string, n?: number): void;
+  log(...parts: unknown[]): void;
+  /** From 0 up to 1. A task that runs again draws the same numbers. The parameter `seed` changes them. */
+  random(): number;
+  /** The records of a side file. */
+  side<Row = string>(name: string): Iterable<Row>;
+}
+
+export type Params = Readonly<Record<string, string>>;
+
+type MapFunction<Row, K, V> = (record: Row, emit: Emit<K, V>, task: Task) => void;
+
+/** What decides how pairs travel from the maps to the reducers. */
+export interface Shuffle<K = Key, V = Value> {
+  /** Folds two values of one key, the earlier first. It may change and return `a`. */
+  combine?: (a: V, b: V) => V;
+  /** Secondary sort: each key's values reach `reduce` in the order of what this returns. */
+  sortValuesBy?: (value: V) => Key;
+  partition?: 'hash' | 'range' | ((key: K, reducers: number) => number);
+}
+
+interface Steps<K, V> extends Shuffle<K, V> {
+  /** How to read each side file that is not `lines`. */
+  sides?: Record<string, Input>;
+  /** Runs at the start of every task. */
+  setup?: (task: Task) => void;
+  /** Runs after a task's last call of `map` or of `reduce`. */
+  teardown?: (emit: Emit<K, V>, task: Task) => void;
+  /** `values` streams, and can be read once. */
+  reduce?: (key: K, values: Iterable<V>, emit: Emit, task: Task) => void;
+  /** 0 means map only, in input order. */
+  reducers?: number;
+  /** The least number of map tasks to aim for. */
+  splits?: number;
+}
+
+export interface Job<I = Input, K = Key, V = Value> extends Steps<K, V> {
+  input?: I;
+  map: MapFunction<RecordOf<I>, K, V>;
+}
+
+/** Values reach `reduce` in the order in which `inputs` lists their inputs. */
+export interface JobWithInputs<Inputs = Record<string, Input>, K = Key, V = Value> extends Steps<K, V> {
+  inputs: Inputs;
+  /** One function for each input, or one for all, which tells them apart by `task.input`. */
+  map:
+    | { [Name in keyof Inputs]: MapFunction<RecordOf<Inputs[Name]>, K, V> }
+    | MapFunction<RecordOf<Inputs[keyof Inputs]>, K, V>;
+}
+
+/** A job whose shape depends on its parameters is a function of them. */
+export type Definition<J> = J | ((params: Params) => J);
+
+/** Only adds types. To type the pairs, annotate `emit` in `map`: `emit: Emit<string, number>`. */
+export function defineJob<const I extends Input = 'lines', K = Key, V = Value>(
+  job: Definition<Job<I, K, V> & { inputs?: never }>,
+): Definition<Job<I, K, V>>;
+export function defineJob<const Inputs extends Record<string, Input>, K = Key, V = Value>(
+  job: Definition<JobWithInputs<Inputs, K, V>>,
+): Definition<JobWithInputs<Inputs, K, V>>;
+export function defineJob(job: unknown): unknown {
+  return job;
+}
+
+export function sum(a: number, b: number): number {
+  // Cells of a table are strings, which + would join without a word.
+  if (typeof a === 'string' || typeof b === 'string') {
+    throw new TypeError('sum was given text. Emit Number(text) instead.');
+  }
+  return a + b;
+}
+
+export function min(a: number, b: number): number {
+  return Math.min(a, b);
+}
+
+export function max(a: number, b: number): number {
+  return Math.max(a, b);
+}
