@@ -1,0 +1,119 @@
+import type { Profile } from '../../cluster/types.ts';
+import { withinHours } from './hours.ts';
+
+const GIB = 2 ** 30;
+/** What a slot is reckoned to need when the memory cap is divided. */
+const SLOT_BYTES = GIB / 2;
+/** Other programs must be busy for this long, so that a blip throws no work away. */
+const BUSY_FOR_MS = 750;
+/** And quiet for this long before tasks return. */
+const QUIET_FOR_MS = 15_000;
+
+export interface GuestSettings {
+  policy: 'idle' | 'always' | 'hours';
+  hours: string;
+  idleMinutes: number;
+  pauseOnBattery: boolean;
+  coresPercent: number;
+  memoryCap: number | null;
+  slots: number | null;
+  paused: boolean;
+  giveWay: boolean;
+}
+
+export interface Hardware {
+  cores: number;
+  memoryBytes: number;
+}
+
+export interface Sample {
+  spanMs: number;
+  /** Cores that programs other than LabReduce kept busy over the span. */
+  otherCores: number;
+  memoryLow: boolean;
+}
+
+/** When each kind of strain was last seen, in monotonic time. */
+export interface Strain {
+  busySamples: number;
+  busyForMs: number;
+  busyAt: number;
+  memoryLowAt: number;
+}
+export const NO_STRAIN: Strain = { busySamples: 0, busyForMs: 0, busyAt: -Infinity, memoryLowAt: -Infinity };
+
+export interface Signals {
+  now: number;
+  localTime: Date;
+  strain: Strain;
+  lastInputAt: number;
+  onBattery: boolean;
+  sleeping: boolean;
+  pausedByAdmin: boolean;
+  pausedUntil: number;
+}
+
+export type Reason =
+  | 'paused-by-admin'
+  | 'paused'
+  | 'sleeping'
+  | 'on-battery'
+  | 'outside-hours'
+  | 'low-memory'
+  | 'person'
+  | 'busy';
+
+export interface GuestState extends Pick<Profile, 'slots' | 'availability'> {
+  /** Why the PC is not free. */
+  reason: Reason | null;
+}
+
+export function memoryCapFor({ memoryCap }: GuestSettings, hardware: Hardware): number {
+  return memoryCap ?? hardware.memoryBytes / 2;
+}
+
+export function slotsWithin(settings: GuestSettings, hardware: Hardware): number {
+  const byCores = (hardware.cores * settings.coresPercent) / 100;
+  const byMemory = memoryCapFor(settings, hardware) / SLOT_BYTES;
+  return settings.slots ?? Math.max(1, Math.floor(Math.min(byCores, byMemory)));
+}
+
+export function addSample(strain: Strain, sample: Sample, now: number, hardware: Hardware): Strain {
+  // The system's own housekeeping, some of it for our files, grows with the number of cores.
+  const busy = sample.otherCores >= Math.max(0.5, hardware.cores / 10);
+  const busySamples = busy ? strain.busySamples + 1 : 0;
+  const busyForMs = busy ? strain.busyForMs + sample.spanMs : 0;
+  return {
+    busySamples,
+    busyForMs,
+    busyAt: busySamples > 1 && busyForMs >= BUSY_FOR_MS ? now : strain.busyAt,
+    memoryLowAt: sample.memoryLow ? now : strain.memoryLowAt,
+  };
+}
+
+function reasonToStop(settings: GuestSettings, signals: Signals): Reason | null {
+  if (signals.pausedByAdmin) return 'paused-by-admin';
+  if (settings.paused || signals.now < signals.pausedUntil) return 'paused';
+  return signals.sleeping ? 'sleeping' : null;
+}
+
+function reasonToGiveWay(settings: GuestSettings, signals: Signals): Reason | null {
+  const { now, strain } = signals;
+  if (!settings.giveWay) return null;
+  if (settings.pauseOnBattery && signals.onBattery) return 'on-battery';
+  if (settings.policy === 'hours' && !withinHours(settings.hours, signals.localTime)) return 'outside-hours';
+  // Low priority shares out the CPU, but not memory, so this holds under `always` too.
+  if (now - strain.memoryLowAt < QUIET_FOR_MS) return 'low-memory';
+  if (settings.policy === 'always') return null;
+  if (now - signals.lastInputAt < settings.idleMinutes * 60_000) return 'person';
+  return now - strain.busyAt < QUIET_FOR_MS ? 'busy' : null;
+}
+
+/** Giving way leaves the PC `in-use`, so the jobs submitted at it still run. Only a pause stops those. */
+export function decide(settings: GuestSettings, signals: Signals, hardware: Hardware): GuestState {
+  const slots = slotsWithin(settings, hardware);
+  const stop = reasonToStop(settings, signals);
+  if (stop) return { slots, availability: 'paused', reason: stop };
+  const reason = reasonToGiveWay(settings, signals);
+  return { slots, availability: reason ? 'in-use' : 'free', reason };
+}
