@@ -32,6 +32,7 @@ const DEFAULTS: Settings = {
   giveWay: true,
   allowPrograms: false,
   alwaysOn: false,
+  slowdown: 1,
   join: null,
   peers: [],
   listen: null,

@@ -6,7 +6,7 @@ export const demoCallSchemas = {
   /** Off is a power cut: the process is killed. */
   demoPower: z.object({ pc: z.string(), on: z.boolean() }),
   /** 1 is full speed. */
-  demoSlow: z.object({ pc: z.string(), factor: z.number().min(1).max(100) }),
+  demoSlow: z.object({ pc: z.string(), factor: z.int().min(1).max(100) }),
 };
 
 export interface DemoPc {

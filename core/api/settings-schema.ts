@@ -46,6 +46,8 @@ const liveShape = {
   giveWay: flag,
   allowPrograms: flag,
   alwaysOn: flag,
+  /** Stretches every task by this factor, for demonstrations and benchmarks. */
+  slowdown: whole(1, 100),
 };
 
 export const settingsSchema = z.strictObject({

@@ -1,0 +1,61 @@
+import type { z } from 'zod';
+import type { Stop } from '../runtime.ts';
+import type { Catalog } from '../storage/types.ts';
+import type { Guest } from '../worker/guest/index.ts';
+import { callGroup, requireAdmin, type CallGroup } from './call-group.ts';
+import type { Services } from './services.ts';
+import { settingsCallSchemas, type SettingsAnswers, type SettingsSummary } from './settings-calls.ts';
+import { liveSchema, roomSchema, type LiveKey, type SettingsStore } from './settings-schema.ts';
+
+/** One catalog setting for each key, so that two admins' changes to different keys both stand. */
+const ROOM_PREFIX = 'policy/';
+
+/** Leaves out what this version does not understand. */
+function roomPolicy(catalog: Catalog): z.output<typeof roomSchema> {
+  const policy = {};
+  for (const key of roomSchema.keyof().options) {
+    const value = catalog.setting(ROOM_PREFIX + key) ?? null;
+    if (value !== null) Object.assign(policy, roomSchema.safeParse({ [key]: value }).data);
+  }
+  return policy;
+}
+
+export function followRoomPolicy(catalog: Catalog, settings: SettingsStore): Stop {
+  settings.setRoom(roomPolicy(catalog));
+  return catalog.onEntry(({ kind }) => kind === 'setting' && settings.setRoom(roomPolicy(catalog)));
+}
+
+function liveOnly<All extends Record<LiveKey, unknown>>(all: All): Pick<All, LiveKey> {
+  return Object.fromEntries(liveSchema.keyof().options.map((key) => [key, all[key]])) as Pick<All, LiveKey>;
+}
+
+export function settingsCalls({ catalog }: Services, settings: SettingsStore, guest: Guest): CallGroup {
+  const summary = (): SettingsSummary => ({
+    values: liveOnly(settings.current()),
+    origins: liveOnly(settings.origins()),
+    room: roomPolicy(catalog),
+    state: guest.state(),
+  });
+  return callGroup<typeof settingsCallSchemas, SettingsAnswers>(settingsCallSchemas, {
+    settings: summary,
+    async changeSettings({ values, reset }, caller) {
+      requireAdmin(caller, 'change its settings');
+      await settings.change(values, reset);
+      return summary();
+    },
+    async changeRoomPolicy({ values, reset }, caller) {
+      requireAdmin(caller, "set the room's policy");
+      const changes = { ...Object.fromEntries(reset.map((key) => [key, null])), ...values };
+      for (const [key, value] of Object.entries(changes)) await catalog.set(ROOM_PREFIX + key, value);
+      return summary();
+    },
+    pauseHere({ minutes }) {
+      guest.pauseFor(minutes * 60_000);
+      return guest.state();
+    },
+    reportDesk(report) {
+      guest.report(report);
+      return { ...guest.state(), working: guest.working() };
+    },
+  });
+}
