@@ -18,7 +18,7 @@ export type { Settings, SettingsInput, SettingsStore };
 
 const DEFAULTS: Settings = {
   policy: 'idle',
-  hours: 'mon-fri 18:00-08:00, sat-sun',
+  hours: '18:00-08:00, sat-sun',
   idleMinutes: 3,
   pauseOnBattery: true,
   coresPercent: 100,

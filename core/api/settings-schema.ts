@@ -28,7 +28,7 @@ const roomShape = {
   idleMinutes: whole(0, 1440),
   pauseOnBattery: flag,
   coresPercent: whole(1, 100),
-  /** For all tasks together. Null is half of the PC's memory. */
+  /** For all tasks together. Null is three quarters of the PC's memory. */
   memoryCap: size.nullable(),
   diskCap: size.nullable(),
   freeFloor: size,

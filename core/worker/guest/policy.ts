@@ -1,9 +1,8 @@
 import type { Profile } from '../../cluster/types.ts';
 import { withinHours } from './hours.ts';
 
-const GIB = 2 ** 30;
-/** What a slot is reckoned to need when the memory cap is divided. */
-const SLOT_BYTES = GIB / 2;
+/** The most that a task may use unless its job asks for more. */
+const SLOT_BYTES = 2 ** 30;
 /** Other programs must be busy for this long, so that a blip throws no work away. */
 const BUSY_FOR_MS = 750;
 /** And quiet for this long before tasks return. */
@@ -69,7 +68,7 @@ export interface GuestState extends Pick<Profile, 'slots' | 'availability'> {
 }
 
 export function memoryCapFor({ memoryCap }: GuestSettings, hardware: Hardware): number {
-  return memoryCap ?? hardware.memoryBytes / 2;
+  return memoryCap ?? hardware.memoryBytes * 0.75;
 }
 
 export function slotsWithin(settings: GuestSettings, hardware: Hardware): number {
