@@ -13,6 +13,8 @@ export interface Catalog {
   datasets(): Dataset[];
   /** Also finds a deleted dataset, which a job that has not ended may still read. */
   dataset(id: string): Dataset | undefined;
+  /** False once a dataset's chunks may have gone: it was deleted, or it was stored for a job that has ended. */
+  isKept(datasetId: string): boolean;
   jobs(): JobEntry[];
   job(id: string): JobEntry | undefined;
   /** The one that stands, if partitions disagreed. */
@@ -23,21 +25,39 @@ export interface Catalog {
   set(key: string, value: Extract<Entry, { kind: 'setting' }>['value']): Promise<void>;
 }
 
-/** Writes chunks for one owner. Disposing of it before the owner's entry exists lets the copies go. */
+/** Writes chunks for one owner. Its calls may overlap, and keeping two or three going fills the wire. */
 export interface Deposit extends Disposable {
-  /** Takes the file over. Resolves with the holders once each has verified and synced its copy. */
+  /**
+   * Takes the file over. Resolves with the holders once each has verified and synced its copy. Rejects with
+   * the code `disk-full` when no PC has room.
+   */
   add(chunk: SealedChunk, signal: AbortSignal): Promise<NodeId[]>;
   addBlob(bytes: Uint8Array, signal: AbortSignal): Promise<{ chunk: Chunk; holders: NodeId[] }>;
+  /**
+   * Adds the owner to copies that exist already, given as chunk id to holders. Resolves with the ids for which
+   * no PC confirmed a copy. A success claims its result first, or a PC that has heard of another outcome
+   * could drop it.
+   */
+  claim(homes: Record<string, NodeId[]>, signal: AbortSignal): Promise<string[]>;
+}
+
+export interface DepositOptions {
+  /** This PC is one of the holders. */
+  keepHere?: boolean;
+  /** This node is yet to add the owner's entry. If it disposes of the deposit or dies first, the copies go. */
+  provisional?: boolean;
 }
 
 export interface Storage {
   /**
-   * `owner` is the id of a dataset to come, or of a job. When a job ends, only its program and what its
-   * outcome names are kept. With `keepHere`, this PC is one of the holders.
+   * `owner` is the id of a dataset, a job or an outcome. When a job ends, only its program and what its
+   * outcome names are kept.
    */
-  deposit(owner: string, options?: { keepHere?: boolean }): Deposit;
+  deposit(owner: string, options?: DepositOptions): Deposit;
   /** Rejects with the code `chunk-unavailable` when no good copy is online. */
   openChunk: OpenChunk;
+  /** For reading these chunks in order. It fetches ahead, and verifies each file before lending it. */
+  openInOrder(chunks: readonly Chunk[]): OpenChunk;
   readBlob(id: string, signal: AbortSignal): Promise<Uint8Array>;
   holdsHere(id: string): boolean;
   /** Drops a copy that failed its checksum, so that the next `openChunk` gets another. */
