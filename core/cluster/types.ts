@@ -37,6 +37,8 @@ export interface View {
   backup: NodeId | null;
   /** Every PC that we know, this one and absent ones included. */
   members: Member[];
+  /** A restarted node that is master only because it has not yet found the PCs it remembers. Lasts 3 s at most. */
+  searching?: boolean;
 }
 
 /** A kind of message. What fails its schema is dropped before any handler sees it. */

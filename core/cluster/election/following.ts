@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { NodeId } from '../types.ts';
+import { awaitOther, giveVerdict, hearVerdict, startDoubt } from './doubt.ts';
+import type { Message, MessageOf } from './messages.ts';
+import { askToJoin, disconnect, send, type Following, type State } from './state.ts';
+
+/** The backup gets twice the beats, and gives up first. */
+const BACKUP_SILENCE_MS = 2500;
+const SILENCE_MS = 3200;
+/** Longer than any gap between a healthy master's beats. */
+export const OVERDUE_MS = 1500;
+const CONNECT_TO_BACKUP_MS = 5000;
+
+export function refer(state: State, role: Following, to: NodeId): void {
+  const master = state.roster.get(role.master);
+  if (master) send(state, to, { type: 'referral', master, epoch: state.epoch });
+}
+
+export function pulse(state: State, role: Following, at: number | null): void {
+  const pc = isDeepStrictEqual(state.roster.get(state.self.id), state.self) ? null : state.self;
+  if (at !== null || pc) send(state, role.master, { type: 'pulse', at, pc });
+}
+
+/** Takes a master's whole roster, and with it that master. */
+export function follow(state: State, master: NodeId, beat: MessageOf<'beat'>): void {
+  if (beat.epoch < state.epoch) return askToJoin(state, master);
+  const { role: before, roster: known, joining } = state;
+  const role: Following = {
+    kind: 'following',
+    master,
+    heardAt: state.now,
+    connectedToBackupAt: -Infinity,
+    doubters: new Set(),
+    doubt: null,
+  };
+  state.role = role;
+  state.joining = null;
+  state.roster = new Map();
+  state.viewChanged = true;
+  applyBeat(state, role, beat);
+  state.sightings.clear();
+  state.referred.clear();
+
+  const missing = [...known.values()].filter((pc) => !state.roster.has(pc.id));
+  for (const pc of missing) state.roster.set(pc.id, { ...pc, online: false });
+  if (missing.length > 0) send(state, master, { type: 'acquaintances', pcs: missing });
+  for (const id of joining?.claimants ?? []) if (id !== master) refer(state, role, id);
+  if (before.kind === 'leading') for (const id of before.followers.keys()) refer(state, role, id);
+  else if (state.now - before.heardAt >= OVERDUE_MS && before.master !== master)
+    disconnect(state, before.master);
+}
+
+function applyBeat(
+  state: State,
+  role: Following,
+  { epoch, backup, version, pcs, at }: MessageOf<'beat'>,
+): void {
+  for (const pc of pcs) {
+    if (!pc.online && state.roster.get(pc.id)?.online) disconnect(state, pc.id);
+    state.roster.set(pc.id, pc);
+  }
+  if (backup !== state.backup) role.connectedToBackupAt = -Infinity;
+  if (pcs.length > 0 || backup !== state.backup || epoch !== state.epoch) state.viewChanged = true;
+  Object.assign(state, { epoch, backup, version });
+  pulse(state, role, at);
+  connectToBackup(state, role);
+}
+
+/** The backup must reach everyone within moments of taking over, and a handshake each would take seconds. */
+function connectToBackup(state: State, role: Following): void {
+  if (state.backup === null || state.backup === state.self.id) return;
+  if (state.now - role.connectedToBackupAt < CONNECT_TO_BACKUP_MS) return;
+  role.connectedToBackupAt = state.now;
+  state.effects.push({ type: 'connect', to: state.backup });
+}
+
+function hearBeat(state: State, role: Following, from: NodeId, beat: MessageOf<'beat'>): void {
+  if (from !== role.master) return send(state, from, { type: 'leave' });
+  if (beat.base === null) return follow(state, from, beat);
+  role.heardAt = state.now;
+  role.doubt = null;
+  if (beat.base === state.version && beat.epoch >= state.epoch) applyBeat(state, role, beat);
+  else askToJoin(state, from);
+}
+
+const hasLostMaster = (state: State, role: Following): boolean =>
+  role.doubt !== null || state.now - role.heardAt >= OVERDUE_MS;
+
+function hearReferral(state: State, role: Following, from: NodeId, referral: MessageOf<'referral'>): void {
+  const { id } = referral.master;
+  const sentOn = from === role.master || from === state.joining?.id;
+  if (id === state.self.id || id === role.master) return;
+  if (sentOn || (role.doubt && !state.joining && referral.epoch > state.epoch)) {
+    askToJoin(state, id);
+    if (from === role.master) awaitOther(state, role, id);
+  } else if (!role.doubt) {
+    // Two clusters have touched at their edges. Their masters must meet.
+    send(state, role.master, referral);
+  }
+}
+
+export function hearAsFollower(state: State, role: Following, from: NodeId, message: Message): void {
+  switch (message.type) {
+    case 'beat':
+      return hearBeat(state, role, from, message);
+    case 'claim': {
+      const tookOver = message.standing.epoch > state.epoch && hasLostMaster(state, role);
+      if (from === role.master || (tookOver && !state.joining)) return askToJoin(state, from);
+      return refer(state, role, from);
+    }
+    case 'referral':
+      return hearReferral(state, role, from, message);
+    case 'join':
+    case 'pulse':
+      return refer(state, role, from);
+    case 'doubt':
+      if (message.master !== role.master) return refer(state, role, from);
+      if (hasLostMaster(state, role)) return giveVerdict(state, role, from, false);
+      role.doubters.add(from);
+      return send(state, role.master, { type: 'ping', doubter: from });
+    case 'pong':
+      if (from === role.master) giveVerdict(state, role, message.doubter, true);
+      return;
+    case 'verdict':
+      if (message.master === role.master) hearVerdict(state, role, from, message.hears);
+      return;
+    case 'acquaintances':
+    case 'leave':
+    case 'ping':
+      return;
+  }
+}
+
+export function tickAsFollower(state: State, role: Following): void {
+  const limit = state.backup === state.self.id ? BACKUP_SILENCE_MS : SILENCE_MS;
+  if (!role.doubt && state.now - role.heardAt >= limit) startDoubt(state, role);
+}

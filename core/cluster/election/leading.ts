@@ -1,0 +1,203 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Standing } from '../../network/contact.ts';
+import type { NodeId } from '../types.ts';
+import { PCS_MAX, type Message, type MessageOf, type Pc } from './messages.ts';
+import {
+  askToJoin,
+  byRank,
+  compareStandings,
+  disconnect,
+  isOnline,
+  send,
+  SETTLE_MS,
+  TICK_MS,
+  type Leading,
+  type State,
+} from './state.ts';
+
+/** Just under two ticks and one, so that a timer that fires early does not skip a beat. */
+const BEAT_MS = 2 * TICK_MS - 50;
+const BACKUP_BEAT_MS = TICK_MS - 50;
+const FOLLOWER_SILENCE_MS = 3200;
+const ECHO_FRESH_MS = 2200;
+/** Changes are batched, or a room that starts at once would cost a message per pair of PCs. */
+export const NEWS_GAP_MS = 50;
+
+export function newLeading(now: number, borrowedEpoch: boolean): Leading {
+  const times = { newsAt: -Infinity, beatAt: now, backupBeatAt: now };
+  return { kind: 'leading', followers: new Map(), borrowedEpoch, unsent: new Set(), news: false, ...times };
+}
+
+/** Takes the next epoch. The inherited PCs count as online while they rejoin, so that their work is kept. */
+export function becomeMaster(state: State, inherited: Set<NodeId>): void {
+  const role = newLeading(state.now, false);
+  state.role = role;
+  state.epoch++;
+  state.backup = null;
+  state.joining = null;
+  state.viewChanged = true;
+  state.rosterShrankAt = state.now;
+  state.roster.set(state.self.id, state.self);
+  for (const pc of state.roster.values()) {
+    if (!pc.online || pc.id === state.self.id) continue;
+    if (inherited.has(pc.id)) {
+      role.followers.set(pc.id, { heardAt: state.now, echoedAt: -Infinity, joined: false });
+      claim(state, role, pc.id);
+    } else {
+      state.roster.set(pc.id, { ...pc, online: false });
+      disconnect(state, pc.id);
+    }
+  }
+}
+
+export function standingOf(state: State, role: Leading): Standing {
+  // A master that slept must not count followers that have since left it.
+  const since = Math.max(state.wokeAt, state.now - ECHO_FRESH_MS);
+  let size = 1;
+  for (const follower of role.followers.values()) if (follower.echoedAt >= since) size++;
+  return { size, epoch: state.epoch, ageMs: state.now };
+}
+
+export function claim(state: State, role: Leading, to: NodeId, wins = false): void {
+  send(state, to, { type: 'claim', standing: standingOf(state, role), wins });
+}
+
+export function record(state: State, role: Leading, pc: Pc): void {
+  if (isDeepStrictEqual(state.roster.get(pc.id), pc)) return;
+  state.roster.set(pc.id, pc);
+  role.unsent.add(pc.id);
+  role.news = state.viewChanged = true;
+}
+
+/** Adds absent PCs. What the master has seen for itself outranks hearsay. */
+export function recordAbsent(state: State, role: Leading, pcs: Pc[]): void {
+  for (const pc of pcs) {
+    const known = state.roster.get(pc.id);
+    const isNews = known ? !known.online && !pc.compatible : state.roster.size < PCS_MAX;
+    if (isNews) record(state, role, { ...pc, online: false });
+  }
+}
+
+export function dropFollower(state: State, role: Leading, id: NodeId): void {
+  const pc = state.roster.get(id);
+  if (!role.followers.delete(id) || !pc) return;
+  state.rosterShrankAt = state.now;
+  record(state, role, { ...pc, online: false });
+  appointBackup(state, role);
+}
+
+/** A backup keeps its place unless another is on separate hardware, or always on, and it is not. */
+function appointBackup(state: State, role: Leading): void {
+  const merit = (pc: Pc): number => 2 * Number(pc.hardware !== state.self.hardware) + Number(pc.alwaysOn);
+  const incumbent = (pc: Pc): number => Number(pc.id === state.backup);
+  const [best] = [...state.roster.values()]
+    .filter((pc) => role.followers.get(pc.id)?.joined)
+    .sort((a, b) => merit(b) - merit(a) || incumbent(b) - incumbent(a) || byRank(a, b));
+  if ((best?.id ?? null) === state.backup) return;
+  state.backup = best?.id ?? null;
+  role.news = state.viewChanged = true;
+}
+
+function takeEpoch(state: State, role: Leading, epoch: number): void {
+  state.epoch = epoch;
+  role.borrowedEpoch = false;
+  role.news = state.viewChanged = true;
+}
+
+function beat(state: State, base: number | null, pcs: Pc[], at: number | null): Message {
+  return { type: 'beat', epoch: state.epoch, backup: state.backup, base, version: state.version, pcs, at };
+}
+
+function admit(state: State, role: Leading, from: NodeId, { pc, epoch }: MessageOf<'join'>): void {
+  if (pc.id !== from) return;
+  if (state.joining?.id === from) {
+    // Each has yielded to the other. The lower id stays.
+    if (from < state.self.id) return;
+    state.joining = null;
+  }
+  if (epoch > state.epoch || role.borrowedEpoch) takeEpoch(state, role, Math.max(epoch, state.epoch) + 1);
+  const echoedAt = role.followers.get(from)?.echoedAt ?? -Infinity;
+  role.followers.set(from, { heardAt: state.now, echoedAt, joined: true });
+  state.sightings.delete(from);
+  record(state, role, { ...pc, online: true, compatible: true });
+  appointBackup(state, role);
+  send(state, from, beat(state, null, [...state.roster.values()], state.now));
+}
+
+function weighClaim(state: State, role: Leading, from: NodeId, { standing, wins }: MessageOf<'claim'>): void {
+  if (state.joining) return void state.joining.claimants.add(from);
+  const ours = standingOf(state, role);
+  // Ages are stale on arrival, so each side would favour itself. The side that compared them first decides.
+  const theirLead = compareStandings(standing, ours) || (wins ? 1 : standing.ageMs - ours.ageMs);
+  if (theirLead > 0) askToJoin(state, from);
+  else if (!wins) claim(state, role, from, true);
+}
+
+function hearPulse(state: State, role: Leading, from: NodeId, { at, pc }: MessageOf<'pulse'>): void {
+  const follower = role.followers.get(from);
+  if (!follower?.joined) return claim(state, role, from);
+  if (at !== null) Object.assign(follower, { heardAt: state.now, echoedAt: at });
+  if (pc?.id !== from) return;
+  record(state, role, { ...pc, online: true, compatible: true });
+  appointBackup(state, role);
+}
+
+export function hearAsMaster(state: State, role: Leading, from: NodeId, message: Message): void {
+  switch (message.type) {
+    case 'claim':
+      return weighClaim(state, role, from, message);
+    case 'referral': {
+      const { id } = message.master;
+      if (state.joining?.id === from) state.joining = null;
+      if (!state.joining && !isOnline(state, id)) claim(state, role, id);
+      return;
+    }
+    case 'join':
+      return admit(state, role, from, message);
+    case 'pulse':
+      return hearPulse(state, role, from, message);
+    case 'acquaintances':
+      return recordAbsent(state, role, message.pcs);
+    case 'leave':
+      return dropFollower(state, role, from);
+    case 'doubt':
+      return claim(state, role, from);
+    case 'ping':
+      return send(state, from, { type: 'pong', doubter: message.doubter });
+    case 'beat':
+      return send(state, from, { type: 'leave' });
+    case 'verdict':
+    case 'pong':
+      return;
+  }
+}
+
+export function tickAsMaster(state: State, role: Leading): void {
+  if (role.borrowedEpoch && state.now >= SETTLE_MS) takeEpoch(state, role, state.epoch + 1);
+  for (const [id, { heardAt }] of role.followers) {
+    if (state.now - heardAt < FOLLOWER_SILENCE_MS) continue;
+    dropFollower(state, role, id);
+    disconnect(state, id);
+  }
+  const message = beat(state, state.version, [], state.now);
+  if (state.now - role.beatAt >= BEAT_MS) {
+    role.beatAt = role.backupBeatAt = state.now;
+    for (const [id, { joined }] of role.followers) {
+      if (joined) send(state, id, message);
+      else claim(state, role, id);
+    }
+  } else if (state.backup !== null && state.now - role.backupBeatAt >= BACKUP_BEAT_MS) {
+    role.backupBeatAt = state.now;
+    send(state, state.backup, message);
+  }
+}
+
+export function spreadNews(state: State, role: Leading): void {
+  if (!role.news || state.now - role.newsAt < NEWS_GAP_MS) return;
+  const pcs = [...role.unsent].flatMap((id) => state.roster.get(id) ?? []);
+  const message = beat(state, state.version++, pcs, null);
+  for (const [id, { joined }] of role.followers) if (joined) send(state, id, message);
+  role.unsent.clear();
+  role.news = false;
+  role.newsAt = state.now;
+}

@@ -1,0 +1,171 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Contact, Standing } from '../../network/contact.ts';
+import type { NodeId } from '../types.ts';
+import { loseLinkAsFollower, pursueDoubt } from './doubt.ts';
+import { follow, hearAsFollower, OVERDUE_MS, pulse, tickAsFollower } from './following.ts';
+import {
+  dropFollower,
+  hearAsMaster,
+  newLeading,
+  NEWS_GAP_MS,
+  record,
+  recordAbsent,
+  spreadNews,
+  tickAsMaster,
+} from './leading.ts';
+import type { Memory, Message, Pc } from './messages.ts';
+import { greet, search, sight } from './searching.ts';
+import { send, TICK_MS, type Effect, type RosterView, type State } from './state.ts';
+
+export type Event =
+  | { type: 'tick' }
+  | { type: 'message'; from: NodeId; message: Message }
+  /** The link to a peer closed, or dialling it failed. */
+  | { type: 'lost'; peer: NodeId }
+  /** A master announced itself or, with no standing, a peer that we were told to try is there. */
+  | { type: 'sighted'; peer: NodeId; standing?: Standing }
+  /** A PC has our key but speaks another version. */
+  | { type: 'incompatible'; pc: Pc }
+  | { type: 'changed'; change: Partial<Pc> };
+
+export interface Clock {
+  now: number;
+  wall: number;
+}
+
+const HURRIED_TICK_MS = 100;
+/** Time beyond this between two events was spent stopped or starved, and says nothing about any peer. */
+const STEP_MAX_MS = TICK_MS + 200;
+const ASLEEP_MS = 2000;
+
+/**
+ * Membership and election: events and time go in, effects come out. Every node starts as its own master, and
+ * masters that meet merge. Heartbeats run in a star, between the master and each follower.
+ */
+export class Election {
+  readonly #state: State;
+  #clock: Clock;
+  #lastMaster: NodeId | null;
+
+  constructor(self: Pc, memory: Memory, clock: Clock) {
+    this.#clock = clock;
+    this.#lastMaster = memory.master;
+    const absent = memory.pcs.map((pc): [NodeId, Pc] => [pc.id, { ...pc, online: false }]);
+    this.#state = {
+      self,
+      now: 0,
+      wokeAt: -Infinity,
+      epoch: Math.max(memory.epoch, 1),
+      backup: null,
+      roster: new Map(absent).set(self.id, self),
+      version: 0,
+      role: newLeading(0, memory.epoch > 0),
+      joining: null,
+      referred: new Map(),
+      sightings: new Map(),
+      bestSighted: null,
+      greetings: new Map(),
+      searchedAt: 0,
+      announcedAt: -Infinity,
+      rosterShrankAt: 0,
+      viewChanged: false,
+      effects: [],
+    };
+  }
+
+  /** Messages come before the view, so that a peer learns of its master before that master's first command. */
+  step(event: Event, clock: Clock): Effect[] {
+    const state = this.#state;
+    this.#advance(clock);
+    this.#handle(event);
+    if (state.role.kind === 'following' && state.role.doubt) pursueDoubt(state, state.role, state.role.doubt);
+    if (state.role.kind === 'leading') spreadNews(state, state.role);
+    if (state.viewChanged) state.effects.push({ type: 'view', view: this.view() });
+    state.viewChanged = false;
+    return state.effects.splice(0);
+  }
+
+  view(): RosterView {
+    const { self, epoch, backup, roster, role } = this.#state;
+    const members = Array.from(roster.values(), (pc) => (pc.id === self.id ? self : pc));
+    const master = role.kind === 'leading' ? self.id : role.master;
+    const searching = role.kind === 'leading' && role.borrowedEpoch && roster.size > 1;
+    return { self: self.id, epoch, master, backup, members, searching };
+  }
+
+  /** How soon the next tick is needed. */
+  tickMs(): number {
+    const { role, now } = this.#state;
+    if (role.kind === 'leading') return role.news ? NEWS_GAP_MS : TICK_MS;
+    return role.doubt || now - role.heardAt >= OVERDUE_MS ? HURRIED_TICK_MS : TICK_MS;
+  }
+
+  contactOf(id: NodeId): Contact | undefined {
+    const pc = this.#state.roster.get(id);
+    return (pc?.online ? undefined : this.#state.referred.get(id)) ?? pc?.contact;
+  }
+
+  #advance(clock: Clock): void {
+    const state = this.#state;
+    const elapsed = clock.now - this.#clock.now;
+    // The monotonic clock stops during sleep on Linux, and then only the wall clock shows it.
+    const woke = Math.max(elapsed, Math.abs(clock.wall - this.#clock.wall)) >= ASLEEP_MS;
+    this.#clock = clock;
+    state.now += Math.min(elapsed, STEP_MAX_MS);
+    if (state.joining && state.now >= state.joining.until) state.joining = null;
+    if (!woke) return;
+    state.wokeAt = ++state.now;
+    state.rosterShrankAt = state.now;
+    if (state.role.kind === 'leading') {
+      state.role.beatAt = -Infinity;
+      tickAsMaster(state, state.role);
+    }
+  }
+
+  #handle(event: Event): void {
+    const state = this.#state;
+    const { role } = state;
+    switch (event.type) {
+      case 'tick':
+        if (this.#lastMaster !== null) greet(state, this.#lastMaster);
+        this.#lastMaster = null;
+        if (role.kind === 'leading') tickAsMaster(state, role);
+        else tickAsFollower(state, role);
+        return search(state);
+      case 'message':
+        return this.#hear(event.from, event.message);
+      case 'lost':
+        if (state.joining?.id === event.peer) state.joining = null;
+        if (role.kind === 'leading') return dropFollower(state, role, event.peer);
+        return loseLinkAsFollower(state, role, event.peer);
+      case 'sighted':
+        if (event.standing) return sight(state, event.peer, event.standing);
+        return void greet(state, event.peer);
+      case 'incompatible':
+        if (role.kind === 'leading') return recordAbsent(state, role, [event.pc]);
+        return send(state, role.master, { type: 'acquaintances', pcs: [event.pc] });
+      case 'changed': {
+        const self = { ...state.self, ...event.change };
+        if (isDeepStrictEqual(state.self, self)) return;
+        state.self = self;
+        state.viewChanged = true;
+        return role.kind === 'leading' ? record(state, role, self) : pulse(state, role, null);
+      }
+    }
+  }
+
+  #hear(from: NodeId, message: Message): void {
+    const state = this.#state;
+    if (from === state.self.id) return;
+    const greeting = state.greetings.get(from);
+    if (greeting) greeting.unansweredSince = null;
+    if (message.type === 'referral') state.referred.set(message.master.id, message.master.contact);
+    if (message.type === 'beat' && from === state.joining?.id) {
+      if (message.base === null) follow(state, from, message);
+    } else if (state.role.kind === 'leading') {
+      hearAsMaster(state, state.role, from, message);
+    } else {
+      hearAsFollower(state, state.role, from, message);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { contactSchema, nodeIdSchema, standingSchema } from '../../network/contact.ts';
+import { profileSchema } from '../types.ts';
+
+export const PCS_MAX = 4096;
+
+/** One line of the roster. */
+export const pcSchema = profileSchema.extend({
+  id: nodeIdSchema,
+  boot: z.string().max(64),
+  online: z.boolean(),
+  compatible: z.boolean(),
+  subnet: z.string().max(64),
+  contact: contactSchema,
+});
+export type Pc = z.infer<typeof pcSchema>;
+
+const pcs = z.array(pcSchema).max(PCS_MAX);
+const count = z
+  .int()
+  .min(0)
+  .max(2 ** 48);
+
+export const messageSchema = z.discriminatedUnion('type', [
+  /** "I am a master." With `wins`, the sender has weighed the receiver's claim and stays. */
+  z.object({ type: z.literal('claim'), standing: standingSchema, wins: z.boolean() }),
+  /** "I follow that master." */
+  z.object({ type: z.literal('referral'), master: pcSchema, epoch: count }),
+  /** Asks to follow the receiver, which answers with the whole roster. */
+  z.object({ type: z.literal('join'), pc: pcSchema, epoch: count }),
+  /** The lines that changed since version `base`, or with a null `base` all of them. `at` asks for a pulse. */
+  z.object({
+    type: z.literal('beat'),
+    epoch: count,
+    backup: nodeIdSchema.nullable(),
+    base: count.nullable(),
+    version: count,
+    pcs,
+    at: z.number().nullable(),
+  }),
+  /** Echoes a beat, which proves both directions. It carries the sender's line if the roster's is out of date. */
+  z.object({ type: z.literal('pulse'), at: z.number().nullable(), pc: pcSchema.nullable() }),
+  /** Absent PCs that the roster lacks. */
+  z.object({ type: z.literal('acquaintances'), pcs }),
+  /** "I do not follow you." */
+  z.object({ type: z.literal('leave') }),
+  /** "Do you still hear that master?" */
+  z.object({ type: z.literal('doubt'), master: nodeIdSchema }),
+  z.object({ type: z.literal('verdict'), master: nodeIdSchema, hears: z.boolean() }),
+  /** Checks on the master for a PC that doubts it. An earlier beat could predate its death. */
+  z.object({ type: z.literal('ping'), doubter: nodeIdSchema }),
+  z.object({ type: z.literal('pong'), doubter: nodeIdSchema }),
+]);
+export type Message = z.infer<typeof messageSchema>;
+export type MessageOf<Type extends Message['type']> = Extract<Message, { type: Type }>;
+
+/** What a node keeps across restarts. */
+export const memorySchema = z.object({ epoch: count, master: nodeIdSchema.nullable(), pcs });
+export type Memory = z.infer<typeof memorySchema>;
