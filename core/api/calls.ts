@@ -6,6 +6,7 @@ import {
   jobOptionsSchema,
   programSchema,
   type Failure,
+  type JobOptions,
   type Program,
   type Tally,
   type Traits,
@@ -50,6 +51,8 @@ export interface DatasetSummary {
   chunkCount: number;
   /** The job whose result this is. */
   job: string | null;
+  /** How many parts a result has. */
+  parts: number | null;
 }
 
 export interface DatasetDetail extends DatasetSummary {
@@ -64,7 +67,9 @@ export interface JobSummary {
   at: number;
   state: 'running' | 'succeeded' | 'cancelled' | 'failed';
   inputs: { name: string; dataset: string; datasetName: string | null; files: number }[];
+  sides: JobSummary['inputs'];
   params: Record<string, string>;
+  options: JobOptions;
   /** The rest are null until the job ends. */
   durationMs: number | null;
   tally: Tally | null;
@@ -86,7 +91,12 @@ export interface Session {
   version: string;
   person: Person;
   admin: boolean;
+  /** The node is on its own until somebody creates or joins a cluster. */
+  needsCluster: boolean;
 }
+
+/** One line of `GET /api/follow`. The last has the job as it ended. */
+export type Followed = { progress: JobProgress } | { ended: JobSummary };
 
 export interface Stored {
   dataset: string;
@@ -123,8 +133,11 @@ export type UploadOptions = z.input<typeof uploadSchema>;
 /** The `options` query parameter of `GET /api/download`. */
 export const downloadSchema = z.object({
   dataset,
-  /** `files` frames a stored dataset's files as an upload does. The others apply to a result. */
-  as: z.enum(['text', 'csv', 'tsv', 'jsonl', 'parquet', 'files']).default('text'),
+  /**
+   * `text` is a result as it is printed, or a stored dataset's files end to end. `files` frames them as an
+   * upload does. `pairs` frames batches of a result's pairs in V8's serialization, which keeps their types.
+   */
+  as: z.enum(['text', 'files', 'tar', 'csv', 'tsv', 'jsonl', 'parquet', 'pairs']).default('text'),
   part: z.int().min(0).optional(),
 });
 export type DownloadOptions = z.input<typeof downloadSchema>;
@@ -136,6 +149,9 @@ export const callSchemas = {
   placeTile: z.object({ pc: id, column: z.int().min(0).max(999), row: z.int().min(0).max(999) }),
   datasets: z.object({}),
   dataset: z.object({ dataset }),
+  /** Refuses a name that is taken or not allowed. */
+  checkName: z.object({ name: z.string() }),
+  contents: z.object({ dataset }),
   remove: z.object({ dataset }),
   /** Records or pairs by position, for a virtual table. */
   rows: z.object({ dataset, start: z.int().min(0), count: z.int().min(1).max(1000) }),
@@ -168,6 +184,8 @@ export interface Answers {
   placeTile: null;
   datasets: DatasetSummary[];
   dataset: DatasetDetail;
+  checkName: null;
+  contents: Contents;
   remove: null;
   rows: Rows;
   search: Rows;

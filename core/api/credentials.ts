@@ -7,6 +7,7 @@ export const API_VERSION = 1;
 export interface ApiAddress {
   version: number;
   port: number;
+  pid: number;
   token: string;
 }
 
