@@ -1,10 +1,22 @@
-import type { NodeId } from '../cluster/types.ts';
+import type { Cluster, NodeId } from '../cluster/types.ts';
 import type { Split } from '../engine/types.ts';
 import type { Problem } from '../errors.ts';
 import type { Chunk } from '../formats/types.ts';
 import type { Failure, Tally } from '../job/types.ts';
-import type { Stop } from '../runtime.ts';
+import type { Runtime, Stop } from '../runtime.ts';
 import type { Dataset, JobEntry } from '../storage/entries.ts';
+import type { Checkpoints } from '../storage/ports.ts';
+import type { Catalog, Storage } from '../storage/types.ts';
+
+/** All that the master, backup and worker roles of one node act through. */
+export interface SchedulingPorts {
+  cluster: Cluster;
+  catalog: Catalog;
+  storage: Pick<Storage, 'deposit' | 'readBlob' | 'holders' | 'onHoldersChange'>;
+  executor: Executor;
+  checkpoints: Checkpoints;
+  runtime: Runtime;
+}
 
 /** All that a PC needs in order to run a job's tasks. */
 export interface RunnableJob {
@@ -25,7 +37,7 @@ export interface MapSource {
 export type Work =
   | { kind: 'sample'; split: Split }
   | { kind: 'map'; split: Split; boundaries: Uint8Array[] }
-  /** Every source has been fetched. They are in split order. */
+  /** Every source has been fetched, though its own PC may have gone since. They are in split order. */
   | { kind: 'reduce'; partition: number; sources: MapSource[] };
 
 export type WorkResult =
@@ -151,5 +163,6 @@ export interface Jobs {
   watch(listener: (activity: Activity) => void): Stop;
   /** From the master while the job runs, and from its stored report afterwards. */
   detail(jobId: string, signal: AbortSignal): Promise<JobDetail>;
+  /** Resolves once the job has an outcome, which is not `cancelled` if it ended first. */
   cancel(jobId: string): Promise<void>;
 }

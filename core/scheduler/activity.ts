@@ -1,0 +1,103 @@
+import { sizeOf, type Job, type Pc, type Phase, type Schedule } from './state.ts';
+import { elapsedMs } from './tasks.ts';
+import type { Activity, JobProgress, PcActivity, PhaseProgress } from './types.ts';
+import { whyWaiting } from './waiting.ts';
+
+/** Before its reduces have run, nobody knows how a job's time divides. These shares suit most. */
+const WEIGHTS = { map: 0.65, shuffle: 0.05, reduce: 0.3 };
+const ESTIMATED_FROM = { fraction: 0.02, ms: 300 };
+
+function phaseProgress(job: Job, phase: Phase): PhaseProgress {
+  const running = new Set([...job.running].map(({ task }) => task).filter((task) => task.phase === phase));
+  let size = phase.wonSize;
+  for (const task of running) {
+    if (!task.winner) size += sizeOf(task) * Math.max(...task.running.map(({ fraction }) => fraction));
+  }
+  const total = phase.tasks.length;
+  return {
+    total,
+    done: total - phase.needed,
+    running: running.size,
+    fraction: total === 0 ? 1 : size / phase.size,
+  };
+}
+
+function shuffleProgress(job: Job): PhaseProgress {
+  const { tasks, won } = job.reduces;
+  const seats = [...job.seats.values()];
+  const fetched = new Set(seats.flatMap((seat) => [...seat.fetched])).size;
+  const runs = seats.reduce((total, seat) => total + Math.min(seat.runs, seat.hosted.size * job.maps.won), 0);
+  const whole = won + Math.max(fetched, runs / Math.max(1, job.maps.tasks.length));
+  const done = won + fetched;
+  const running = job.maps.won > 0 ? Math.max(0, tasks.length - done - job.unhosted.size) : 0;
+  return {
+    total: tasks.length,
+    done,
+    running,
+    fraction: tasks.length === 0 ? 1 : Math.min(1, whole / tasks.length),
+  };
+}
+
+/** Slot time so far, scaled to what is left and divided among the slots that the job has now. */
+function remainingMs(schedule: Schedule, job: Job, fraction: number, reduce: PhaseProgress): number | null {
+  const elapsed = elapsedMs(schedule, job);
+  if (job.running.size === 0 || fraction < ESTIMATED_FROM.fraction || elapsed < ESTIMATED_FROM.ms)
+    return null;
+  const running = [...job.running];
+  const reducing = job.maps.needed === 0 && reduce.total > 0 && reduce.fraction >= ESTIMATED_FROM.fraction;
+  const finishedMs = job.reduces.wonMs + (reducing ? 0 : job.maps.wonMs);
+  const usedMs = running.reduce((total, { record }) => total + elapsed - record.startMs, finishedMs);
+  const done = reducing ? reduce.fraction : fraction;
+  return Math.max(0, (usedMs * (1 - done)) / done / running.length);
+}
+
+function jobProgress(schedule: Schedule, job: Job): JobProgress {
+  const map = phaseProgress(job, job.maps);
+  const shuffle = shuffleProgress(job);
+  const reduce = phaseProgress(job, job.reduces);
+  const weighted =
+    WEIGHTS.map * map.fraction + WEIGHTS.shuffle * shuffle.fraction + WEIGHTS.reduce * reduce.fraction;
+  const fraction = Math.min(1, reduce.total === 0 ? map.fraction : weighted);
+  return {
+    id: job.id,
+    elapsedMs: elapsedMs(schedule, job),
+    fraction,
+    remainingMs: remainingMs(schedule, job, fraction, reduce),
+    map,
+    shuffle,
+    reduce,
+    waiting: whyWaiting(schedule, job),
+  };
+}
+
+function pcActivity(schedule: Schedule, pc: Pc): PcActivity {
+  const slots: PcActivity['slots'] = [];
+  for (const { job, record, fraction } of pc.running) {
+    slots[record.slot] = {
+      job: job.id,
+      kind: record.kind,
+      task: record.task,
+      backup: !!record.backupOf,
+      fraction,
+    };
+  }
+  let shuffling = 0;
+  for (const job of schedule.jobs.values()) {
+    const seat = job.seats.get(pc.id);
+    if (seat && job.maps.won > 0) shuffling += seat.hosted.size - seat.fetched.size;
+  }
+  const bench = schedule.standings.get(pc.id)?.bench;
+  return {
+    node: pc.id,
+    slots: Array.from({ length: Math.max(slots.length, pc.offer.slots) }, (_, slot) => slots[slot] ?? null),
+    shuffling,
+    benched: bench && bench.until > schedule.now ? bench.problem : null,
+  };
+}
+
+export function activityOf(schedule: Schedule): Activity {
+  return {
+    jobs: [...schedule.jobs.values()].map((job) => jobProgress(schedule, job)),
+    pcs: [...schedule.pcs.values()].map((pc) => pcActivity(schedule, pc)),
+  };
+}

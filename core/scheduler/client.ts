@@ -1,0 +1,118 @@
+import { ask } from '../cluster/ask.ts';
+import { emptyTally } from '../engine/tally.ts';
+import { UserError } from '../errors.ts';
+import { Emitter, type Stop } from '../runtime.ts';
+import { readReport, writeOutcome } from './outcome.ts';
+import { activityTopic, cancelQuestion, detailQuestion, WATCH_LEASE_MS, watchTopic } from './protocol.ts';
+import type { Activity, JobDetail, Jobs, SchedulingPorts } from './types.ts';
+import { waitFor } from './wait.ts';
+import { NO_MASTER } from './waiting.ts';
+
+const CANCEL_TIMEOUT_MS = 2000;
+const DETAIL_TIMEOUT_MS = 5000;
+const DETAIL_TRIES = 5;
+const RETRY_MS = 500;
+
+/** Follows and controls jobs from any PC, through whichever node is the master. */
+export class JobsClient implements Jobs {
+  readonly #ports: SchedulingPorts;
+  readonly #lifetime: AbortSignal;
+  readonly #activities = new Emitter<Activity>();
+  #watchers = 0;
+  #stopFollowing: Stop | undefined;
+  #latest: Activity | undefined;
+
+  constructor(ports: SchedulingPorts, lifetime: AbortSignal) {
+    this.#ports = ports;
+    this.#lifetime = lifetime;
+    lifetime.addEventListener('abort', () => this.#stopFollowing?.());
+  }
+
+  watch(listener: (activity: Activity) => void): Stop {
+    const stopListening = this.#activities.on(listener);
+    if (this.#watchers++ === 0 && !this.#lifetime.aborted) this.#stopFollowing = this.#follow();
+    else this.#renew();
+    let watching = true;
+    return () => {
+      stopListening();
+      if (watching && --this.#watchers === 0) this.#stopFollowing?.();
+      watching = false;
+    };
+  }
+
+  async detail(jobId: string, signal: AbortSignal): Promise<JobDetail> {
+    const { cluster, catalog } = this.#ports;
+    this.#requireJob(jobId);
+    for (let tries = 0; ; tries++) {
+      const outcome = catalog.outcome(jobId);
+      if (outcome) return readReport(this.#ports, outcome, signal);
+      if (tries === DETAIL_TRIES) {
+        throw new UserError(
+          'no-answer',
+          'The master did not say how this job is going. Try again in a moment.',
+        );
+      }
+      const { master } = cluster.view();
+      const options = { timeoutMs: DETAIL_TIMEOUT_MS, signal };
+      const detail =
+        master && (await ask(this.#ports, master, detailQuestion, jobId, options).catch(() => null));
+      if (detail) return detail;
+      await this.#outcomeWithin(jobId, RETRY_MS, signal);
+      signal.throwIfAborted();
+    }
+  }
+
+  /** The master is asked first, because only it has the job's report. Any node can write the outcome. */
+  async cancel(jobId: string): Promise<void> {
+    this.#requireJob(jobId);
+    const { master } = this.#ports.cluster.view();
+    if (master) {
+      const options = { timeoutMs: CANCEL_TIMEOUT_MS, signal: this.#lifetime };
+      ask(this.#ports, master, cancelQuestion, jobId, options).catch(() => {});
+      await this.#outcomeWithin(jobId, CANCEL_TIMEOUT_MS, this.#lifetime);
+    }
+    const durationMs = this.#latest?.jobs.find(({ id }) => id === jobId)?.elapsedMs ?? 0;
+    const verdict = { job: jobId, state: 'cancelled' as const, durationMs, tally: emptyTally(), homes: {} };
+    await writeOutcome(this.#ports, verdict, undefined, this.#lifetime);
+  }
+
+  #requireJob(jobId: string): void {
+    if (this.#ports.catalog.job(jobId)) return;
+    throw new UserError('job-unknown', `There is no job ${jobId}. "labreduce jobs" lists them.`, {
+      id: jobId,
+    });
+  }
+
+  async #outcomeWithin(jobId: string, ms: number, signal: AbortSignal): Promise<void> {
+    const { catalog, runtime } = this.#ports;
+    if (catalog.outcome(jobId)) return;
+    await waitFor(runtime, ms, signal, (done) => catalog.onEntry(() => catalog.outcome(jobId) && done()));
+  }
+
+  #renew(): void {
+    const { cluster } = this.#ports;
+    const { master } = cluster.view();
+    if (master) cluster.send(master, watchTopic, null);
+  }
+
+  #follow(): Stop {
+    const { cluster, runtime } = this.#ports;
+    let followed = cluster.view().master;
+    const stops = [
+      runtime.every(WATCH_LEASE_MS / 5, () => this.#renew()),
+      cluster.on(activityTopic, (activity, from) => {
+        if (from === cluster.view().master) this.#activities.emit((this.#latest = activity));
+      }),
+      cluster.onView(({ master }) => {
+        if (master === followed) return;
+        followed = master;
+        this.#renew();
+        if (master !== null || !this.#latest) return;
+        const jobs = this.#latest.jobs.map((job) => ({ ...job, remainingMs: null, waiting: NO_MASTER }));
+        this.#activities.emit({ ...this.#latest, jobs });
+      }),
+    ];
+    this.#renew();
+    return () => stops.forEach((stop) => stop());
+  }
+}

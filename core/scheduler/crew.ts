@@ -1,0 +1,48 @@
+import type { NodeId } from '../cluster/types.ts';
+import type { JobEntry } from '../storage/entries.ts';
+import type { Offer } from './protocol.ts';
+import type { Job, Pc, Schedule, Task } from './state.ts';
+
+/** Whether a PC's owner lets it run this job. */
+export function welcomes(offer: Offer, entry: JobEntry): boolean {
+  if (offer.slots === 0 || offer.availability === 'paused') return false;
+  if (entry.traits.programs.length > 0 && !offer.allowsPrograms) return false;
+  return offer.availability === 'free' || offer.own.includes(entry.owner.pc);
+}
+
+export function crewOf(schedule: Schedule, job: Job): Set<NodeId> {
+  if (job.crew) return job.crew;
+  const { entry } = job.runnable;
+  const fit = [...schedule.pcs.values()].filter(
+    ({ id, joined, offer }) =>
+      joined && welcomes(offer, entry) && !job.barred.has(id) && !schedule.standings.get(id)?.bench,
+  );
+  const limit = entry.options.maxPcs ?? Infinity;
+  const chosen = fit.length > limit ? bestFirst(schedule, job, fit).slice(0, limit) : fit;
+  return (job.crew = new Set(chosen.map((pc) => pc.id)));
+}
+
+/** PCs that already work on the job keep their places. Then come the least busy, then those with its input. */
+function bestFirst(schedule: Schedule, job: Job, pcs: Pc[]): Pc[] {
+  const held = new Map<NodeId, number>();
+  for (const id of job.chunks.keys()) {
+    for (const node of schedule.holders(id)) held.set(node, (held.get(node) ?? 0) + 1);
+  }
+  const working = new Set([...job.running].map((attempt) => attempt.record.node));
+  const stake = ({ id }: Pc): number => Number(working.has(id)) + Number(job.seats.has(id));
+  return pcs.toSorted(
+    (a, b) =>
+      stake(b) - stake(a) || a.running.size - b.running.size || (held.get(b.id) ?? 0) - (held.get(a.id) ?? 0),
+  );
+}
+
+export function reconsiderCrews(schedule: Schedule): void {
+  for (const job of schedule.jobs.values()) job.crew = null;
+}
+
+/** Whether a task's own history lets it run on this PC of the crew. */
+export function suits(schedule: Schedule, job: Job, task: Task, node: NodeId): boolean {
+  if (!task.trouble) return true;
+  const { avoid, heldUntil } = task.trouble;
+  return heldUntil <= schedule.now && (!avoid.has(node) || crewOf(schedule, job).isSubsetOf(avoid));
+}

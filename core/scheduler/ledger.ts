@@ -1,0 +1,88 @@
+import type { NodeId } from '../cluster/types.ts';
+import type { Fact } from './protocol.ts';
+import { newId, order, type Attempt, type Job, type Schedule } from './state.ts';
+import { commit, elapsedMs, remember, wantedBasis } from './tasks.ts';
+
+/**
+ * A job's ledger holds what its workers could not tell a new master: its history, and the products of PCs that
+ * have since gone. Facts merge in any order, so a mirror, an old checkpoint and a rival master's all help.
+ */
+const KEEPERS = 3;
+const LOG_LENGTH_MAX = 2 ** 20;
+const RATE_EVERY_MS = 100;
+
+function factOf(item: Attempt | Fact): Fact {
+  if ('type' in item) return item;
+  const { job, record, basis, product } = item;
+  return { type: 'attempt', job: job.id, key: record.id, record: { ...record }, basis, product };
+}
+
+function sendFacts(schedule: Schedule, job: Job, items: (Attempt | Fact)[], keepers: NodeId[]): void {
+  if (items.length === 0 || keepers.length === 0) return;
+  const facts = items.map(factOf);
+  for (const keeper of keepers) order(schedule, keeper, { type: 'facts', job: job.id, facts });
+}
+
+/** Sends the keepers what is new, and a new keeper everything. */
+export function mirror(schedule: Schedule): void {
+  const wanted = new Set([schedule.self, schedule.backup, ...schedule.keepers, ...schedule.pcs.keys()]);
+  const keepers = [...wanted]
+    .filter((node): node is NodeId => !!node && !!schedule.pcs.get(node)?.joined)
+    .slice(0, KEEPERS);
+  const old = keepers.filter((node) => schedule.keepers.includes(node));
+  const fresh = keepers.filter((node) => !old.includes(node));
+  schedule.keepers = keepers;
+  for (const job of schedule.jobs.values()) {
+    if (fresh.length > 0) sendFacts(schedule, job, [...job.attempts.values(), ...job.notes.values()], fresh);
+    sendFacts(schedule, job, [...job.unsent], old);
+    job.unsent.clear();
+  }
+}
+
+/** The job is at least this old, whichever master started it. */
+export function hasRunFor(schedule: Schedule, job: Job, ms: number): void {
+  job.startedAt = Math.min(job.startedAt, schedule.now - ms);
+}
+
+export function learn(schedule: Schedule, job: Job, fact: Fact): void {
+  if (fact.type !== 'attempt') return note(schedule, job, fact);
+  const { record, basis, product } = fact;
+  hasRunFor(schedule, job, record.endMs ?? record.startMs);
+  const known = job.attempts.has(record.id);
+  const attempt = remember(schedule, job, { ...record, basis }, record.node);
+  if (!attempt) return;
+  if (!known || (attempt.record.state === 'lost' && !attempt.product)) {
+    const ended =
+      record.state === 'running' ? 'lost' : record.state === 'committed' ? 'superseded' : record.state;
+    Object.assign(attempt.record, record, { state: ended, endMs: record.endMs ?? elapsedMs(schedule, job) });
+  }
+  const { task } = attempt;
+  if (!product || task.winner || (wantedBasis(job, task) ?? basis) !== basis) return;
+  // A map that is running again will give an output that can be fetched, which this one may not.
+  if (product.kind !== 'map-output' || task.running.length === 0) commit(schedule, attempt, product, false);
+}
+
+function note(schedule: Schedule, job: Job, fact: Exclude<Fact, { type: 'attempt' }>): void {
+  if (job.notes.has(fact.key)) return;
+  job.notes.set(fact.key, fact);
+  job.unsent.add(fact);
+  if (fact.type === 'log') job.logLength += fact.log.text.length;
+  if (fact.type !== 'rate') return;
+  hasRunFor(schedule, job, fact.rate.atMs);
+  job.moved.shuffle = Math.max(job.moved.shuffle, fact.rate.shuffle);
+}
+
+export function noteLog(schedule: Schedule, job: Job, attempt: string, node: NodeId, text: string): void {
+  const room = LOG_LENGTH_MAX - job.logLength;
+  if (room <= 0) return;
+  const kept =
+    text.length < room ? text : `${text.slice(0, room)}\n[The job's log is full. The rest is left out.]\n`;
+  note(schedule, job, { type: 'log', job: job.id, key: newId(schedule), log: { attempt, node, text: kept } });
+}
+
+/** Samples grow sparser as the job goes on, so that a job of days has about a thousand. */
+export function noteRate(schedule: Schedule, job: Job): void {
+  const atMs = elapsedMs(schedule, job);
+  job.rateAt = schedule.now + Math.max(RATE_EVERY_MS, atMs / 100);
+  note(schedule, job, { type: 'rate', job: job.id, key: newId(schedule), rate: { atMs, ...job.moved } });
+}

@@ -1,0 +1,84 @@
+import { pack, unpack } from 'msgpackr';
+import { z } from 'zod';
+import { UserError } from '../errors.ts';
+import type { OutcomeEntry } from '../storage/entries.ts';
+import type { Deposit } from '../storage/types.ts';
+import { detailSchema } from './protocol.ts';
+import type { Verdict } from './state.ts';
+import type { JobDetail, SchedulingPorts } from './types.ts';
+import { waitFor } from './wait.ts';
+
+const REPORT_VERSION = 1;
+const REPORT_TIMEOUT_MS = 10_000;
+const RETRY_MS = 1000;
+
+/** A job still ends when its report cannot be stored, since a full disk may be why it was cancelled. */
+async function storeReport(
+  { runtime }: SchedulingPorts,
+  deposit: Deposit,
+  detail: JobDetail,
+): Promise<Awaited<ReturnType<Deposit['addBlob']>> | undefined> {
+  const timeout = new AbortController();
+  const stopTimer = runtime.after(REPORT_TIMEOUT_MS, () => timeout.abort());
+  try {
+    return await deposit.addBlob(pack({ version: REPORT_VERSION, detail }), timeout.signal);
+  } catch (error) {
+    runtime.log.warn({ error }, "A job's report could not be stored");
+    return undefined;
+  } finally {
+    stopTimer();
+  }
+}
+
+/**
+ * Keeps trying until the job has an outcome. If some of a result's chunks have no copy online, it writes nothing
+ * and returns their ids.
+ */
+export async function writeOutcome(
+  ports: SchedulingPorts,
+  verdict: Verdict,
+  detail: JobDetail | undefined,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const { catalog, storage, runtime } = ports;
+  while (!signal.aborted && !catalog.outcome(verdict.job)) {
+    try {
+      const id = runtime.newId();
+      using deposit = storage.deposit(id, { provisional: true, keepHere: true });
+      // The claim keeps the result even on PCs that hear of a rival outcome before they hear of this one.
+      const [report, missing] = await Promise.all([
+        detail && storeReport(ports, deposit, detail),
+        verdict.result ? deposit.claim(verdict.homes, signal) : [],
+      ]);
+      if (missing.length > 0) return missing;
+      const outcome: OutcomeEntry = { ...verdict, kind: 'outcome', id, at: runtime.wallClock() };
+      if (report) {
+        outcome.report = report.chunk;
+        outcome.homes = { ...verdict.homes, [report.chunk.id]: report.holders };
+      }
+      await catalog.add(outcome);
+    } catch (error) {
+      if (!signal.aborted)
+        runtime.log.warn({ error, job: verdict.job }, "A job's outcome could not be written yet");
+      await waitFor(runtime, RETRY_MS, signal);
+    }
+  }
+  return [];
+}
+
+export async function readReport(
+  { storage }: SchedulingPorts,
+  outcome: OutcomeEntry,
+  signal: AbortSignal,
+): Promise<JobDetail> {
+  if (!outcome.report) return { attempts: [], tally: outcome.tally, rates: [], logs: [] };
+  const bytes = await storage.readBlob(outcome.report.id, signal);
+  const { version, detail } = z.object({ version: z.int(), detail: z.unknown() }).parse(unpack(bytes));
+  if (version > REPORT_VERSION) {
+    throw new UserError(
+      'newer-format',
+      "A newer LabReduce wrote this job's report. Update this PC to read it.",
+    );
+  }
+  return detailSchema.parse(detail);
+}

@@ -1,0 +1,62 @@
+import { chooseBoundaries } from '../engine/plan.ts';
+import { basisOf } from './basis.ts';
+import { noteRate } from './ledger.ts';
+import { finalPhase, type Job, type Phase, type Schedule, type Verdict } from './state.ts';
+import { digestOf, drop, revoke } from './tasks.ts';
+import { chunksOf, detailOf, verdictOf } from './verdict.ts';
+
+const isWon = (phase: Phase): boolean => phase.won === phase.tasks.length;
+
+/** Moves a job on to its next phase, or to its end, when its tasks allow. */
+export function advancePhases(schedule: Schedule, job: Job): void {
+  if (job.concluding) return;
+  if (job.failure) return conclude(schedule, job, 'failed');
+  if (!job.boundaries && isWon(job.samples)) {
+    const samples = job.samples.tasks.map(({ winner }) =>
+      winner?.product?.kind === 'sample' ? winner.product.keys : [],
+    );
+    job.boundaries = chooseBoundaries(samples, job.plan.reducers);
+    job.mapBasis = basisOf(job.boundaries);
+    job.queue.stale = true;
+    job.queue.localOnlySince = null;
+    keepOnly(schedule, job, job.maps, job.mapBasis);
+  }
+  if (!job.boundaries || !isWon(job.maps)) return;
+  if (job.plan.reducers > 0 && !job.reduceBasis) {
+    job.reduceBasis = basisOf(job.maps.tasks.map((task) => digestOf(task)!));
+    keepOnly(schedule, job, job.reduces, job.reduceBasis);
+  }
+  if (isWon(finalPhase(job))) conclude(schedule, job, 'succeeded');
+}
+
+/** Work that rests on other boundaries or other map outputs would lose or repeat records if it were mixed in. */
+function keepOnly(schedule: Schedule, job: Job, phase: Phase, basis: string): void {
+  for (const task of phase.tasks) {
+    for (const attempt of task.running) if (attempt.basis !== basis) drop(schedule, attempt, 'superseded');
+    if (task.winner && task.winner.basis !== basis) revoke(schedule, job, task, 'superseded');
+  }
+}
+
+export function removeJob(schedule: Schedule, job: Job): void {
+  for (const attempt of job.running) drop(schedule, attempt, 'cancelled');
+  schedule.jobs.delete(job.id);
+}
+
+export function conclude(schedule: Schedule, job: Job, state: Verdict['state']): void {
+  if (job.concluding) return;
+  if (state === 'succeeded') job.concluding = true;
+  else removeJob(schedule, job);
+  for (const attempt of job.running) drop(schedule, attempt, 'superseded');
+  noteRate(schedule, job);
+  const detail = detailOf(job);
+  schedule.effects.push({ type: 'conclude', verdict: verdictOf(schedule, job, state, detail.tally), detail });
+}
+
+/** A success is not written while some of its result has no copy online. Those parts are made again. */
+export function reopen(schedule: Schedule, job: Job, missing: string[]): void {
+  job.concluding = false;
+  const lacking = new Set(missing);
+  for (const task of finalPhase(job).tasks) {
+    if (chunksOf(task).some(({ id }) => lacking.has(id))) revoke(schedule, job, task, 'lost');
+  }
+}

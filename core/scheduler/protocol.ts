@@ -1,0 +1,226 @@
+import { z } from 'zod';
+import { question } from '../cluster/ask.ts';
+import { profileSchema, type Topic } from '../cluster/types.ts';
+import type { Split } from '../engine/types.ts';
+import { chunkSchema, contentsSchema } from '../formats/types.ts';
+import { failureSchema, tallySchema } from '../job/types.ts';
+import { entrySchema, type Dataset, type JobEntry } from '../storage/entries.ts';
+import { frameTopic } from './link.ts';
+import type { Activity, AttemptRecord, JobDetail, RunnableJob, WorkResult } from './types.ts';
+
+const id = z.string();
+const count = z.int().min(0);
+const bytes = z.custom<Uint8Array>((value) => value instanceof Uint8Array);
+const kind = z.enum(['sample', 'map', 'reduce']);
+const problem = z.object({
+  code: z.string(),
+  message: z.string(),
+  detail: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).optional(),
+});
+
+/** What a worker must remember of an attempt, so that any later master can take it on. */
+const ticketSchema = z.object({
+  id,
+  kind,
+  task: count,
+  startMs: z.number(),
+  backupOf: id.nullable(),
+  local: z.boolean(),
+  /** A hash of what the attempt depends on: a map's range boundaries, or the map outputs that a reduce reads. */
+  basis: z.string(),
+});
+export type Ticket = z.infer<typeof ticketSchema>;
+
+const productSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('sample'), tally: tallySchema, keys: z.array(bytes) }),
+  z.object({ kind: z.literal('map-output'), tally: tallySchema, digest: z.string() }),
+  z.object({
+    kind: z.literal('part'),
+    tally: tallySchema,
+    chunks: z.array(chunkSchema.extend({ holders: z.array(id) })),
+  }),
+]);
+/** The result of an attempt that succeeded. */
+export type Product = z.infer<typeof productSchema>;
+
+const diskFullSchema = z.object({
+  kind: z.literal('disk-full'),
+  neededBytes: z.number(),
+  freeBytes: z.number(),
+});
+
+export type Ending = WorkResult | { kind: 'yielded' } | { kind: 'lacks-programs' };
+const endingSchema: z.ZodType<Ending> = z.discriminatedUnion('kind', [
+  ...productSchema.options,
+  diskFullSchema,
+  z.object({ kind: z.literal('sources-lost'), attempts: z.array(id) }),
+  z.object({ kind: z.literal('input-unavailable'), chunkId: id }),
+  z.object({ kind: z.literal('failed'), blame: z.enum(['job', 'pc']), failure: failureSchema }),
+  z.object({ kind: z.literal('yielded') }),
+  z.object({ kind: z.literal('lacks-programs') }),
+]);
+
+export const isProduct = (ending: Ending): ending is Product => 'tally' in ending;
+
+const recordSchema: z.ZodType<AttemptRecord> = ticketSchema.omit({ basis: true }).extend({
+  node: id,
+  slot: count,
+  endMs: z.number().nullable(),
+  state: z.enum(['running', 'committed', 'failed', 'lost', 'superseded', 'yielded', 'cancelled']),
+  bytesIn: z.number(),
+  bytesOut: z.number(),
+  failure: failureSchema.optional(),
+});
+const rateSchema = z.object({ atMs: z.number(), input: z.number(), shuffle: z.number(), output: z.number() });
+const logSchema = z.object({ attempt: id, node: id, text: z.string() });
+
+/** One line of a job's ledger. A later fact with the same job and key replaces the earlier one. */
+export const factSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('attempt'),
+    job: id,
+    key: id,
+    record: recordSchema,
+    basis: z.string(),
+    product: productSchema.nullable(),
+  }),
+  z.object({ type: z.literal('log'), job: id, key: id, log: logSchema }),
+  z.object({ type: z.literal('rate'), job: id, key: id, rate: rateSchema }),
+]);
+export type Fact = z.infer<typeof factSchema>;
+const factsSchema = z.object({ type: z.literal('facts'), job: id, facts: z.array(factSchema) });
+
+/** `own` are the nodes on the same hardware, whose jobs still run while the PC is in use. */
+const offerSchema = profileSchema
+  .pick({ slots: true, availability: true, allowsPrograms: true })
+  .extend({ own: z.array(id) });
+export type Offer = z.infer<typeof offerSchema>;
+
+/** From a worker to its master. A link opens with an offer, then all that the worker runs and holds, then `joined`. */
+const reportSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('offer'), offer: offerSchema }),
+  z.object({ type: z.literal('joined') }),
+  factsSchema,
+  /** `ending` is null for one that still runs. */
+  z.object({
+    type: z.literal('attempt'),
+    job: id,
+    ticket: ticketSchema,
+    /** For one from before this link: how long ago it started, and how long it ran. */
+    earlier: z.object({ ageMs: z.number(), runMs: z.number() }).nullable(),
+    ending: endingSchema.nullable(),
+  }),
+  z.object({ type: z.literal('log'), job: id, attempt: id, text: z.string() }),
+  z.object({ type: z.literal('hosting'), job: id, partition: count }),
+  z.object({ type: z.literal('fetched'), job: id, partition: count, basis: z.string() }),
+  z.object({
+    type: z.literal('missing'),
+    job: id,
+    attempts: z.array(id),
+    why: z.enum(['lost', 'gone', 'unreachable']),
+  }),
+  z.object({ type: z.literal('no-room'), job: id, disk: diskFullSchema }),
+]);
+export type Report = z.infer<typeof reportSchema>;
+export type JobReport = Extract<Report, { job: string }>;
+
+const isEntry = (value: unknown, wanted: string): boolean =>
+  entrySchema.safeParse(value).data?.kind === wanted;
+const runnableSchema: z.ZodType<RunnableJob> = z.object({
+  entry: z.custom<JobEntry>((value) => isEntry(value, 'job')),
+  reducers: count,
+  splitCount: count,
+  sides: z.array(
+    z.object({ name: z.string(), dataset: z.custom<Dataset>((value) => isEntry(value, 'dataset')) }),
+  ),
+});
+const splitSchema: z.ZodType<Split> = z.object({
+  number: count,
+  input: z.string(),
+  reading: contentsSchema.shape.reading,
+  chunkId: id,
+  bytes: z.number(),
+  index: count,
+  count,
+});
+
+/** In columns, as every map's output is announced to every PC. `node` is null for one whose PC has gone. */
+const sourcesSchema = z.object({
+  splits: z.array(count),
+  nodes: z.array(id.nullable()),
+  attempts: z.array(id),
+  digests: z.array(z.string()),
+});
+export type Sources = z.infer<typeof sourcesSchema>;
+
+/** From a master to a worker. */
+const orderSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ping') }),
+  factsSchema,
+  z.object({ type: z.literal('job'), job: id, runnable: runnableSchema }),
+  z.object({ type: z.literal('boundaries'), job: id, keys: z.array(bytes) }),
+  z.object({ type: z.literal('start'), job: id, ticket: ticketSchema, split: splitSchema.nullable() }),
+  /** Stops an attempt, or deletes what it left. */
+  z.object({ type: z.literal('drop'), job: id, attempt: id }),
+  z.object({ type: z.literal('host'), job: id, partition: count, wanted: z.boolean() }),
+  z.object({ type: z.literal('sources'), job: id, sources: sourcesSchema }),
+]);
+export type Order = z.infer<typeof orderSchema>;
+
+export const reportFrames = frameTopic('schedule-reports', reportSchema);
+export const orderFrames = frameTopic('schedule-orders', orderSchema);
+
+/** Says that the sender has no link with the receiver. From a master it invites the worker to open one. */
+export const unlinked: Topic<{ role: 'master' | 'worker'; link: string | null }> = {
+  name: 'schedule-unlinked',
+  schema: z.object({ role: z.enum(['master', 'worker']), link: id.nullable() }),
+};
+
+/** Each replaces the one before, so none is sent again. */
+const progressSchema = z.array(
+  z.object({
+    job: id,
+    attempts: z.array(z.tuple([id, z.number()])),
+    /** How many runs the hosted partitions have, and how many bytes have been fetched in all. */
+    runs: count,
+    bytes: z.number(),
+  }),
+);
+export type Progress = z.infer<typeof progressSchema>;
+export const progressTopic: Topic<Progress> = { name: 'schedule-progress', schema: progressSchema };
+
+const phase = z.object({ total: count, done: count, running: count, fraction: z.number() });
+const slot = z.object({ job: id, kind, task: count, backup: z.boolean(), fraction: z.number() });
+export const activityTopic: Topic<Activity> = {
+  name: 'schedule-activity',
+  schema: z.object({
+    jobs: z.array(
+      z.object({
+        id,
+        elapsedMs: z.number(),
+        fraction: z.number(),
+        remainingMs: z.number().nullable(),
+        map: phase,
+        shuffle: phase,
+        reduce: phase,
+        waiting: problem.nullable(),
+      }),
+    ),
+    pcs: z.array(
+      z.object({ node: id, slots: z.array(slot.nullable()), shuffling: count, benched: problem.nullable() }),
+    ),
+  }),
+};
+
+/** Asks the master for its activity, for the next WATCH_LEASE_MS. */
+export const watchTopic: Topic<null> = { name: 'schedule-watch', schema: z.null() };
+export const WATCH_LEASE_MS = 5000;
+
+export const detailSchema: z.ZodType<JobDetail> = z.object({
+  attempts: z.array(recordSchema),
+  tally: tallySchema,
+  rates: z.array(rateSchema),
+  logs: z.array(logSchema),
+});
+export const detailQuestion = question('job-detail', id, detailSchema.nullable());
+export const cancelQuestion = question('job-cancel', id, z.null());

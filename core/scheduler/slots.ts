@@ -1,0 +1,225 @@
+import type { Split } from '../engine/types.ts';
+import { toProblem } from '../errors.ts';
+import type { Stop } from '../runtime.ts';
+import { welcomes } from './crew.ts';
+import { Fetcher } from './fetcher.ts';
+import {
+  isProduct,
+  type Ending,
+  type Offer,
+  type Order,
+  type Progress,
+  type Report,
+  type Ticket,
+} from './protocol.ts';
+import type { RunnableJob, SchedulingPorts, Work, WorkResult } from './types.ts';
+
+interface LocalJob {
+  readonly runnable: RunnableJob;
+  readonly fetcher: Fetcher;
+  boundaries: Uint8Array[];
+  /** Those that wait or run, and those whose product a new master would want to hear of. */
+  readonly attempts: Map<string, LocalAttempt>;
+}
+
+interface LocalAttempt {
+  readonly job: LocalJob;
+  readonly ticket: Ticket;
+  readonly work: Work;
+  readonly control: AbortController;
+  readonly startedAt: number;
+  endedAt: number | null;
+  fraction: number;
+  ending: Ending | null;
+}
+
+const PROGRESS_EVERY_MS = 150;
+/** Progress is not acknowledged, so it is also repeated now and then in case the last was lost. */
+const PROGRESS_REPEATS_EVERY = 10;
+
+/** What this PC runs and holds. It outlives any one master. */
+export class Slots implements Disposable {
+  readonly #ports: SchedulingPorts;
+  readonly #tell: { report(report: Report): void; progress(progress: Progress): void };
+  readonly #jobs = new Map<string, LocalJob>();
+  /** A stopped attempt keeps its slot until it has really ended, so the next may have to wait a moment. */
+  readonly #occupying = new Set<LocalAttempt>();
+  readonly #waiting = new Set<LocalAttempt>();
+  #offer: Offer;
+  #stopProgress: Stop | undefined;
+
+  constructor(
+    ports: SchedulingPorts,
+    offer: Offer,
+    tell: { report(report: Report): void; progress(progress: Progress): void },
+  ) {
+    this.#ports = ports;
+    this.#offer = offer;
+    this.#tell = tell;
+  }
+
+  /** Attempts that the new offer has no place for give way at once, the youngest first. */
+  setOffer(offer: Offer): void {
+    this.#offer = offer;
+    let room = offer.slots;
+    for (const attempt of [...this.#occupying, ...this.#waiting]) {
+      if (attempt.control.signal.aborted) continue;
+      if (welcomes(offer, attempt.job.runnable.entry) && room-- > 0) continue;
+      this.#stop(attempt);
+      this.#reportEnd(attempt.job, attempt.ticket, { kind: 'yielded' });
+    }
+    this.#fill();
+  }
+
+  obey(order: Exclude<Order, { type: 'ping' | 'facts' }>): void {
+    if (order.type === 'job') return this.#open(order.runnable);
+    const job = this.#jobs.get(order.job);
+    if (!job) return;
+    switch (order.type) {
+      case 'boundaries':
+        job.boundaries = order.keys;
+        return;
+      case 'start':
+        return this.#accept(job, order.ticket, order.split);
+      case 'drop': {
+        const attempt = job.attempts.get(order.attempt);
+        if (attempt) this.#stop(attempt);
+        return;
+      }
+      case 'host':
+        return order.wanted ? job.fetcher.host(order.partition) : job.fetcher.unhost(order.partition);
+      case 'sources':
+        return job.fetcher.announce(order.sources);
+    }
+  }
+
+  /** Tells a new master of everything here. */
+  reportAll(): void {
+    const now = this.#ports.runtime.now();
+    for (const [job, { attempts, fetcher }] of this.#jobs) {
+      for (const { ticket, startedAt, endedAt, ending } of attempts.values()) {
+        const earlier = { ageMs: now - startedAt, runMs: (endedAt ?? now) - startedAt };
+        this.#tell.report({ type: 'attempt', job, ticket, earlier, ending });
+      }
+      fetcher.forgetAnnouncements();
+      for (const partition of fetcher.partitions.keys())
+        this.#tell.report({ type: 'hosting', job, partition });
+    }
+  }
+
+  release(id: string): void {
+    const job = this.#jobs.get(id);
+    if (!job) return;
+    this.#jobs.delete(id);
+    for (const attempt of job.attempts.values()) if (!attempt.ending) this.#stop(attempt);
+    job.fetcher[Symbol.dispose]();
+    this.#ports.executor.release(id);
+    if (this.#jobs.size > 0) return;
+    this.#stopProgress?.();
+    this.#stopProgress = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    for (const id of this.#jobs.keys()) this.release(id);
+  }
+
+  #open(runnable: RunnableJob): void {
+    const { id } = runnable.entry;
+    if (this.#jobs.has(id) || this.#ports.catalog.outcome(id)) return;
+    const fetcher = new Fetcher(this.#ports, runnable, (report) => this.#tell.report(report));
+    this.#jobs.set(id, { runnable, fetcher, boundaries: [], attempts: new Map() });
+    this.#ports.executor.prepare(runnable);
+    this.#stopProgress ??= this.#startProgress();
+  }
+
+  #accept(job: LocalJob, ticket: Ticket, split: Split | null): void {
+    const { entry } = job.runnable;
+    if (!welcomes(this.#offer, entry)) return this.#reportEnd(job, ticket, { kind: 'yielded' });
+    if (!this.#ports.executor.hasPrograms(entry.traits.programs)) {
+      return this.#reportEnd(job, ticket, { kind: 'lacks-programs' });
+    }
+    const work = workOf(job, ticket, split);
+    if (!work) return this.#reportEnd(job, ticket, { kind: 'sources-lost', attempts: [] });
+    const outset = { startedAt: this.#ports.runtime.now(), endedAt: null, fraction: 0, ending: null };
+    const attempt: LocalAttempt = { job, ticket, work, control: new AbortController(), ...outset };
+    job.attempts.set(ticket.id, attempt);
+    this.#waiting.add(attempt);
+    this.#fill();
+  }
+
+  #fill(): void {
+    for (const attempt of this.#waiting) {
+      if (this.#occupying.size >= this.#offer.slots) return;
+      this.#waiting.delete(attempt);
+      this.#occupying.add(attempt);
+      void this.#run(attempt);
+    }
+  }
+
+  async #run(attempt: LocalAttempt): Promise<void> {
+    const { executor, runtime } = this.#ports;
+    const { job, ticket, work } = attempt;
+    const { signal } = attempt.control;
+    const jobId = job.runnable.entry.id;
+    const watcher = {
+      progress: (fraction: number): void => void (attempt.fraction = fraction),
+      log: (text: string): void => this.#tell.report({ type: 'log', job: jobId, attempt: ticket.id, text }),
+    };
+    const ending = await executor
+      .run(job.runnable, ticket.id, work, watcher, signal)
+      .catch((error: unknown): WorkResult => {
+        if (!signal.aborted) runtime.log.error({ error }, 'An attempt ended unexpectedly');
+        const { code, message } = toProblem(error);
+        return { kind: 'failed', blame: 'pc', failure: { code, message } };
+      });
+    this.#occupying.delete(attempt);
+    attempt.endedAt = runtime.now();
+    attempt.ending = ending;
+    if (signal.aborted) this.#stop(attempt);
+    else {
+      if (!isProduct(ending)) job.attempts.delete(ticket.id);
+      this.#reportEnd(job, ticket, ending);
+    }
+    this.#fill();
+  }
+
+  #reportEnd(job: LocalJob, ticket: Ticket, ending: Ending): void {
+    this.#tell.report({ type: 'attempt', job: job.runnable.entry.id, ticket, earlier: null, ending });
+    if (ending.kind === 'sources-lost') job.fetcher.refetch(ticket.task, ending.attempts);
+  }
+
+  #stop(attempt: LocalAttempt): void {
+    const { job, ticket, ending } = attempt;
+    job.attempts.delete(ticket.id);
+    this.#waiting.delete(attempt);
+    if (!ending) attempt.control.abort();
+    else if (ending.kind === 'map-output') this.#ports.executor.discard(job.runnable.entry.id, ticket.id);
+  }
+
+  #startProgress(): Stop {
+    let last = '';
+    let turn = 0;
+    return this.#ports.runtime.every(PROGRESS_EVERY_MS, () => {
+      const progress = [...this.#jobs].map(([id, job]) => ({
+        job: id,
+        attempts: [...this.#occupying]
+          .filter((attempt) => attempt.job === job)
+          .map(({ ticket, fraction }): [string, number] => [ticket.id, fraction]),
+        runs: [...job.fetcher.partitions.values()].reduce((total, { runCount }) => total + runCount, 0),
+        bytes: job.fetcher.bytes,
+      }));
+      const text = JSON.stringify(progress);
+      if (text !== last || ++turn % PROGRESS_REPEATS_EVERY === 0) this.#tell.progress(progress);
+      last = text;
+    });
+  }
+}
+
+function workOf(job: LocalJob, ticket: Ticket, split: Split | null): Work | undefined {
+  if (split)
+    return ticket.kind === 'sample'
+      ? { kind: 'sample', split }
+      : { kind: 'map', split, boundaries: job.boundaries };
+  const sources = job.fetcher.runsOf(ticket.task, ticket.basis);
+  return sources && { kind: 'reduce', partition: ticket.task, sources };
+}

@@ -1,0 +1,259 @@
+import type { Member, NodeId } from '../cluster/types.ts';
+import type { Plan, Split } from '../engine/types.ts';
+import type { Problem } from '../errors.ts';
+import type { Failure } from '../job/types.ts';
+import type { OutcomeEntry } from '../storage/entries.ts';
+import type { Fact, JobReport, Offer, Order, Product } from './protocol.ts';
+import type { AttemptRecord, JobDetail, RunnableJob } from './types.ts';
+
+/** How a job ended, before its report is stored. */
+export type Verdict = Omit<OutcomeEntry, 'id' | 'at' | 'kind' | 'report'>;
+
+export type Effect =
+  { type: 'order'; to: NodeId; order: Order } | { type: 'conclude'; verdict: Verdict; detail: JobDetail };
+
+/** The master's working state. Only the functions behind schedule.ts change it, and they do no I/O. */
+export interface Schedule {
+  now: number;
+  /** Begins the id of each attempt and fact that this master makes. */
+  readonly term: string;
+  serial: number;
+  /** A new master hands out nothing until its workers have said what they have, or until this time. */
+  listenUntil: number;
+  reviewAt: number;
+  /** When something next falls due, if no event comes first. */
+  wakeAt: number;
+  members: Map<NodeId, Member>;
+  /** The workers that have a link with this master. */
+  readonly pcs: Map<NodeId, Pc>;
+  /** In order of arrival. */
+  readonly jobs: Map<string, Job>;
+  readonly standings: Map<NodeId, Standing>;
+  /** The PCs that are sent the ledger: the master, the backup and one more. */
+  keepers: NodeId[];
+  backup: NodeId | null;
+  readonly self: NodeId;
+  readonly holders: (chunkId: string) => readonly NodeId[];
+  effects: Effect[];
+}
+
+export interface Pc {
+  readonly id: NodeId;
+  offer: Offer;
+  joined: boolean;
+  readonly running: Set<Attempt>;
+  /** Reports on jobs that this master's catalog does not have yet. */
+  early: JobReport[];
+  /** Set when a backup attempt overtakes one here. */
+  slowUntil: number;
+}
+
+/** A PC's record of failing tasks that then succeeded elsewhere, since it last started. */
+export interface Standing {
+  boot: string | undefined;
+  strikes: number;
+  benchings: number;
+  bench: Bar | null;
+}
+
+/** A reason to keep something back for a while. */
+export interface Bar {
+  until: number;
+  problem: Problem;
+}
+
+export interface Attempt {
+  readonly record: AttemptRecord;
+  readonly job: Job;
+  readonly task: Task;
+  readonly basis: string;
+  fraction: number;
+  advancedAt: number;
+  /** Set while it is its task's winner. */
+  product: Product | null;
+}
+
+export interface Task {
+  readonly phase: Phase;
+  readonly index: number;
+  /** Null for a reduce. */
+  readonly split: Split | null;
+  running: Attempt[];
+  /** The committed attempt. A map keeps it after its output is lost, for its tally and digest. */
+  winner: Attempt | null;
+  /** Whether a map's output can be fetched. */
+  served: boolean;
+  /** Whether it has to run, for the first time or again. */
+  needed: boolean;
+  /** The PCs that fetch a reduce's partition. */
+  hosts: NodeId[];
+  trouble: Trouble | null;
+}
+
+export interface Trouble {
+  failures: { node: NodeId; failure: Failure }[];
+  /** Where it should not run while there is another PC. */
+  avoid: Set<NodeId>;
+  /** The PCs that vanished while running it, each with its boot at the time. */
+  deaths: { node: NodeId; boot: string | undefined }[];
+  heldUntil: number;
+  /** For a map: how often each PC has failed to reach its output. */
+  complaints: Map<NodeId, number>;
+  preemptions: number;
+}
+
+export interface Phase {
+  readonly kind: AttemptRecord['kind'];
+  readonly tasks: Task[];
+  needed: number;
+  /** How many tasks have a winner, and those winners' time and size in all. */
+  won: number;
+  wonMs: number;
+  wonSize: number;
+  readonly size: number;
+}
+
+/** What one PC has to do with one job. */
+export interface Seat {
+  /** Whether the PC has been sent the job, its boundaries, and how many of its announcements. */
+  briefed: boolean;
+  hasBoundaries: boolean;
+  announced: number;
+  /** Unfinished reduces that are hosted here, each with the basis that it has fetched in full, if any. */
+  readonly hosted: Map<Task, string | null>;
+  readonly fetched: Set<Task>;
+  runs: number;
+  bytes: number;
+  /** After a failure, the PC takes only retries until then, so that a broken one does not eat the queue. */
+  doubtUntil: number;
+  /** It cannot reach other PCs' outputs, and so hosts no partition until then. */
+  cutOffUntil: number;
+}
+
+/** Samples or maps that wait for a slot, the next one last. A task that has started stays until it is met. */
+export interface Queue {
+  all: Task[];
+  byHolder: Map<NodeId, Task[]>;
+  /** Those with trouble behind them. They go first, and are in neither list above. */
+  retries: Task[];
+  /** The chunks that tasks were left out for. */
+  absent: Set<string>;
+  stale: boolean;
+  /** When a free slot first found nothing local. */
+  localOnlySince: number | null;
+}
+
+export interface Job {
+  readonly id: string;
+  readonly runnable: RunnableJob;
+  readonly plan: Plan;
+  readonly submitter: string;
+  readonly chunks: Map<string, { bytes: number; homes: NodeId[] }>;
+  readonly samples: Phase;
+  readonly maps: Phase;
+  readonly reduces: Phase;
+  readonly attempts: Map<string, Attempt>;
+  readonly running: Set<Attempt>;
+  startedAt: number;
+  /** Slot time used, for fair shares. */
+  usedMs: number;
+  /** Since when it has had work for a slot and been given none. */
+  starvedSince: number | null;
+  boundaries: Uint8Array[] | null;
+  /** What a map's and a reduce's basis must be. Null until the phase before has a winner for every task. */
+  mapBasis: string | null;
+  reduceBasis: string | null;
+  /** The PCs that may run its tasks now. Null when it has to be worked out again. */
+  crew: Set<NodeId> | null;
+  readonly barred: Map<NodeId, Bar>;
+  readonly seats: Map<NodeId, Seat>;
+  readonly queue: Queue;
+  /** Chunks that a worker could not get, and when to try again. */
+  readonly unreadable: Map<string, { until: number; tries: number }>;
+  readonly troubled: Set<Task>;
+  /** Maps, in the order in which their outputs appeared or vanished. */
+  readonly announcements: Task[];
+  announceAt: number;
+  readonly unhosted: Set<Task>;
+  shareOutAt: number;
+  stragglers: Task[];
+  /** The PC whose outputs were last found unreachable. */
+  unreachable: { node: NodeId; until: number } | null;
+  failure: Failure | null;
+  /** Its parts are complete, and its success is being written. */
+  concluding: boolean;
+  /** Bytes so far. */
+  readonly moved: { input: number; shuffle: number; output: number };
+  /** Logs and rates, by key. */
+  readonly notes: Map<string, Exclude<Fact, { type: 'attempt' }>>;
+  logLength: number;
+  rateAt: number;
+  /** What the keepers have not been sent yet. */
+  readonly unsent: Set<Attempt | Fact>;
+}
+
+export function newId(schedule: Schedule): string {
+  return schedule.term + (schedule.serial++).toString(16).padStart(4, '0');
+}
+
+export function order(schedule: Schedule, to: NodeId, sent: Order): void {
+  schedule.effects.push({ type: 'order', to, order: sent });
+}
+
+export function wakeBy(schedule: Schedule, time: number): void {
+  schedule.wakeAt = Math.min(schedule.wakeAt, time);
+}
+
+export const nameOf = (schedule: Schedule, node: NodeId): string =>
+  schedule.members.get(node)?.name ?? node.slice(-8);
+
+export const isOnline = (schedule: Schedule, node: NodeId): boolean =>
+  schedule.members.get(node)?.online === true;
+
+export const isQueued = (task: Task): boolean => task.needed && task.running.length === 0;
+
+export const freeSlots = (pc: Pc): number => pc.offer.slots - pc.running.size;
+
+/** Reduces count as equal, since their sizes are not known. */
+export const sizeOf = (task: { split: Split | null }): number => Math.max(1, task.split?.bytes ?? 1);
+
+/** The tasks that write the result. */
+export const finalPhase = (job: Job): Phase => (job.plan.reducers === 0 ? job.maps : job.reduces);
+
+export function troubleOf(job: Job, task: Task): Trouble {
+  job.troubled.add(task);
+  return (task.trouble ??= {
+    failures: [],
+    avoid: new Set(),
+    deaths: [],
+    heldUntil: 0,
+    complaints: new Map(),
+    preemptions: 0,
+  });
+}
+
+export function seatOf(job: Job, node: NodeId): Seat {
+  let seat = job.seats.get(node);
+  if (seat) return seat;
+  seat = {
+    briefed: false,
+    hasBoundaries: false,
+    announced: 0,
+    hosted: new Map(),
+    fetched: new Set(),
+    runs: 0,
+    bytes: 0,
+    doubtUntil: 0,
+    cutOffUntil: 0,
+  };
+  job.seats.set(node, seat);
+  return seat;
+}
+
+/** The seat of a PC that is about to be given work, which must know the job first. */
+export function briefedSeat(schedule: Schedule, job: Job, node: NodeId): Seat {
+  const seat = seatOf(job, node);
+  if (!seat.briefed) order(schedule, node, { type: 'job', job: job.id, runnable: job.runnable });
+  seat.briefed = true;
+  return seat;
+}

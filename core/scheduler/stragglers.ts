@@ -1,0 +1,119 @@
+import { suits } from './crew.ts';
+import { hasQueuedInput } from './queue.ts';
+import { possibleHosts } from './shuffle.ts';
+import {
+  freeSlots,
+  isQueued,
+  sizeOf,
+  type Attempt,
+  type Job,
+  type Pc,
+  type Phase,
+  type Schedule,
+  type Task,
+} from './state.ts';
+import { host, runMs, wantedBasis } from './tasks.ts';
+
+/** Before this, an attempt's rate says more about starting up than about its PC. */
+const JUDGED_AFTER_MS = 600;
+/** How much longer than a fresh attempt the rest of a straggler must be expected to take. */
+const GAIN_FACTOR = 1.5;
+const GAIN_MS = 300;
+/** With no other task to compare it with, only an attempt that has stood still this long is a straggler. */
+const LONE_STALL_MS = 10_000;
+/** A partition that is still being fetched this long after most reduces ended gets a second host. */
+const SLOW_FETCH_MS = 3000;
+
+/** By its rate so far. One that has stood still is expected to stand as long again. */
+export function remainingMs(schedule: Schedule, attempt: Attempt): number {
+  const stillMs = schedule.now - attempt.advancedAt;
+  if (attempt.fraction === 0) return stillMs;
+  const movingMs = Math.max(0, runMs(schedule, attempt) - stillMs);
+  return Math.max(stillMs, (movingMs * (1 - attempt.fraction)) / attempt.fraction);
+}
+
+/** From the tasks that have finished, or else from the median of those that run. */
+export function typicalMsPerSize(schedule: Schedule, job: Job, phase: Phase): number | undefined {
+  if (phase.won > 0) return phase.wonMs / phase.wonSize;
+  const paces = [...job.running]
+    .filter(({ task, fraction }) => task.phase === phase && fraction > 0)
+    .map(
+      (attempt) =>
+        (runMs(schedule, attempt) - (schedule.now - attempt.advancedAt)) /
+        attempt.fraction /
+        sizeOf(attempt.task),
+    );
+  return paces.sort((a, b) => a - b)[(paces.length - 1) >> 1];
+}
+
+/** Lists the tasks that deserve a backup attempt, the furthest from its end first. */
+export function findStragglers(schedule: Schedule, job: Job): void {
+  job.stragglers = [];
+  if (!job.runnable.entry.options.backupTasks || hasQueuedInput(job)) return;
+  const phases = [job.samples, job.maps, job.reduces];
+  const paces = new Map(phases.map((phase) => [phase, typicalMsPerSize(schedule, job, phase)]));
+  const straggles = (attempt: Attempt): boolean => {
+    const { task } = attempt;
+    if (task.running.length > 1 || runMs(schedule, attempt) < JUDGED_AFTER_MS) return false;
+    const pace = paces.get(task.phase);
+    if (pace === undefined) return schedule.now - attempt.advancedAt > LONE_STALL_MS;
+    return remainingMs(schedule, attempt) > GAIN_FACTOR * pace * sizeOf(task) + GAIN_MS;
+  };
+  job.stragglers = [...job.running]
+    .filter(straggles)
+    .sort((a, b) => remainingMs(schedule, b) - remainingMs(schedule, a))
+    .map((attempt) => attempt.task);
+  hostSecondCopies(schedule, job, [
+    ...job.stragglers.filter((task) => !task.split),
+    ...slowFetches(schedule, job),
+  ]);
+}
+
+function slowFetches(schedule: Schedule, job: Job): Task[] {
+  const { tasks, won, needed } = job.reduces;
+  if (needed === 0 || won < needed || job.maps.needed > 0) return [];
+  const lastEndMs = tasks.reduce((last, task) => Math.max(last, task.winner?.record.endMs ?? 0), 0);
+  return schedule.now - job.startedAt - lastEndMs > SLOW_FETCH_MS ? tasks.filter(isQueued) : [];
+}
+
+/** A reduce can be backed up only where its partition has been fetched. */
+function hostSecondCopies(schedule: Schedule, job: Job, tasks: Task[]): void {
+  const lone = tasks.filter((task) => task.hosts.length === 1);
+  if (lone.length === 0) return;
+  const hosts = possibleHosts(schedule, job);
+  const spare = (pc: Pc): number => {
+    const hosted = [...(job.seats.get(pc.id)?.hosted.keys() ?? [])];
+    return (
+      freeSlots(pc) -
+      hosted.filter(({ running }) => running.every(({ record }) => record.node !== pc.id)).length
+    );
+  };
+  for (const task of lone) {
+    const pc = hosts.find(
+      (each) => spare(each) > 0 && !task.hosts.includes(each.id) && mayBackUp(schedule, job, task, each),
+    );
+    if (pc) host(schedule, job, task, pc.id);
+  }
+}
+
+function mayBackUp(schedule: Schedule, job: Job, task: Task, pc: Pc): boolean {
+  const original = task.running[0]?.record.node;
+  if (original === pc.id || !suits(schedule, job, task, pc.id)) return false;
+  // A slow PC is still worth a try against one that has stopped.
+  return pc.slowUntil <= schedule.now || schedule.now - (task.running[0]?.advancedAt ?? 0) > LONE_STALL_MS;
+}
+
+export function nextBackup(schedule: Schedule, job: Job, pc: Pc): Task | undefined {
+  const seat = job.seats.get(pc.id);
+  const hasInput = (task: Task): boolean =>
+    task.split
+      ? !job.queue.absent.has(task.split.chunkId)
+      : !!seat?.fetched.has(task) && seat.hosted.get(task) === job.reduceBasis;
+  return job.stragglers.find(
+    (task) =>
+      task.running.length === 1 &&
+      wantedBasis(job, task) !== null &&
+      hasInput(task) &&
+      mayBackUp(schedule, job, task, pc),
+  );
+}

@@ -1,0 +1,183 @@
+import type { NodeId } from '../cluster/types.ts';
+import type { Product, Ticket } from './protocol.ts';
+import { enqueue, holdersOf } from './queue.ts';
+import {
+  briefedSeat,
+  isQueued,
+  newId,
+  order,
+  sizeOf,
+  type Attempt,
+  type Job,
+  type Pc,
+  type Schedule,
+  type Task,
+} from './state.ts';
+import type { AttemptRecord } from './types.ts';
+
+const SLOW_FOR_MS = 60_000;
+
+export const elapsedMs = (schedule: Schedule, job: Job): number => schedule.now - job.startedAt;
+
+export const runMs = (schedule: Schedule, { job, record }: Attempt): number =>
+  Math.max(0, (record.endMs ?? elapsedMs(schedule, job)) - record.startMs);
+
+/** What an attempt at this task must have been given, or null while that is not settled. */
+export function wantedBasis(job: Job, task: Task): string | null {
+  return { sample: '', map: job.mapBasis, reduce: job.reduceBasis }[task.phase.kind];
+}
+
+/** Enters an attempt in the job's history, or finds it there. A new one counts as lost until it is resumed. */
+export function remember(schedule: Schedule, job: Job, ticket: Ticket, node: NodeId): Attempt | undefined {
+  const { basis, ...fields } = ticket;
+  const task = { sample: job.samples, map: job.maps, reduce: job.reduces }[ticket.kind].tasks[ticket.task];
+  if (!task || job.attempts.has(ticket.id)) return job.attempts.get(ticket.id);
+  const outset = { slot: 0, endMs: ticket.startMs, state: 'lost', bytesIn: 0, bytesOut: 0 } as const;
+  const record = { ...fields, node, ...outset };
+  const attempt: Attempt = { record, job, task, basis, fraction: 0, advancedAt: schedule.now, product: null };
+  job.attempts.set(ticket.id, attempt);
+  job.unsent.add(attempt);
+  return attempt;
+}
+
+export function resume(attempt: Attempt, pc: Pc): void {
+  const { job, task, record } = attempt;
+  const taken = new Set([...pc.running].map((other) => other.record.slot));
+  if (taken.has(record.slot)) for (record.slot = 0; taken.has(record.slot);) record.slot++;
+  record.state = 'running';
+  record.endMs = null;
+  task.running = [...task.running, attempt];
+  job.running.add(attempt);
+  pc.running.add(attempt);
+  job.unsent.add(attempt);
+}
+
+export function start(schedule: Schedule, job: Job, task: Task, pc: Pc): void {
+  const { split } = task;
+  const seat = briefedSeat(schedule, job, pc.id);
+  if (task.phase === job.maps && !seat.hasBoundaries) {
+    seat.hasBoundaries = true;
+    order(schedule, pc.id, { type: 'boundaries', job: job.id, keys: job.boundaries! });
+  }
+  const ticket: Ticket = {
+    id: newId(schedule),
+    kind: task.phase.kind,
+    task: task.index,
+    startMs: elapsedMs(schedule, job),
+    backupOf: task.running[0]?.record.id ?? null,
+    local: split !== null && holdersOf(schedule, job, split.chunkId).includes(pc.id),
+    basis: wantedBasis(job, task)!,
+  };
+  resume(remember(schedule, job, ticket, pc.id)!, pc);
+  order(schedule, pc.id, { type: 'start', job: job.id, ticket, split });
+}
+
+/** Frees the attempt's slot if it has one, and records how it ended. Its task queues again if need be. */
+export function end(schedule: Schedule, attempt: Attempt, state: AttemptRecord['state']): void {
+  const { job, task, record } = attempt;
+  record.state = state;
+  job.unsent.add(attempt);
+  if (!job.running.delete(attempt)) return;
+  record.endMs = Math.max(record.startMs, elapsedMs(schedule, job));
+  job.usedMs += runMs(schedule, attempt);
+  task.running = task.running.filter((other) => other !== attempt);
+  schedule.pcs.get(record.node)?.running.delete(attempt);
+  if (isQueued(task)) requeue(schedule, job, task);
+}
+
+/** Ends an attempt, and has its PC stop it or delete what it made. */
+export function drop(schedule: Schedule, attempt: Attempt, state: AttemptRecord['state']): void {
+  const { id, node } = attempt.record;
+  end(schedule, attempt, state);
+  if (schedule.pcs.has(node)) order(schedule, node, { type: 'drop', job: attempt.job.id, attempt: id });
+}
+
+function requeue(schedule: Schedule, job: Job, task: Task): void {
+  if (task.split) enqueue(schedule, job, task);
+  else if (task.hosts.length === 0) job.unhosted.add(task);
+}
+
+export function setNeeded(schedule: Schedule, job: Job, task: Task, needed: boolean): void {
+  if (task.needed === needed) return;
+  task.needed = needed;
+  task.phase.needed += needed ? 1 : -1;
+  if (isQueued(task)) requeue(schedule, job, task);
+}
+
+export function advance(schedule: Schedule, attempt: Attempt, fraction: number): void {
+  const { job, task } = attempt;
+  if (!(fraction > attempt.fraction)) return;
+  const reached = Math.min(1, fraction);
+  if (task.phase === job.maps) job.moved.input += (reached - attempt.fraction) * task.split!.bytes;
+  attempt.fraction = reached;
+  attempt.advancedAt = schedule.now;
+}
+
+export const digestOf = ({ winner }: Task): string | undefined =>
+  winner?.product?.kind === 'map-output' ? winner.product.digest : undefined;
+
+function setWinner(schedule: Schedule, task: Task, winner: Attempt | null): void {
+  const { phase } = task;
+  for (const [attempt, sign] of [[task.winner, -1] as const, [winner, 1] as const]) {
+    if (!attempt) continue;
+    phase.won += sign;
+    phase.wonMs += sign * runMs(schedule, attempt);
+    phase.wonSize += sign * sizeOf(task);
+  }
+  if (task.winner && task.winner !== winner) task.winner.product = null;
+  task.winner = winner;
+}
+
+/** Makes this the one attempt that counts for its task. `served` is whether its PC is known to have its output. */
+export function commit(schedule: Schedule, attempt: Attempt, product: Product, served: boolean): void {
+  const { job, task, record } = attempt;
+  const earlier = task.winner;
+  const earlierDigest = digestOf(task);
+  setNeeded(schedule, job, task, false);
+  end(schedule, attempt, 'committed');
+  for (const rival of task.running) {
+    const pc = schedule.pcs.get(rival.record.node);
+    if (pc && record.backupOf === rival.record.id) pc.slowUntil = schedule.now + SLOW_FOR_MS;
+    drop(schedule, rival, 'superseded');
+  }
+  if (earlier && earlier !== attempt) end(schedule, earlier, 'lost');
+  setWinner(schedule, task, attempt);
+  attempt.product = product;
+  record.bytesIn = product.tally.bytesIn;
+  record.bytesOut = product.tally.bytesOut;
+  advance(schedule, attempt, 1);
+  if (product.kind === 'part') job.moved.output += product.tally.bytesOut;
+  for (const node of task.hosts) unhost(schedule, job, task, node);
+  if (product.kind !== 'map-output') return;
+  // A map that gives different output this time spoils every reduce that read the earlier one.
+  if (product.digest !== earlierDigest) job.reduceBasis = null;
+  task.served = served;
+  job.announcements.push(task);
+}
+
+/** Takes back a commit whose product turns out to be of no use. */
+export function revoke(schedule: Schedule, job: Job, task: Task, state: 'lost' | 'superseded'): void {
+  drop(schedule, task.winner!, state);
+  setWinner(schedule, task, null);
+  task.served = false;
+  if (task.phase === job.maps) job.reduceBasis = null;
+  setNeeded(schedule, job, task, true);
+}
+
+export function host(schedule: Schedule, job: Job, task: Task, node: NodeId): void {
+  briefedSeat(schedule, job, node).hosted.set(task, null);
+  task.hosts = [...task.hosts, node];
+  job.unhosted.delete(task);
+  order(schedule, node, { type: 'host', job: job.id, partition: task.index, wanted: true });
+}
+
+export function unhost(schedule: Schedule, job: Job, task: Task, node: NodeId): void {
+  const seat = job.seats.get(node);
+  if (!seat?.hosted.delete(task)) return;
+  seat.fetched.delete(task);
+  task.hosts = task.hosts.filter((other) => other !== node);
+  if (task.needed && task.hosts.length === 0) job.unhosted.add(task);
+  if (schedule.pcs.has(node)) {
+    order(schedule, node, { type: 'host', job: job.id, partition: task.index, wanted: false });
+  }
+}

@@ -1,0 +1,89 @@
+import type { NodeId } from '../cluster/types.ts';
+import type { Problem } from '../errors.ts';
+import { crewOf } from './crew.ts';
+import { absentEssential, holdersOf } from './queue.ts';
+import { freeSlots, isOnline, nameOf, type Job, type Schedule } from './state.ts';
+
+const NAMES_SHOWN_MAX = 6;
+
+export const NO_MASTER: Problem = { code: 'no-master', message: 'Waiting for the PCs to choose a master.' };
+
+function listed(schedule: Schedule, nodes: readonly NodeId[], type: 'conjunction' | 'disjunction'): string {
+  const names = [...new Set(nodes)].map((node) => nameOf(schedule, node)).sort();
+  const others = names.length - NAMES_SHOWN_MAX;
+  const shown = others > 1 ? [...names.slice(0, NAMES_SHOWN_MAX), `${others} others`] : names;
+  return new Intl.ListFormat('en-GB', { type }).format(shown);
+}
+
+/** Why nothing, or not all, of a job can run now. */
+export function whyWaiting(schedule: Schedule, job: Job): Problem | null {
+  if (job.concluding) return null;
+  if (schedule.now < schedule.listenUntil) {
+    return { code: 'new-master', message: 'Waiting for the PCs to tell the new master what they have done.' };
+  }
+  const crew = [...crewOf(schedule, job)];
+  if (crew.length === 0) return whyNoPc(schedule, job);
+  const absent = absentEssential(schedule, job) ?? job.queue.absent.values().next().value;
+  if (absent) return whyAbsent(schedule, job, absent);
+  const held = [...job.troubled].find((task) => task.needed && task.trouble!.heldUntil > schedule.now);
+  if (held) {
+    const pcs = listed(
+      schedule,
+      held.trouble!.deaths.map(({ node }) => node),
+      'conjunction',
+    );
+    const task = `${held.phase.kind} task ${held.index}`;
+    const minutes = Math.ceil((held.trouble!.heldUntil - schedule.now) / 60_000);
+    const message = `Holding back ${task}, because ${pcs} went down while running it. It is tried again in ${minutes} min. Cancel the job if it is the cause.`;
+    return { code: 'task-held', message, detail: { task, pcs, minutes } };
+  }
+  if (job.unreachable && job.unreachable.until > schedule.now) {
+    const pc = nameOf(schedule, job.unreachable.node);
+    const message = `Waiting for map output from ${pc}, which other PCs cannot reach. If this goes on, run labreduce doctor there.`;
+    return { code: 'output-unreachable', message, detail: { pc } };
+  }
+  if (job.running.size > 0) return null;
+  if (job.starvedSince !== null || crew.every((node) => freeSlots(schedule.pcs.get(node)!) <= 0)) {
+    const jobs = [...schedule.jobs.values()].filter((other) => other.running.size > 0).length;
+    const message = `Waiting for a free slot: ${jobs === 1 ? 'another job is' : `${jobs} other jobs are`} using them.`;
+    return { code: 'slots-busy', message, detail: { jobs } };
+  }
+  if (job.maps.needed === 0) return { code: 'shuffling', message: 'Moving map output to the reducers.' };
+  return { code: 'slots-busy-nearby', message: 'Waiting for a free slot on a PC that suits its next task.' };
+}
+
+function whyAbsent(schedule: Schedule, job: Job, chunkId: string): Problem {
+  const holders = [...holdersOf(schedule, job, chunkId), ...(job.chunks.get(chunkId)?.homes ?? [])];
+  const away = holders.filter((node) => !isOnline(schedule, node));
+  if (away.length > 0) {
+    const pcs = listed(schedule, away, 'disjunction');
+    const message = `Waiting for ${pcs}, where some of the job's data is stored.`;
+    return { code: 'holders-offline', message, detail: { pcs } };
+  }
+  const pcs = listed(schedule, holders, 'conjunction');
+  const message = `Waiting for a good copy of some of the job's data: none could be read from ${pcs}. If this goes on, store the input again.`;
+  return { code: 'no-good-copy', message, detail: { pcs } };
+}
+
+function whyNoPc(schedule: Schedule, job: Job): Problem {
+  const [barred] = job.barred.values();
+  if (barred) return barred.problem;
+  const { programs } = job.runnable.entry.traits;
+  const allowed = [...schedule.pcs.values()].filter(
+    ({ offer }) => programs.length === 0 || offer.allowsPrograms,
+  );
+  if (programs.length > 0 && allowed.length === 0) {
+    const message = 'Waiting for a PC that may run programs. Start a node with --allow-programs.';
+    return { code: 'programs-not-allowed', message };
+  }
+  const bench = allowed.map(({ id }) => schedule.standings.get(id)?.bench).find(Boolean);
+  if (bench) return bench.problem;
+  const inUse = allowed.filter(({ offer }) => offer.availability === 'in-use').map(({ id }) => id);
+  if (inUse.length > 0) {
+    const pcs = listed(schedule, inUse, 'disjunction');
+    return { code: 'pcs-in-use', message: `Waiting until nobody is using ${pcs}.`, detail: { pcs } };
+  }
+  const message =
+    'Waiting for a PC to work on it: each one that is on is paused, is being drained or has no slots.';
+  return { code: 'pcs-paused', message };
+}
