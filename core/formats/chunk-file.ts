@@ -14,10 +14,6 @@ import {
 } from './chunk-index.ts';
 import type { SealedChunk } from './types.ts';
 
-export function newChunkPath(folder: string): string {
-  return join(folder, `${randomUUID()}.chunk`);
-}
-
 /**
  * Call `beginSegment`, then `addRecord(length)` for each record and `write` with their bytes, in large
  * pieces. Disposing of a writer that was not sealed deletes its file.
@@ -28,7 +24,7 @@ export class ChunkWriter extends ChunkIndexer implements Disposable {
 
   constructor(folder: string) {
     super();
-    this.#path = newChunkPath(folder);
+    this.#path = join(folder, `${randomUUID()}.chunk`);
     this.#descriptor = openSync(this.#path, 'wx');
   }
 

@@ -9,6 +9,7 @@ export const CHUNK_MAGIC = 'LRCK';
 export const TRAILER_BYTES = 16;
 export const CHECKED_BLOCK_BYTES = 32 * 1024;
 
+const SEGMENT_BYTES = 64;
 const MARK_GAP_BYTES_MAX = 64 * 1024;
 /** Marks are at most this fraction of what precedes them apart, so a chunk of any size divides evenly. */
 const MARK_GAP_FRACTION = 1 / 128;
@@ -20,8 +21,13 @@ export interface Layout {
   separator?: string;
   /** The table puts spaces around its separators, and they are no part of the cells. */
   padded?: boolean;
-  /** The table's decimal mark. Left out where the file does not show it. */
-  decimal?: '.' | ',';
+  noQuotes?: boolean;
+  /** Each column's decimal mark, one character each, with `?` where the file does not show it. */
+  decimals?: string;
+  /** The line of a row that only adds up the rows above it, and is no record. */
+  totalsLine?: number;
+  /** JSON values that may span lines or share one. They can be the elements of one array. */
+  json?: 'values' | 'array';
   recordSeparator?: string;
   recordBytes?: number;
 }
@@ -55,6 +61,8 @@ export class ChunkIndexer {
   /** Described so far. */
   bytes = 0;
   records = 0;
+  /** Roughly what the segments add to the footer. */
+  segmentsBytes = 0;
   readonly #segments: Segment[] = [];
   readonly #layouts = new Map<string, number>();
   readonly #marks: Mark[] = [];
@@ -67,6 +75,8 @@ export class ChunkIndexer {
   beginSegment(name: string, layout: Layout, continued = false): void {
     const key = JSON.stringify(layout);
     const index = this.#layouts.get(key) ?? this.#layouts.size;
+    if (index === this.#layouts.size) this.segmentsBytes += Buffer.byteLength(key);
+    this.segmentsBytes += Buffer.byteLength(name) + SEGMENT_BYTES;
     this.#layouts.set(key, index);
     this.#segments.push({ name, start: this.bytes, layout: index, ...(continued && { continued }) });
     this.#markDueBytes = 0;

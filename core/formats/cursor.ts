@@ -12,13 +12,14 @@ export interface Cursor<Value = unknown> {
   readonly line: number;
 }
 
-/** Which cells of a table's rows a job needs. Leaving out the rest makes reading several times faster. */
-export interface Selection {
-  /** The only columns to read. A table that lacks one throws the code `no-such-column`. */
-  select?: readonly string[];
-  /** Columns to read as numbers, with null for an empty cell. */
-  numbers?: readonly string[];
-}
+/**
+ * How to read a cell. `number` gives null for an empty cell and refuses text. `auto` gives a number or a
+ * bigint where the cell holds one, null where it is empty, and otherwise its text. `row` is the whole row.
+ */
+export type CellKind = 'string' | 'number' | 'auto' | 'row';
+
+/** The cells that a job needs, each under its column's name or another. Fewer cells are read faster. */
+export type Select = Record<string, CellKind | { column: string; as: CellKind }>;
 
 export function decodeText(bytes: Buffer): string {
   return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8');

@@ -1,19 +1,57 @@
+import { types } from 'node:util';
 import { UserError } from '../errors.ts';
 
 /** No integer with fewer digits is beyond a double. */
 const LONG_INTEGER = /(?:^|[[:,\s-])\d{16}/;
 
-function keepInteger(_key: string, value: unknown, context?: { source?: string }): unknown {
+// Python and DuckDB write NaN and Infinity bare. These numbers, too large for any double, stand in for them.
+const STAND_INS: Record<string, string> = { NaN: '0.1e9999', Infinity: '1e9999' };
+
+function exactNumber(_key: string, value: unknown, context?: { source?: string }): unknown {
   if (typeof value !== 'number' || Number.isSafeInteger(value)) return value;
   const source = context?.source ?? '';
+  if (source === STAND_INS.NaN) return NaN;
   return /^-?\d+$/.test(source) ? BigInt(source) : value;
 }
 
 /** Parses JSON, giving a bigint for an integer that a number would round. */
 export function parseJson(text: string): unknown {
   try {
-    return LONG_INTEGER.test(text) ? JSON.parse(text, keepInteger) : JSON.parse(text);
+    return LONG_INTEGER.test(text) ? JSON.parse(text, exactNumber) : JSON.parse(text);
   } catch (error) {
-    throw new UserError('bad-record', `This is not valid JSON: ${(error as Error).message}.`);
+    try {
+      const finite = text.replace(
+        /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|Infinity/g,
+        (token) => STAND_INS[token] ?? token,
+      );
+      return JSON.parse(finite, exactNumber);
+    } catch {
+      throw new UserError('bad-record', `This is not valid JSON: ${(error as Error).message}.`);
+    }
   }
+}
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
+/** JSON that `parseJson` reads back with every number exact. Dates and bytes become text. */
+export function stringifyJson(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (value === null || value === undefined) return 'null';
+  if (Array.isArray(value)) return `[${value.map(stringifyJson).join(',')}]`;
+  if (typeof value !== 'object') return cellText(value);
+  if (!isPlainObject(value)) return JSON.stringify(cellText(value));
+  const names = Object.keys(value).filter((name) => value[name] !== undefined);
+  return `{${names.map((name) => `${JSON.stringify(name)}:${stringifyJson(value[name])}`).join(',')}}`;
+}
+
+/** A value as a table shows it. */
+export function cellText(value: unknown): string {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') return `${value}`;
+  if (value === null || value === undefined) return '';
+  if (types.isDate(value)) return value.toJSON() ?? '';
+  if (types.isUint8Array(value)) return Buffer.from(value).toString('base64');
+  return stringifyJson(value);
 }

@@ -1,11 +1,13 @@
 // The record readers. Runners use this, so it is synchronous and imports nothing heavy.
 import type { Block } from './blocks.ts';
-import { decodeText, type Cursor, type Selection } from './cursor.ts';
-import { parseJson } from './json.ts';
-import { LineEnds } from './line-ends.ts';
+import type { Layout } from './chunk-index.ts';
+import { CsvCursor } from './csv-cursor.ts';
+import { decodeText, type Cursor, type Select } from './cursor.ts';
+import { JsonLineScanner, JsonValueScanner } from './json-scanner.ts';
+import { LineScanner, SeparatedScanner, type Scanner } from './scanner.ts';
 
 export { readBlocks, readBlocksAround, type Block } from './blocks.ts';
-export { decodeText, type Cursor, type Selection } from './cursor.ts';
+export { decodeText, type Cursor, type Select } from './cursor.ts';
 
 /** A record of the `files` format. */
 export interface WholeFile {
@@ -15,62 +17,28 @@ export interface WholeFile {
 }
 
 /** Values are strings (`lines`), row objects (`csv`), JSON values, `WholeFile`s or bytes (`binary`). */
-export function recordsOf(block: Block, _selection: Selection = {}): Cursor {
+export function recordsOf(block: Block, select?: Select): Cursor {
   switch (block.layout.format) {
     case 'lines':
-      return new LineCursor(block);
     case 'jsonl':
-      return new JsonCursor(block);
+      return textScanner(decodeText(block.bytes), block.line, block.layout);
+    case 'csv':
+      return new CsvCursor(block, select);
     case 'binary':
       return new BinaryCursor(block);
     case 'files':
       return new FileCursor(block);
-    default:
-      throw new Error(`There is no reader for ${block.layout.format} here.`);
+    case 'pairs':
+      throw new Error('Pairs are decoded by the engine.');
   }
 }
 
-class LineCursor implements Cursor {
-  line: number;
-  readonly #text: string;
-  readonly #ends: LineEnds;
-  #start = 0;
-  #end = 0;
-  #next = 0;
-
-  constructor({ bytes, line, layout }: Block) {
-    this.line = line - 1;
-    this.#text = decodeText(bytes);
-    this.#ends = new LineEnds(this.#text, layout.recordSeparator);
-  }
-
-  next(): boolean {
-    if (this.#next >= this.#text.length) return false;
-    this.#start = this.#next;
-    this.#end = this.#ends.find(this.#start);
-    this.#next = this.#ends.after(this.#end);
-    this.line++;
-    return true;
-  }
-
-  value(): unknown {
-    return this.text();
-  }
-
-  text(): string {
-    return this.#text.slice(this.#start, this.#end);
-  }
-}
-
-class JsonCursor extends LineCursor {
-  override next(): boolean {
-    while (super.next()) if (/[^ \t]/.test(this.text())) return true;
-    return false;
-  }
-
-  override value(): unknown {
-    return parseJson(this.text());
-  }
+/** For `lines` and `jsonl`. */
+export function textScanner(text: string, line: number, layout: Layout): Scanner & Cursor {
+  if (layout.json) return new JsonValueScanner(text, line);
+  if (layout.format === 'jsonl') return new JsonLineScanner(text, line);
+  if (layout.recordSeparator) return new SeparatedScanner(text, line, layout.recordSeparator);
+  return new LineScanner(text, line);
 }
 
 class BinaryCursor implements Cursor<Uint8Array> {

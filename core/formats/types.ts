@@ -21,6 +21,11 @@ export const readingSchema = z.object({
   columns: z.array(z.string()).optional(),
   /** The line of a table's header, from 1. */
   headerLine: z.int().min(1).optional(),
+  /** A table's decimal mark, for numbers such as 1,234 that could be read two ways. */
+  decimal: z.enum(['.', ',']).optional(),
+  /** Quotation marks in a table are plain text. */
+  noQuotes: z.boolean().optional(),
+  /** A workbook's sheet, or `*` for all. */
   sheet: z.string().optional(),
   /** Ends each record of `lines`, in place of a line end. */
   recordSeparator: z.string().min(1).max(256).optional(),
@@ -48,7 +53,8 @@ export interface SealedChunk extends Chunk {
 
 /** What a dataset holds. File names live in the chunks' own footers. */
 export const contentsSchema = z.object({
-  reading: readingSchema.extend({ format: formatSchema }),
+  /** `mixed` marks files of several formats, which every job has cut again. */
+  reading: readingSchema.extend({ format: formatSchema, mixed: z.boolean().optional() }),
   files: z.int().min(0),
   chunks: z.array(chunkSchema),
   /** The first table's column names, for forms. */

@@ -1,0 +1,28 @@
+/** One row of CSV with its line end. */
+export function csvLine(cells: string[], separator = ','): string {
+  const line = cells.map(separator === ',' ? commaCell : tabCell).join(separator);
+  // Readers pass over a blank row, but this one is a record.
+  return /[^, \t]/.test(line) ? `${line}\n` : `${cells.map(quoted).join(separator)}\n`;
+}
+
+const quoted = (cell: string): string => `"${cell.replaceAll('"', '""')}"`;
+// Semicolons and tabs too, because a spreadsheet may take either for the separator.
+const commaCell = (cell: string): string => (/[",;\t\r\n]/.test(cell) ? quoted(cell) : cell);
+const tabCell = (cell: string): string => (/^ *"|[\t\r\n]/.test(cell) ? quoted(cell) : cell);
+
+const BATCH_CHARS = 256 * 1024;
+
+/** Joins the items' lines into buffers of a good size. */
+export function* inBuffers<Item>(
+  items: Iterable<Item>,
+  toLine: (item: Item) => string,
+): Generator<Buffer, void> {
+  let text = '';
+  for (const item of items) {
+    text += toLine(item);
+    if (text.length < BATCH_CHARS) continue;
+    yield Buffer.from(text);
+    text = '';
+  }
+  if (text !== '') yield Buffer.from(text);
+}

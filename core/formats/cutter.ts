@@ -1,0 +1,188 @@
+// Finds the records in one file's bytes as they arrive, and tells a packer of them. Pure.
+import { isUtf8 } from 'node:buffer';
+import { UserError } from '../errors.ts';
+import type { Layout } from './chunk-index.ts';
+import { CsvScanner } from './csv-scanner.ts';
+import type { Packer } from './packer.ts';
+import { textScanner } from './records.ts';
+import { countLineEnds, type Scanner, type Stretch } from './scanner.ts';
+import { RECORD_BYTES_MAX } from './types.ts';
+
+export interface Cut {
+  name: string;
+  layout: Layout;
+  /** What comes before the records: a byte order mark, titles, a header. */
+  skipBytes: number;
+  /** The line on which the records start. */
+  line: number;
+  /** Whether the last `binary` record may be short. */
+  ragged?: boolean;
+}
+
+const LIMIT = `${RECORD_BYTES_MAX / 2 ** 20} MB`;
+/** Room for what must follow a record to show that it has ended. */
+const LOOKAHEAD_BYTES = 2048;
+
+export class Cutter {
+  readonly #cut: Cut;
+  readonly #packer: Packer;
+  /** The layout with its separators spelled in bytes. */
+  readonly #layout: Layout;
+  #skipBytes: number;
+  #line: number;
+  #pending: Buffer[] = [];
+  #pendingBytes = 0;
+  #dueBytes: number;
+  #last: Stretch = 'gap';
+  #arrayEnded = false;
+
+  constructor(cut: Cut, packer: Packer) {
+    const inBytes = (text?: string): string | undefined => text && Buffer.from(text).toString('latin1');
+    const { separator, recordSeparator } = cut.layout;
+    this.#cut = cut;
+    this.#packer = packer;
+    this.#layout = {
+      ...cut.layout,
+      separator: inBytes(separator),
+      recordSeparator: inBytes(recordSeparator),
+    };
+    this.#skipBytes = cut.skipBytes;
+    this.#dueBytes = cut.skipBytes;
+    this.#line = cut.line;
+    packer.beginFile(cut.name, cut.layout);
+  }
+
+  push(data: Buffer): void {
+    this.#pending.push(data);
+    this.#pendingBytes += data.length;
+    if (this.#pendingBytes > RECORD_BYTES_MAX && this.#layout.format === 'files') throw this.#tooLong();
+    if (this.#pendingBytes < this.#dueBytes || this.#layout.format === 'files') return;
+    this.#cutPending(false);
+    if (this.#pendingBytes > RECORD_BYTES_MAX + LOOKAHEAD_BYTES) throw this.#tooLong();
+    // A long record is scanned again only once it has doubled, which keeps the time linear.
+    this.#dueBytes = Math.min(2 * this.#pendingBytes, RECORD_BYTES_MAX);
+  }
+
+  end(): void {
+    this.#cutPending(true);
+    if (this.#layout.json === 'array' && !this.#arrayEnded) {
+      throw this.#fault('bad-json', 'the JSON array never ends. The file may have been cut short.');
+    }
+    // Even an empty file gets a segment.
+    this.#packer.skip(0);
+  }
+
+  #cutPending(final: boolean): void {
+    const window = Buffer.concat(this.#pending);
+    const { format } = this.#layout;
+    this.#packer.look(window);
+    let used = window.length;
+    if (format === 'files') this.#packer.addRecord(used, 1);
+    else used = format === 'binary' ? this.#cutBinary(used, final) : this.#cutText(window, final);
+    this.#packer.settle();
+    this.#pending = [window.subarray(used)];
+    this.#pendingBytes = window.length - used;
+  }
+
+  #cutBinary(length: number, final: boolean): number {
+    const recordBytes = this.#layout.recordBytes!;
+    const left = length % recordBytes;
+    for (let at = left; at < length; at += recordBytes) this.#packer.addRecord(recordBytes, this.#line++);
+    if (!final || left === 0) return length - left;
+    if (!this.#cut.ragged) {
+      const message = `${this.#cut.name} ends with ${left} bytes that are no whole record of ${recordBytes}.`;
+      throw new UserError('partial-record', `${message} Check --record-bytes.`, { file: this.#cut.name });
+    }
+    this.#packer.addRecord(left, this.#line);
+    return length;
+  }
+
+  #cutText(window: Buffer, final: boolean): number {
+    const skipped = this.#skipBytes;
+    const firstLine = skipped > 0 ? 1 : this.#line;
+    if (skipped > 0) this.#packer.skip(skipped);
+    this.#skipBytes = 0;
+    const text = window.toString('latin1', skipped);
+    const layout = this.#layout;
+    const scanner =
+      layout.format === 'csv'
+        ? new CsvScanner(text, this.#line, layout)
+        : textScanner(text, this.#line, layout);
+    const used = skipped + this.#describe(scanner, final);
+    requireUtf8(window.subarray(0, used), this.#cut.name, firstLine);
+    if (this.#last === 'unclosed' && (final || scanner.after < text.length)) throw this.#unclosed();
+    return used;
+  }
+
+  /** Returns how many bytes it described, which stops before a stretch that more bytes could change. */
+  #describe(scanner: Scanner, final: boolean): number {
+    const { length } = scanner.source;
+    const packer = this.#packer;
+    while (scanner.after < length) {
+      const stretch = scanner.advance();
+      this.#last = stretch;
+      this.#line = scanner.line;
+      if (stretch === 'unclosed' || (scanner.after >= length && !final)) return scanner.start;
+      const bytes = Math.min(scanner.after, length) - scanner.start;
+      if (bytes > RECORD_BYTES_MAX) throw this.#tooLong();
+      if (
+        stretch !== 'gap' &&
+        (this.#arrayEnded || (stretch === 'array-end' && this.#layout.json !== 'array'))
+      ) {
+        throw this.#fault(
+          'bad-json',
+          'the JSON has ended, but the file goes on. Correct it, or use --format lines.',
+        );
+      }
+      if (stretch === 'record') packer.addRecord(bytes, scanner.line);
+      else packer.skip(bytes);
+      if (stretch === 'array-end') this.#arrayEnded = true;
+    }
+    return length;
+  }
+
+  #unclosed(): UserError {
+    if (this.#layout.json) {
+      return this.#fault('bad-json', 'this JSON value never ends. The file may have been cut short.');
+    }
+    return this.#fault(
+      'unclosed-quote',
+      'a quote opens in this row and is never closed. Close it, or add --no-quotes if quotes are plain text here.',
+    );
+  }
+
+  #tooLong(): UserError {
+    if (this.#last === 'unclosed' && !this.#layout.json) return this.#unclosed();
+    const advice =
+      this.#layout.format === 'files'
+        ? `a whole file can be at most ${LIMIT}. Read it in parts, as lines or with --record-bytes.`
+        : `a record can be at most ${LIMIT}. Name what ends each one with --record-separator or --record-bytes.`;
+    return this.#fault('record-too-long', advice);
+  }
+
+  #fault(code: string, text: string): UserError {
+    return faultAt(code, this.#cut.name, this.#line, text);
+  }
+}
+
+function faultAt(code: string, file: string, line: number, text: string): UserError {
+  return new UserError(code, `${file}, line ${line}: ${text}`, { file, line });
+}
+
+/** `line` is that of the first byte. */
+export function requireUtf8(bytes: Buffer, file: string, line: number): void {
+  if (isUtf8(bytes)) return;
+  const replaced = Buffer.from(bytes.toString());
+  const wrong = bytes.findIndex((byte, index) => byte !== replaced[index]);
+  const advice = bytes.includes(0)
+    ? 'this is not text. Leave the file out, or use --format files. If it is an archive other than gzip, ' +
+      'zstd, zip or tar, unpack it first. If it is UTF-16, add --encoding utf-16le.'
+    : 'this is not valid text in UTF-8, or in the encoding that was named. Add the right --encoding, such ' +
+      'as gbk for Chinese or windows-1252 for Western European text.';
+  throw faultAt(
+    'bad-encoding',
+    file,
+    line + countLineEnds(bytes.toString('latin1', 0, Math.max(wrong, 0))),
+    advice,
+  );
+}

@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import { UserError } from '../errors.ts';
+
+export const FILES_MAX = 2_000_000;
+const NAME_CHARS_MAX = 4096;
+
+const LITTER =
+  /^(?:\.DS_Store|\._.*|__MACOSX|\.Spotlight-V100|\.Trashes|\.Trash-\d+|\.fseventsd|\.TemporaryItems|\.localized|Icon\r|Thumbs\.db|ehthumbs\.db|desktop\.ini|\$RECYCLE\.BIN|System Volume Information|~\$.*|\.~lock\..*#|\.directory|\.git|\.ipynb_checkpoints|_SUCCESS|\..*\.crc)$/i;
+
+/** Whether a path is, or lies in, something that an operating system or a tool left behind. */
+export function isLitter(path: string): boolean {
+  return path.split(/[/\\]/).some((part) => LITTER.test(part));
+}
+
+/** A relative path that cannot leave the folder it is written to, on any system. */
+export function containedName(name: string): string {
+  const parts = name
+    .replace(/^[a-z]:/i, '')
+    .replaceAll('\0', '')
+    .split(/[/\\]/);
+  return parts.filter((part) => !/^[. ]*$/.test(part)).join('/') || 'unnamed';
+}
+
+/** In lower case, without the dot. */
+export function extensionOf(name: string): string {
+  return posix.extname(name).slice(1).toLowerCase();
+}
+
+/** Keeps the names in one dataset apart: `a.txt` and an expanded `a.txt.gz` are both kept. */
+export class UniqueNames {
+  /** For each name, how many files have asked for it. */
+  readonly #claims = new Map<string, number>();
+
+  get count(): number {
+    return this.#claims.size;
+  }
+
+  claim(name: string): string {
+    if (this.count >= FILES_MAX) {
+      throw new UserError(
+        'too-many-files',
+        `A dataset holds at most ${FILES_MAX} files. Store these as several.`,
+      );
+    }
+    if (name.length > NAME_CHARS_MAX) {
+      throw new UserError(
+        'name-too-long',
+        `${name.slice(0, 80)}… has over ${NAME_CHARS_MAX} characters. Rename it.`,
+      );
+    }
+    const claims = (this.#claims.get(name) ?? 0) + 1;
+    this.#claims.set(name, claims);
+    if (claims === 1) return name;
+    const extension = posix.extname(name);
+    return this.claim(`${name.slice(0, name.length - extension.length)} (${claims})${extension}`);
+  }
+}

@@ -1,0 +1,120 @@
+// Takes one unpacked file to the bytes that are stored, and to how they are cut.
+import { isUtf8 } from 'node:buffer';
+import { rm } from 'node:fs/promises';
+import { UserError } from '../errors.ts';
+import type { Cut } from './cutter.ts';
+import { explained } from './damage.ts';
+import { encodingName, markedEncoding, toUtf8 } from './encoding.ts';
+import { tableFromJson } from './json-table.ts';
+import { extensionOf } from './names.ts';
+import { HEAD_BYTES, openText } from './opening.ts';
+import { formatByName } from './reading.ts';
+import { Source, type SourceFile } from './source.ts';
+import { storeFiles, type Prepared } from './store.ts';
+import { CHUNK_BYTES_MAX, type Format, type Reading } from './types.ts';
+import type { Workspace } from './workspace.ts';
+
+const BLOB_RECORD_BYTES = 2 ** 20;
+
+type TextFormat = 'lines' | 'csv' | 'jsonl';
+
+/** Yields one file, or one for each sheet of a workbook. */
+export async function* prepare(
+  file: SourceFile,
+  reading: Reading,
+  workspace: Workspace,
+): AsyncGenerator<Prepared, void> {
+  const { name, source } = file;
+  const head = await source.peek(HEAD_BYTES);
+  const format = reading.format ?? guessFormat(name, head, reading);
+  // How a table that is converted here is written.
+  const ours = { separator: ',', noQuotes: undefined };
+  if (format === 'pairs') {
+    throw new UserError('bad-format', `Only a job's result can be read as pairs, and ${name} is a file.`);
+  }
+  if (format === 'files' || format === 'binary') {
+    yield { cut: await openBytes(file, format, reading), bytes: source };
+  } else if (isParquet(name, head)) {
+    const { convertParquet } = await import('./parquet.ts');
+    const converted = format === 'csv' ? 'csv' : 'jsonl';
+    const bytes = explained(convertParquet(file, converted, workspace), file);
+    yield* prepareText(`${name}.${converted}`, bytes, format, { ...ours, headerLine: 1 });
+  } else if (/^xls[xm]?$/.test(extensionOf(name)) && /^(?:504b|d0cf)/.test(head.toString('hex', 0, 2))) {
+    const { convertWorkbook } = await import('./xlsx.ts');
+    for await (const sheet of explained(convertWorkbook(file, reading, workspace), file)) {
+      yield* prepareText(sheet.name, sheet.bytes, format, { ...reading, ...ours });
+    }
+  } else if (format === 'csv' && formatByName(name) === 'jsonl') {
+    const bytes = convertJson(file, reading, workspace);
+    yield* prepareText(`${name}.csv`, bytes, format, { ...ours, headerLine: 1 });
+  } else {
+    const encoding = markedEncoding(head) ?? encodingName(reading.encoding);
+    using text = encoding === 'utf-8' ? source : new Source(toUtf8(source, encoding));
+    yield { cut: openOrFallBack(name, await text.peek(HEAD_BYTES), format, reading), bytes: text };
+  }
+}
+
+/** The JSON is first cut into chunks of its own, which can then be read twice. */
+async function* convertJson(
+  file: SourceFile,
+  { encoding }: Reading,
+  workspace: Workspace,
+): AsyncGenerator<Buffer, void> {
+  await using cleanup = new AsyncDisposableStack();
+  const paths: string[] = [];
+  await storeFiles(prepare(file, { format: 'jsonl', encoding }, workspace), {
+    ...workspace,
+    onChunk: async ({ path }) => void paths.push(cleanup.adopt(path, rm)),
+  });
+  yield* tableFromJson(paths, workspace.signal);
+}
+
+async function* prepareText(
+  name: string,
+  bytes: AsyncIterable<Uint8Array>,
+  format: TextFormat,
+  reading: Reading,
+): AsyncGenerator<Prepared, void> {
+  using source = new Source(bytes);
+  yield { cut: openOrFallBack(name, await source.peek(HEAD_BYTES), format, reading), bytes: source };
+}
+
+function isParquet(name: string, head: Buffer): boolean {
+  const start = head.toString('latin1', 0, 5);
+  return start === 'PAR1\x15' || (start.startsWith('PAR') && extensionOf(name) === 'parquet');
+}
+
+function guessFormat(name: string, head: Buffer, reading: Reading): Format {
+  const named = isParquet(name, head) ? 'jsonl' : formatByName(name);
+  if (named) return named;
+  const isText = markedEncoding(head) || reading.encoding || !head.includes(0) || isUtf8(head);
+  return isText ? 'lines' : 'files';
+}
+
+async function openBytes(
+  { name, source }: SourceFile,
+  format: 'files' | 'binary',
+  reading: Reading,
+): Promise<Cut> {
+  const start = { name, skipBytes: 0, line: 1 };
+  if (format === 'binary') {
+    const { recordBytes } = reading;
+    if (recordBytes) return { ...start, layout: { format, recordBytes } };
+    throw new UserError('bad-format', 'The binary format needs the length of a record. Add --record-bytes.');
+  }
+  // With no format named, a file of any size can at least be stored and fetched.
+  if (!reading.format && (await source.isLongerThan(CHUNK_BYTES_MAX))) {
+    return { ...start, layout: { format: 'binary', recordBytes: BLOB_RECORD_BYTES }, ragged: true };
+  }
+  return { ...start, layout: { format } };
+}
+
+/** A table with no clear header can still be stored. The question comes up when a job reads it as a table. */
+function openOrFallBack(name: string, head: Buffer, format: TextFormat, reading: Reading): Cut {
+  try {
+    return openText(name, head, format, reading);
+  } catch (error) {
+    if (reading.format || !(error instanceof UserError) || error.code !== 'header-unclear') throw error;
+    return openText(name, head, 'lines', reading);
+  }
+}
