@@ -1,3 +1,6 @@
+import { inspect } from 'node:util';
+import { isNativeError } from 'node:util/types';
+import { UserError } from '../errors.ts';
 import type { Failure } from '../job/types.ts';
 
 /** An input record, or for a reduce its key, cut short. */
@@ -25,4 +28,57 @@ export class RunLostError extends Error {
     super(`The output of map ${run} is missing or corrupt.`, options);
     this.run = run;
   }
+}
+
+const DEPTH_MAX = 200;
+const SHOWN_LENGTH_MAX = 200;
+
+export function shorten(text: string): string {
+  return (text.length > SHOWN_LENGTH_MAX ? `${text.slice(0, SHOWN_LENGTH_MAX)}…` : text).toWellFormed();
+}
+
+export function blameJob(thrown: unknown, record?: RecordName): JobError {
+  if (thrown instanceof JobError) return thrown;
+  const code = thrown instanceof UserError ? thrown.code : 'job-threw';
+  return new JobError({ code, message: messageOf(thrown), ...(record && { record }) }, thrown);
+}
+
+function messageOf(thrown: unknown): string {
+  if (thrown instanceof UserError) return thrown.message;
+  if (isNativeError(thrown)) return `${thrown.name}: ${thrown.message}`.slice(0, 2000);
+  return shorten(typeof thrown === 'string' ? thrown : inspect(thrown));
+}
+
+export function checkDepth(depth: number): void {
+  if (depth <= DEPTH_MAX) return;
+  throw new UserError(
+    'unsupported-value',
+    `A key or value contains itself, or is nested more than ${DEPTH_MAX} deep. Emit a flatter one.`,
+  );
+}
+
+export function unsupported(role: 'key' | 'value', value: unknown): UserError {
+  const kind =
+    typeof value === 'object'
+      ? `An object of the class ${value?.constructor?.name}`
+      : `The type ${typeof value}`;
+  const others = role === 'key' ? 'or an array' : 'a date, or an array or plain object';
+  return new UserError(
+    `unsupported-${role}`,
+    `${kind} cannot be a ${role} or part of one. Emit a string, number, bigint, boolean, null, bytes, ${others} of those.`,
+  );
+}
+
+export function checkOutputBytes(bytes: number, bytesMax: number): void {
+  if (bytes <= bytesMax) return;
+  throw new UserError(
+    'output-too-large',
+    `A task wrote more than its limit of ${bytesMax.toLocaleString('en')} bytes. Look for a loop that emits without end, or raise the limit.`,
+  );
+}
+
+/** Of a file that the task itself wrote, so the PC is at fault. */
+export function damagedTemporary(path: string, cause?: unknown): Error {
+  const error = new Error(`The temporary file ${path} was damaged on this PC's disk.`, { cause });
+  return Object.assign(error, { code: 'EIO', syscall: 'read' });
 }

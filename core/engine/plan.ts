@@ -1,5 +1,6 @@
 import type { Contents } from '../formats/types.ts';
-import { REDUCERS_MAX, type JobOptions, type Traits } from '../job/types.ts';
+import { REDUCERS_MAX } from '../job/limits.ts';
+import type { JobOptions, Traits } from '../job/types.ts';
 import type { Plan, Split } from './types.ts';
 
 /** Nobody knows how slow a map is until it runs, so even a small input is cut finely enough for a room. */
@@ -24,8 +25,12 @@ export function planJob(traits: Traits, options: JobOptions, inputs: PlanInput[]
     splits,
     reducers,
     sampled: ranged ? spread(Math.max(SAMPLED_SPLITS_MIN, reducers), splits.length) : [],
-    partsInOrder: ranged || reducers <= 1,
+    partsInOrder: partsAreInOrder(traits.partition, reducers),
   };
+}
+
+export function partsAreInOrder(partition: unknown, reducers: number): boolean {
+  return partition === 'range' || reducers <= 1;
 }
 
 /** A join relies on the order of its inputs, which must not change with how the command was typed. */

@@ -68,4 +68,15 @@ export interface TaskHost {
   beforeRecord?(place: number, name: () => RecordName): void;
   /** Ends the task's input after this many records, for a trial. */
   recordsMax?: number;
+  /** Silently passes over the records before this place, to see whether one is to blame on its own. */
+  recordsFrom?: number;
+}
+
+/** Where a task's pairs go. Disposing of it before `finish` leaves only files in the task's folder. */
+export interface Sink extends Disposable {
+  emit(key: unknown, value: unknown): void;
+  /** In a reduce: the pairs that follow take this key's place in the merged result, and not their own. */
+  startGroup?(keyBytes: Uint8Array): void;
+  /** Adds what went out to the tally. */
+  finish(tally: Tally): TaskResult;
 }

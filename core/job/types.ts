@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { readingSchema } from '../formats/types.ts';
+import { REDUCERS_MAX } from './limits.ts';
+
+export { REDUCERS_MAX };
 
 /** A compiled job with its own files, ready for a runner. */
 export const programSchema = z.object({
@@ -29,8 +32,6 @@ export const traitsSchema = z.object({
   programs: z.array(z.string()),
 });
 export type Traits = z.infer<typeof traitsSchema>;
-
-export const REDUCERS_MAX = 10_000;
 
 export const jobOptionsSchema = z.object({
   params: z.record(z.string(), z.string()).default({}),

@@ -1,0 +1,150 @@
+import { ChunkFile } from '../formats/chunk-file.ts';
+import { readBlocks, recordsOf, type Block, type Cursor } from '../formats/records.ts';
+import type { Piece } from '../formats/types.ts';
+import type { InputOptions } from '../job/index.ts';
+import { shorten, type RecordName } from './errors.ts';
+import { PairReader } from './pairs.ts';
+import { Vocabulary, WordCursor } from './words.ts';
+
+/** A sample looks at this many places in its split, so that sorted input is divided evenly too. */
+const SAMPLE_PLACES = 8;
+const SAMPLE_RECORDS_PER_PLACE = 64;
+
+const NO_RECORDS: Cursor = { next: () => false, value: () => undefined, text: () => '', line: 0 };
+
+/** The records of one piece of a chunk, as a job's `input` asks for them. */
+export class InputReader implements Cursor, Disposable {
+  /** Stands at the current record. */
+  cursor = NO_RECORDS;
+  file = '';
+  /** Of the blocks so far, whether or not the job sees their records. With `words`, a record is a line. */
+  records = 0;
+  bytes = 0;
+  readonly #chunk: ChunkFile;
+  readonly #blocks: Iterator<Block, void>;
+  readonly #openCursor: (block: Block) => Cursor;
+  readonly #recordsExpected: number;
+  #block: Block | undefined;
+
+  constructor(
+    path: string,
+    piece: Piece,
+    options: InputOptions,
+    { sample = false, vocabulary = new Vocabulary() } = {},
+  ) {
+    const chunk = (this.#chunk = new ChunkFile(path));
+    const open = cursorOpener(options, vocabulary);
+    this.#blocks = sample ? sampleBlocks(chunk, piece) : readBlocks(chunk, piece);
+    this.#openCursor = sample ? (block) => firstRecords(open(block)) : open;
+    this.#recordsExpected = Math.max(1, chunk.footer.records / piece.count);
+  }
+
+  get line(): number {
+    return this.cursor.line;
+  }
+
+  get fraction(): number {
+    const block = this.#block;
+    if (!block) return 0;
+    const leftInBlock = Math.max(0, block.records - Math.max(0, this.line - block.line));
+    return Math.min(1, (this.records - leftInBlock) / this.#recordsExpected);
+  }
+
+  /** Replaces `cursor` with one that stands before the next block's first record. */
+  nextBlock(): boolean {
+    const block = this.#blocks.next().value;
+    if (!block) return false;
+    this.#block = block;
+    this.file = block.file;
+    this.records += block.records;
+    this.bytes += block.bytes.length;
+    this.cursor = this.#openCursor(block);
+    return true;
+  }
+
+  next(): boolean {
+    while (!this.cursor.next()) if (!this.nextBlock()) return false;
+    return true;
+  }
+
+  value(): unknown {
+    return this.cursor.value();
+  }
+
+  text(): string {
+    return this.cursor.text();
+  }
+
+  name(): RecordName {
+    return { file: this.file, line: this.line, text: shorten(this.text()) };
+  }
+
+  [Symbol.dispose](): void {
+    this.#chunk[Symbol.dispose]();
+  }
+}
+
+function cursorOpener(
+  { format, contains, select }: InputOptions,
+  vocabulary: Vocabulary,
+): (block: Block) => Cursor {
+  if (format === 'words') return (block) => new WordCursor(block, vocabulary);
+  if (format === 'pairs') {
+    const reader = new PairReader(false);
+    return (block) => reader.load(block);
+  }
+  if (contains) {
+    const needle = Buffer.from(contains);
+    return (block) => new LinesHolding(block, contains, needle);
+  }
+  const names = select && Object.keys(select);
+  const selection = { select: names, numbers: names?.filter((name) => select?.[name] === 'number') };
+  return (block) => recordsOf(block, selection);
+}
+
+/** Most blocks do not hold a rare text at all, and are never decoded. */
+class LinesHolding implements Cursor {
+  readonly #lines: Cursor;
+  readonly #text: string;
+
+  constructor(block: Block, text: string, needle: Buffer) {
+    this.#lines = block.bytes.includes(needle) ? recordsOf(block) : NO_RECORDS;
+    this.#text = text;
+  }
+
+  get line(): number {
+    return this.#lines.line;
+  }
+
+  next(): boolean {
+    while (this.#lines.next()) if (this.text().includes(this.#text)) return true;
+    return false;
+  }
+
+  value(): string {
+    return this.text();
+  }
+
+  text(): string {
+    return this.#lines.text();
+  }
+}
+
+function* sampleBlocks(chunk: ChunkFile, { index, count }: Piece): Generator<Block, void> {
+  for (let place = 0; place < SAMPLE_PLACES; place++) {
+    const [first] = readBlocks(chunk, { index: index * SAMPLE_PLACES + place, count: count * SAMPLE_PLACES });
+    if (first) yield first;
+  }
+}
+
+function firstRecords(cursor: Cursor): Cursor {
+  let left = SAMPLE_RECORDS_PER_PLACE;
+  return {
+    next: () => left-- > 0 && cursor.next(),
+    value: () => cursor.value(),
+    text: () => cursor.text(),
+    get line() {
+      return cursor.line;
+    },
+  };
+}

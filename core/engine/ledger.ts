@@ -1,0 +1,133 @@
+import { isPromise } from 'node:util/types';
+import { UserError } from '../errors.ts';
+import type { Failure, Tally } from '../job/types.ts';
+import { blameJob, JobError, type RecordName } from './errors.ts';
+import { Stage } from './stage.ts';
+import { emptyTally } from './tally.ts';
+import type { TaskParts } from './task-view.ts';
+import type { Sink, TaskHost } from './types.ts';
+import type { Watch } from './watch.ts';
+
+// Tallies travel to the master and into the catalog, so they are bounded.
+const COUNTERS_MAX = 10_000;
+const COUNTER_NAME_LENGTH_MAX = 500;
+const SKIPS_MAX = 10_000;
+
+/** Keeps account of a task's records: which are to run, what they counted, and what becomes of one that throws. */
+export class Ledger {
+  readonly emit: (key: unknown, value?: unknown) => void;
+  /** The host wants no more records. */
+  ended = false;
+  readonly #host: TaskHost;
+  readonly #watch: Watch;
+  readonly #name: () => RecordName;
+  readonly #stage: Stage | undefined;
+  readonly #counters = new Map<string, number>();
+  readonly #stagedCounts = new Map<string, number>();
+  readonly #skipped: Failure[] = [];
+  readonly #everyRecordRuns: boolean;
+  #place = 0;
+
+  constructor(parts: TaskParts, sink: Sink, name: () => RecordName) {
+    const { host } = parts;
+    this.#host = host;
+    this.#watch = parts.watch;
+    this.#name = name;
+    this.#everyRecordRuns = !host.skip?.size && host.recordsMax === undefined && !host.recordsFrom;
+    this.#stage = parts.setup.options.skipBadRecords ? new Stage(parts, sink) : undefined;
+    const target = this.#stage ?? sink;
+    this.emit = (key, value) => target.emit(key, value);
+  }
+
+  readonly count = (name: string, n = 1): void => {
+    if (typeof name !== 'string' || name.length > COUNTER_NAME_LENGTH_MAX || !Number.isFinite(n)) {
+      throw new UserError(
+        'bad-counter',
+        "count takes a short name and a finite number, as in count('empty lines', 1).",
+      );
+    }
+    this.#add(this.#stage ? this.#stagedCounts : this.#counters, name, n);
+  };
+
+  /** Whether the next record is to run. If so, one of `succeed` and `fail` follows. */
+  admit(): boolean {
+    const place = this.#place++;
+    this.#watch.step();
+    if (!this.#everyRecordRuns && !this.#isWanted(place)) return false;
+    this.#host.beforeRecord?.(place, this.#name);
+    return true;
+  }
+
+  succeed(returned: unknown): void {
+    if (returned !== undefined) this.#checkReturned(returned);
+    if (this.#stage !== undefined) this.#commit(this.#stage, this.#name);
+  }
+
+  fail(thrown: unknown): void {
+    this.#watch.throwIfFaulted();
+    const error = blameJob(thrown, this.#name());
+    if (!this.#stage) throw error;
+    this.#stage.clear();
+    this.#stagedCounts.clear();
+    this.#skip(this.#host.explain?.(error) ?? error.failure);
+  }
+
+  /** Runs `setup` or `teardown`, which belong to no record and cannot be skipped. */
+  runOutsideRecords(step: () => unknown): void {
+    try {
+      this.#checkReturned(step());
+    } catch (thrown) {
+      this.#watch.throwIfFaulted();
+      throw blameJob(thrown);
+    }
+    if (this.#stage) this.#commit(this.#stage);
+  }
+
+  tally(recordsIn: number, bytesIn: number): Tally {
+    this.#watch.throwIfFaulted();
+    return { ...emptyTally(), recordsIn, bytesIn, counters: [...this.#counters], skipped: this.#skipped };
+  }
+
+  #isWanted(place: number): boolean {
+    const { skip, recordsFrom = 0, recordsMax = Infinity } = this.#host;
+    this.ended = place >= recordsMax;
+    if (this.ended || place < recordsFrom) return false;
+    const reason = skip?.get(place);
+    if (reason) this.#skip({ ...reason, record: this.#name() });
+    return !reason;
+  }
+
+  #skip(failure: Failure): void {
+    if (this.#skipped.push(failure) <= SKIPS_MAX) return;
+    const message = `One task met more than ${SKIPS_MAX.toLocaleString('en')} bad records, which is too many to skip. The last: ${failure.message}`;
+    throw new JobError({ ...failure, code: 'too-many-bad-records', message }, undefined);
+  }
+
+  #add(counters: Map<string, number>, name: string, n: number): void {
+    counters.set(name, (counters.get(name) ?? 0) + n);
+    if (counters.size <= COUNTERS_MAX) return;
+    const message = `A task made more than ${COUNTERS_MAX.toLocaleString('en')} counters. To count so many things, emit them as keys.`;
+    this.#watch.fail(new UserError('too-many-counters', message));
+  }
+
+  #checkReturned(returned: unknown): void {
+    if (!isPromise(returned)) return;
+    returned.catch(() => {});
+    const message =
+      'A function of the job returned a promise. It must call emit before it returns: a job has nothing to wait for.';
+    this.#watch.fail(new UserError('job-invalid', message));
+  }
+
+  /** Some of the pairs may be through by the time that combine or partition throws, so that cannot be skipped. */
+  #commit(stage: Stage, name?: () => RecordName): void {
+    try {
+      stage.commit();
+    } catch (thrown) {
+      this.#watch.throwIfFaulted();
+      this.#watch.fail(blameJob(thrown, name?.()));
+    }
+    if (this.#stagedCounts.size === 0) return;
+    for (const [counter, n] of this.#stagedCounts) this.#add(this.#counters, counter, n);
+    this.#stagedCounts.clear();
+  }
+}

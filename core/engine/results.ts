@@ -1,0 +1,142 @@
+// Reads a job's result: its parts merged by the key that was grouped on, or one of them.
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Contents, OpenChunk } from '../formats/types.ts';
+import { Bytes } from './bytes.ts';
+import { PairReader, printable, textOfUnits, type Pair } from './pairs.ts';
+import { seek } from './seek.ts';
+import { StretchReader } from './stretches.ts';
+import { Tournament } from './tournament.ts';
+
+export { showValue as cellText } from './values.ts';
+
+const COPY_BYTES = 2 ** 20;
+/** Small, since a merge holds this much of every part. */
+const MERGE_BYTES = 64 * 1024;
+const BATCH_PAIRS = 4096;
+
+export interface ResultOptions {
+  part?: number;
+  signal: AbortSignal;
+}
+
+/** The sorted series of pairs that make up the result. With one, there is nothing to merge. */
+function openSeries(
+  { chunks, parts }: Contents,
+  openChunk: OpenChunk,
+  { part, signal }: ResultOptions,
+): StretchReader[] {
+  let taken = 0;
+  const all = (parts?.chunkCounts ?? [chunks.length]).map((count) => chunks.slice(taken, (taken += count)));
+  const series = part !== undefined ? [all[part] ?? []] : parts?.inOrder === false ? all : [chunks];
+  return series.map((some) => new StretchReader(some, openChunk, signal)).filter(({ pairs }) => pairs > 0);
+}
+
+class Source extends PairReader {
+  readonly #series: StretchReader;
+  #nextPair: number;
+
+  constructor(series: StretchReader, from: number, merges: boolean) {
+    super(merges);
+    this.#series = series;
+    this.#nextPair = from;
+  }
+
+  /** Stands at the first pair of the next stretch. */
+  async refill(): Promise<void> {
+    if (this.#nextPair >= this.#series.pairs) return this.retire();
+    const { bytes, to } = await this.#series.read(this.#nextPair, MERGE_BYTES);
+    this.#nextPair = to;
+    this.load({ bytes, line: 1 }).next();
+  }
+}
+
+/** Visits the pairs in order from pair `start` on, and pauses after every batch of them. */
+async function* visitPairs(
+  series: StretchReader[],
+  start: number,
+  visit: (pair: PairReader) => void,
+): AsyncGenerator<void> {
+  using owned = new DisposableStack();
+  for (const reader of series) owned.use(reader);
+  if (start >= series.reduce((total, { pairs }) => total + pairs, 0)) return;
+  const starts = await seek(series, start);
+  const sources = series.map((reader, index) => new Source(reader, starts[index]!, series.length > 1));
+  // All are waited for, so that none opens a chunk after the rest have been closed.
+  const loads = await Promise.allSettled(sources.map((source) => source.refill()));
+  for (const load of loads) if (load.status === 'rejected') throw load.reason;
+  const tournament = new Tournament(sources);
+  let skip = starts.reduce((left, from) => left - from, start);
+  const visitOrSkip = (pair: PairReader): void => {
+    if (skip > 0) skip--;
+    else visit(pair);
+  };
+  while (!tournament.winner.done) {
+    if (!visitLoaded(tournament, skip > 0 ? visitOrSkip : visit)) {
+      await tournament.winner.refill();
+      tournament.replay();
+    }
+    yield;
+    // The node's other work must go on meanwhile.
+    await breathe();
+  }
+}
+
+/** Returns false when the winner has no more pairs in memory. */
+function visitLoaded(tournament: Tournament<Source>, visit: (pair: PairReader) => void): boolean {
+  for (let left = BATCH_PAIRS; left > 0; left--) {
+    visit(tournament.winner);
+    if (!tournament.winner.next()) return false;
+    tournament.replay();
+  }
+  return true;
+}
+
+/** The result as it is printed. */
+export async function* resultText(
+  contents: Contents,
+  openChunk: OpenChunk,
+  options: ResultOptions,
+): AsyncGenerator<Uint8Array> {
+  const series = openSeries(contents, openChunk, options);
+  if (series.length === 1) {
+    using only = series[0]!;
+    for (let pair = 0; pair < only.pairs;) {
+      const { bytes, to } = await only.read(pair, COPY_BYTES);
+      pair = to;
+      yield textOfUnits(bytes);
+    }
+    return;
+  }
+  const out = new Bytes();
+  for await (const _ of visitPairs(series, 0, (pair) => pair.printTo(out))) {
+    yield printable(Buffer.from(out.used()));
+    out.length = 0;
+  }
+}
+
+/** The result with its types intact, in batches. */
+export async function* resultPairs(
+  contents: Contents,
+  openChunk: OpenChunk,
+  options: ResultOptions,
+): AsyncGenerator<Pair[]> {
+  const batch: Pair[] = [];
+  const series = openSeries(contents, openChunk, options);
+  for await (const _ of visitPairs(series, 0, (pair) => batch.push(pair.value()))) yield batch.splice(0);
+}
+
+/** Some pairs by their position in the merged result, as they are printed. */
+export async function resultRows(
+  contents: Contents,
+  openChunk: OpenChunk,
+  start: number,
+  count: number,
+  signal: AbortSignal,
+): Promise<{ columns: string[]; rows: string[][] }> {
+  const rows: string[][] = [];
+  const add = (pair: PairReader): unknown => rows.length < count && rows.push(pair.cells());
+  for await (const _ of visitPairs(openSeries(contents, openChunk, { signal }), start, add)) {
+    if (rows.length >= count) break;
+  }
+  return { columns: ['key', 'value'], rows };
+}
