@@ -1,21 +1,29 @@
 // Every command loads this file, so it imports nothing heavy.
 import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, posix, resolve, win32 } from 'node:path';
 import envPaths from 'env-paths';
 
 export interface MachinePaths {
-  serviceHome: string;
+  settingsFolder: string;
   settingsFile: string;
+  /** Exists while the service is installed, whether or not it runs. */
+  installedMark: string;
+  serviceHome: string;
 }
 
 export function machinePaths(platform: NodeJS.Platform = process.platform): MachinePaths {
-  if (platform === 'linux')
-    return { serviceHome: '/var/lib/labreduce', settingsFile: '/etc/labreduce/settings.json' };
-  const folder =
-    platform === 'win32'
-      ? join(process.env.ProgramData ?? 'C:\\ProgramData', 'LabReduce')
-      : '/Library/Application Support/LabReduce';
-  return { serviceHome: join(folder, 'node'), settingsFile: join(folder, 'settings.json') };
+  const path = platform === 'win32' ? win32 : posix;
+  const folders: Partial<Record<NodeJS.Platform, string>> = {
+    win32: win32.join(process.env.ProgramData ?? 'C:\\ProgramData', 'LabReduce'),
+    darwin: '/Library/Application Support/LabReduce',
+  };
+  const settingsFolder = folders[platform] ?? '/etc/labreduce';
+  return {
+    settingsFolder,
+    settingsFile: path.join(settingsFolder, 'settings.json'),
+    installedMark: path.join(settingsFolder, 'service-installed'),
+    serviceHome: platform in folders ? path.join(settingsFolder, 'node') : '/var/lib/labreduce',
+  };
 }
 
 export function userHome(): string {

@@ -49,6 +49,11 @@ const variableFor = (key: string): string => `LABREDUCE_${dashed(key).replaceAll
 export const checkFlags = (flags: SettingsInput): Partial<Settings> =>
   checkSettings(flags, (key) => `--${dashed(key)}`);
 
+export function readVariables(environment: NodeJS.ProcessEnv): Partial<Settings> {
+  const variables = KEYS.map((key) => [key, environment[variableFor(key)] || undefined]);
+  return checkSettings(Object.fromEntries(variables) as object, variableFor);
+}
+
 /** Only the service reads the machine's file unasked, so that no other node joins the lab by accident. */
 async function readMachineSettings(home: string, named: string | undefined): Promise<Partial<Settings>> {
   if (named && !existsSync(named))
@@ -64,13 +69,12 @@ export async function openSettings(
   environment: NodeJS.ProcessEnv = process.env,
 ): Promise<SettingsStore> {
   const file = join(home, 'settings.json');
-  const variables = Object.fromEntries(KEYS.map((key) => [key, environment[variableFor(key)] || undefined]));
   const layers: Record<Origin, Partial<Settings>> = {
     default: DEFAULTS,
     machine: await readMachineSettings(home, environment.LABREDUCE_SETTINGS),
     room: {},
     pc: await readSettingsFile(file),
-    environment: checkSettings(variables, variableFor),
+    environment: readVariables(environment),
     flag: checkFlags(flags),
   };
   const merge = (): Settings => Object.assign({}, ...ORIGINS.map((origin) => layers[origin])) as Settings;

@@ -1,0 +1,70 @@
+name: Build
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - os: ubuntu-latest
+            app: /opt/LabReduce/labreduce-desktop
+          - os: windows-latest
+            app: C:/Program Files/LabReduce/LabReduce.exe
+          - os: macos-latest
+            app: release/mac-arm64/LabReduce.app/Contents/MacOS/LabReduce
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+          cache: npm
+      - run: npm ci
+      - run: npm run typecheck
+      - run: npm run lint
+      - run: npm test
+
+      - name: Build the installers
+        run: npm run package
+        env:
+          CSC_IDENTITY_AUTO_DISCOVERY: 'false'
+      - name: Build the headless packages
+        if: runner.os == 'Linux'
+        run: npm run package:headless
+
+      - name: Install the .deb
+        if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y xvfb ./release/labreduce_*.deb
+      - name: Run the installer silently
+        if: runner.os == 'Windows'
+        shell: pwsh
+        run: exit (Start-Process (Get-Item release/LabReduce-Setup-*.exe) -ArgumentList /S -Wait -PassThru).ExitCode
+      - name: Smoke-test the packaged app
+        run: ${{ runner.os == 'Linux' && 'xvfb-run' || '' }} npx vitest run test/package/electron.test.ts
+        env:
+          LABREDUCE_APP: ${{ matrix.app }}
+
+      - uses: actions/upload-artifact@v4
+        with:
+          name: labreduce-${{ runner.os }}
+          if-no-files-found: error
+          path: |
+            release/LabReduce-Setup-*.exe
+            release/*.dmg
+            release/*.deb
+            release/*.AppImage
+            release/*.tar.gz

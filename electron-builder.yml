@@ -1,0 +1,72 @@
+appId: org.labreduce.app
+productName: LabReduce
+directories:
+  output: release
+  buildResources: packaging/icons
+extraMetadata:
+  main: dist/desktop.mjs
+  desktopName: org.labreduce.app.desktop
+  homepage: file:///opt/LabReduce/resources/app.asar.unpacked/docs/admin.md
+npmRebuild: false
+publish: null
+
+files:
+  - dist/**
+  - docs/**
+  - examples/**
+  - packaging/icons/*.png
+  # Electron brings its own Node.
+  - '!node_modules/node-{bin-darwin,darwin,linux,win}-*/**'
+# The node and its runners are plain Node programs, which cannot read the archive.
+asarUnpack:
+  - dist/**
+  - docs/**
+  - examples/**
+  - node_modules/**
+extraResources:
+  - from: packaging/desktop
+    to: bin
+    filter: labreduce*
+
+electronFuses:
+  # The node, the runners and the command line are this executable run as Node.
+  runAsNode: true
+  enableNodeOptionsEnvironmentVariable: false
+  # Playwright drives the packaged app through this. With runAsNode on, it opens nothing more.
+  enableNodeCliInspectArguments: true
+  enableEmbeddedAsarIntegrityValidation: true
+  onlyLoadAppFromAsar: true
+  grantFileProtocolExtraPrivileges: false
+  resetAdHocDarwinSignature: true
+
+win:
+  target: nsis
+  icon: packaging/icons/icon.ico
+nsis:
+  perMachine: true
+  oneClick: true
+  include: packaging/desktop/installer.nsh
+  artifactName: LabReduce-Setup-${version}.${ext}
+
+mac:
+  target: dmg
+  icon: packaging/icons/icon.icns
+  category: public.app-category.education
+  extendInfo:
+    NSLocalNetworkUsageDescription: LabReduce finds the other PCs of its cluster on the local network and shares work with them.
+    NSBonjourServices: [_labreduce._udp]
+
+linux:
+  target: [deb, AppImage]
+  # `labreduce` is the command line.
+  executableName: labreduce-desktop
+  syncDesktopName: true
+  icon: packaging/icons
+  category: Science
+  maintainer: LabReduce <labreduce@localhost>
+deb:
+  afterInstall: release/after-install.sh
+  fpm:
+    - --conflicts=labreduce-headless
+    - --before-remove=packaging/deb/prerm
+    - release/labreduce=/usr/bin/labreduce

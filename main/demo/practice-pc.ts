@@ -1,0 +1,67 @@
+import type { Connection } from '../../core/api/connection.ts';
+import type { DemoPc } from '../../core/api/demo-calls.ts';
+import { forkNode, type NodeProcess } from '../service/node-process.ts';
+
+/** A real node in a process of its own, with a power switch. */
+export class PracticePc implements AsyncDisposable {
+  readonly #home: string;
+  readonly #args: string[];
+  #running: { process: NodeProcess; connection: Connection } | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+  #id = '';
+  #factor = 1;
+
+  constructor(home: string, args: string[]) {
+    this.#home = home;
+    this.#args = args;
+  }
+
+  get state(): DemoPc {
+    return { id: this.#id, on: this.#running !== undefined, factor: this.#factor, canSwitchOff: true };
+  }
+
+  power(on: boolean): Promise<void> {
+    return this.#inTurn(() => (on ? this.#switchOn() : this.#switchOff()));
+  }
+
+  slow(factor: number): Promise<void> {
+    return this.#inTurn(async () => {
+      this.#factor = factor;
+      await this.#applyFactor();
+    });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.power(false);
+  }
+
+  /** A switch can be clicked faster than a node starts. */
+  #inTurn(action: () => Promise<void>): Promise<void> {
+    const done = this.#turn.then(action);
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
+  async #switchOn(): Promise<void> {
+    if (this.#running) return;
+    const process = forkNode(this.#home, this.#args);
+    const connection = await process.ready;
+    this.#running = { process, connection };
+    void process.exited.then(() => {
+      this.#running = undefined;
+      connection[Symbol.dispose]();
+    });
+    this.#id = (await connection.call('cluster', {})).self;
+    await this.#applyFactor();
+  }
+
+  async #switchOff(): Promise<void> {
+    const process = this.#running?.process;
+    process?.kill();
+    await process?.exited;
+  }
+
+  async #applyFactor(): Promise<void> {
+    await this.#running?.connection.post('changeSettings', { values: { slowdown: this.#factor } });
+  }
+}

@@ -1,0 +1,20 @@
+import { parseArgs } from 'node:util';
+import electron from 'electron';
+import { runShell } from './shell.ts';
+import { superviseNode } from './supervisor.ts';
+
+// Chromium's own switches arrive here too.
+const { values } = parseArgs({
+  args: process.argv.slice(1),
+  options: { home: { type: 'string' }, hidden: { type: 'boolean' } },
+  strict: false,
+});
+const home = typeof values.home === 'string' ? values.home : undefined;
+
+runShell(electron, {
+  hidden: values.hidden === true,
+  supervise: (watcher) => superviseNode(home, watcher),
+}).catch((error: unknown) => {
+  electron.dialog.showErrorBox('LabReduce', String(error));
+  electron.app.exit(1);
+});

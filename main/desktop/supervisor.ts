@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection } from '../../core/api/connection.ts';
+import { toProblem, UserError } from '../../core/errors.ts';
+import { findNode } from '../find-node.ts';
+import { forkNode, type NodeProcess } from '../service/node-process.ts';
+import { findHome, machinePaths } from '../settings-home.ts';
+
+const LOOK_MS = 1000;
+const RETRY_MS_MAX = 30_000;
+/** A login can come before the service has started. */
+const SERVICE_LOOKS = 20;
+
+export interface NodeWatcher {
+  /** Called with each node that is found or started, and with undefined when it is lost. */
+  onNode(connection: Connection | undefined): void;
+  /** Called once for each run of failures. The supervisor keeps trying. */
+  onTrouble(message: string): void;
+}
+
+/** Attaches to this PC's node, or starts one, and does so again whenever it dies. */
+export function superviseNode(homeFlag: string | undefined, watcher: NodeWatcher): AsyncDisposable {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const { serviceHome, installedMark } = machinePaths();
+  const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal });
+  let own: NodeProcess | undefined;
+
+  async function awaitService(): Promise<Connection> {
+    for (let look = 0; look < SERVICE_LOOKS; look++) {
+      const connection = await findNode(serviceHome);
+      if (connection) return connection;
+      await pause(LOOK_MS);
+    }
+    throw new UserError('service-down', "This PC's LabReduce service is not running. Ask its administrator.");
+  }
+
+  async function reach(): Promise<Connection> {
+    // A second node would take the service's port and start a cluster of its own.
+    if (!homeFlag && !process.env.LABREDUCE_HOME && existsSync(installedMark)) return awaitService();
+    const home = findHome(homeFlag);
+    const running = await findNode(home);
+    if (running) return running;
+    await own?.[Symbol.asyncDispose]();
+    signal.throwIfAborted();
+    own = forkNode(home, ['--first-run']);
+    return own.ready;
+  }
+
+  async function keepNode(): Promise<void> {
+    let failures = 0;
+    while (!signal.aborted) {
+      try {
+        using connection = await reach();
+        signal.throwIfAborted();
+        failures = 0;
+        watcher.onNode(connection);
+        do await pause(LOOK_MS);
+        while (await connection.isGenuine());
+        watcher.onNode(undefined);
+      } catch (error) {
+        if (signal.aborted) return;
+        if (failures++ === 0) watcher.onTrouble(toProblem(error).message);
+        await pause(Math.min(LOOK_MS * 2 ** failures, RETRY_MS_MAX)).catch(() => {});
+      }
+    }
+  }
+
+  void keepNode();
+  return {
+    async [Symbol.asyncDispose]() {
+      stopping.abort();
+      await own?.[Symbol.asyncDispose]();
+    },
+  };
+}

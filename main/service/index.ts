@@ -1,0 +1,91 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { rm, rmdir } from 'node:fs/promises';
+import { isAbsolute, join } from 'node:path';
+import { UserError } from '../../core/errors.ts';
+import { readSettingsFile, updateSettingsFile } from '../settings-file.ts';
+import { machinePaths } from '../settings-home.ts';
+import { checkFlags, readVariables, type SettingsInput } from '../settings.ts';
+import { launchdPlan } from './launchd.ts';
+import { cliPath } from './node-process.ts';
+import { carryOut, type Installation, type ServicePlan } from './steps.ts';
+import { systemdPlan } from './systemd.ts';
+import { windowsPlan } from './windows.ts';
+
+/** Shows that a folder is the service's own, and so may be handed to its account or purged. */
+const STORAGE_MARK = '.labreduce-storage';
+
+function planForThisPc(): ServicePlan {
+  const elevated =
+    process.platform === 'win32'
+      ? spawnSync('fltmc', { windowsHide: true }).status === 0
+      : process.getuid?.() === 0;
+  if (!elevated) {
+    const how = process.platform === 'win32' ? 'from an administrator’s prompt' : 'with sudo';
+    throw new UserError('admin-only', `Only an administrator can change the service. Run this ${how}.`);
+  }
+  const installation: Installation = {
+    ...machinePaths(),
+    runtime: process.execPath,
+    cli: cliPath(),
+    desktop: 'electron' in process.versions,
+  };
+  if (process.platform === 'win32') return windowsPlan(installation);
+  if (process.platform === 'darwin') return launchdPlan(installation);
+  return systemdPlan(installation, existsSync('/run/systemd/system'));
+}
+
+function checkStorageFolder(folder: string): void {
+  if (!isAbsolute(folder))
+    throw new UserError('bad-setting', `The storage folder must be a full path, which ${folder} is not.`);
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  if (names.length === 0 || names.includes(STORAGE_MARK)) return;
+  throw new UserError(
+    'bad-setting',
+    `${folder} holds other files, and the service would take it over. Name a new folder, such as ${join(folder, 'labreduce')}.`,
+  );
+}
+
+/** Also upgrades: it keeps the settings that it is not given, and restarts the node. */
+export async function installService(
+  flags: SettingsInput,
+  file: string | undefined,
+): Promise<{ started: boolean; hasCode: boolean }> {
+  if (process.env.APPIMAGE)
+    throw new UserError('service-failed', 'An AppImage has no fixed place to run from. Install the .deb.');
+  if (file && !existsSync(file)) throw new UserError('bad-settings-file', `${file} does not exist.`);
+  const plan = planForThisPc();
+  const { settingsFile, installedMark } = machinePaths();
+  const given = {
+    ...(file ? await readSettingsFile(file) : {}),
+    ...readVariables(process.env),
+    ...checkFlags(flags),
+  };
+  const { join: code, storageFolder } = { ...(await readSettingsFile(settingsFile)), ...given };
+  if (storageFolder) checkStorageFolder(storageFolder);
+
+  await carryOut(plan.prepare);
+  if (storageFolder)
+    await carryOut([
+      ...plan.giveFolder(storageFolder),
+      { write: join(storageFolder, STORAGE_MARK), content: '' },
+    ]);
+  await carryOut(plan.stop);
+  await updateSettingsFile(settingsFile, { ...given, shared: true }, 0o600);
+  await carryOut([...plan.register, { write: installedMark, content: '' }, ...plan.start]);
+  return { started: plan.start.length > 0, hasCode: Boolean(code) };
+}
+
+export async function uninstallService(purge: boolean): Promise<void> {
+  const plan = planForThisPc();
+  const { settingsFolder, settingsFile, installedMark, serviceHome } = machinePaths();
+  await carryOut([...plan.stop, ...plan.unregister, { remove: installedMark }]);
+  if (!purge) return;
+  const { storageFolder } = await readSettingsFile(settingsFile);
+  const storage = storageFolder && existsSync(join(storageFolder, STORAGE_MARK)) ? [storageFolder] : [];
+  for (const path of [...storage, serviceHome, settingsFile])
+    await rm(path, { recursive: true, force: true });
+  // It stays if the admin keeps files of their own there.
+  await rmdir(settingsFolder).catch(() => {});
+  await carryOut(plan.purge);
+}
