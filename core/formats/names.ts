@@ -1,16 +1,8 @@
 import { posix } from 'node:path';
 import { UserError } from '../errors.ts';
 
-export const FILES_MAX = 2_000_000;
+const FILES_MAX = 2_000_000;
 const NAME_CHARS_MAX = 4096;
-
-const LITTER =
-  /^(?:\.DS_Store|\._.*|__MACOSX|\.Spotlight-V100|\.Trashes|\.Trash-\d+|\.fseventsd|\.TemporaryItems|\.localized|Icon\r|Thumbs\.db|ehthumbs\.db|desktop\.ini|\$RECYCLE\.BIN|System Volume Information|~\$.*|\.~lock\..*#|\.directory|\.git|\.ipynb_checkpoints|_SUCCESS|\..*\.crc)$/i;
-
-/** Whether a path is, or lies in, something that an operating system or a tool left behind. */
-export function isLitter(path: string): boolean {
-  return path.split(/[/\\]/).some((part) => LITTER.test(part));
-}
 
 /** A relative path that cannot leave the folder it is written to, on any system. */
 export function containedName(name: string): string {

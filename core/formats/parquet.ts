@@ -1,6 +1,13 @@
 // Converts Parquet to text, one row group at a time.
 import { gunzipSync, zstdDecompressSync } from 'node:zlib';
-import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects, parquetSchema } from 'hyparquet';
+import {
+  asyncBufferFromFile,
+  parquetMetadataAsync,
+  parquetRead,
+  parquetSchema,
+  type ColumnData,
+  type SchemaElement,
+} from 'hyparquet';
 import { compressors as portable } from 'hyparquet-compressors';
 import { UserError } from '../errors.ts';
 import { csvLine, inBuffers } from './csv-text.ts';
@@ -9,8 +16,7 @@ import type { SourceFile } from './source.ts';
 import { spool, type Workspace } from './workspace.ts';
 
 const ROW_GROUP_BYTES_MAX = 2 ** 30;
-/** Rows become objects this many at a time, however large their group is. */
-const BATCH_CELLS = 2_000_000;
+const ROW_GROUP_CELLS_MAX = 50_000_000;
 
 const compressors = {
   ...portable,
@@ -38,6 +44,29 @@ const parsers = {
   jsonFromBytes: (bytes: Uint8Array) => bytes && parseJson(new TextDecoder().decode(bytes)),
 };
 
+/**
+ * The library leaves times of day as ticks, and rounds wide decimals, which are often ids. This returns what
+ * to do with such a column's values, and takes the decimal type off it so that they arrive whole.
+ */
+function takeOver(element: SchemaElement): ((value: unknown) => unknown) | undefined {
+  const { logical_type: logical, converted_type: converted, precision = 0, scale = 0 } = element;
+  const unit = logical?.type === 'TIME' ? logical.unit : /^TIME_(.*)/.exec(converted ?? '')?.[1];
+  if (unit) {
+    const timestamp = timestampIn({ MILLIS: 3, MICROS: 6 }[unit] ?? 9);
+    return (ticks) => timestamp(BigInt(ticks as bigint)).slice('1970-01-01T'.length, -1);
+  }
+  if (converted !== 'DECIMAL' || precision <= 15) return undefined;
+  element.converted_type = undefined;
+  element.logical_type = undefined;
+  return (raw) => {
+    const unscaled =
+      raw instanceof Uint8Array
+        ? BigInt.asIntN(8 * raw.length, BigInt(`0x0${Buffer.from(raw).toString('hex')}`))
+        : BigInt(raw as bigint);
+    return scale === 0 ? unscaled : Number(`${unscaled}e-${scale}`);
+  };
+}
+
 export async function* convertParquet(
   { name, source }: SourceFile,
   format: 'csv' | 'jsonl',
@@ -46,35 +75,52 @@ export async function* convertParquet(
   await using copy = await spool(name, source, workspace);
   const file = await asyncBufferFromFile(copy.path);
   const metadata = await parquetMetadataAsync(file);
-  const columns = parquetSchema(metadata).children.map(({ element }) => element.name);
-  if (format === 'csv') yield Buffer.from(csvLine(columns));
-  const batchRows = Math.ceil(BATCH_CELLS / Math.max(1, columns.length));
-  let groupEnd = 0;
+  const fields = parquetSchema(metadata).children.map(({ element }) => ({
+    column: element.name,
+    convert: takeOver(element),
+  }));
+  const labels = fields.map(({ column }) => `${JSON.stringify(column)}:`);
+  if (format === 'csv') yield Buffer.from(csvLine(fields.map(({ column }) => column)));
+  let rowEnd = 0;
   for (const group of metadata.row_groups) {
-    if (group.total_byte_size > ROW_GROUP_BYTES_MAX) {
-      throw new UserError(
-        'row-group-too-large',
-        `${name} has a row group of over 1 GB. Write it with smaller ones.`,
-      );
+    if (
+      group.total_byte_size > ROW_GROUP_BYTES_MAX ||
+      Number(group.num_rows) * fields.length > ROW_GROUP_CELLS_MAX
+    ) {
+      const message = `${name} has a row group of over 1 GB or 50 million cells. Write it with smaller groups.`;
+      throw new UserError('row-group-too-large', message);
     }
-    const groupStart = groupEnd;
-    groupEnd += Number(group.num_rows);
-    for (let rowStart = groupStart; rowStart < groupEnd; rowStart += batchRows) {
-      const rowEnd = Math.min(groupEnd, rowStart + batchRows);
-      const rows = await parquetReadObjects({
+    const rowStart = rowEnd;
+    rowEnd += Number(group.num_rows);
+    const columns: unknown[][] = [];
+    // One column at a time, so that the event loop gets a turn between them.
+    for (const { column, convert } of fields) {
+      const pages: ColumnData[] = [];
+      const onChunk = (page: ColumnData): void => void pages.push(page);
+      await parquetRead({
         file,
         metadata,
         rowStart,
         rowEnd,
+        columns: [column],
+        onChunk,
         compressors,
         parsers,
         utf8: false,
       });
-      yield* inBuffers(rows, (row) =>
-        format === 'csv'
-          ? csvLine(columns.map((column) => cellText(row[column])))
-          : `${stringifyJson(row)}\n`,
-      );
+      const values: unknown[] = [];
+      for (const { columnData } of pages) {
+        for (const value of columnData as Iterable<unknown>) {
+          values.push(convert && value !== null && value !== undefined ? convert(value) : value);
+        }
+      }
+      if (values.length !== rowEnd - rowStart) throw new Error(`the column ${column} has the wrong length`);
+      columns.push(values);
     }
+    yield* inBuffers(columns[0]?.keys() ?? [], (row) =>
+      format === 'csv'
+        ? csvLine(columns.map((values) => cellText(values[row])))
+        : `{${columns.map((values, index) => labels[index] + stringifyJson(values[row])).join(',')}}\n`,
+    );
   }
 }

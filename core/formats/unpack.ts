@@ -3,7 +3,8 @@ import { pipeline, Readable, type Duplex } from 'node:stream';
 import { createGunzip, createZstdDecompress } from 'node:zlib';
 import { UserError } from '../errors.ts';
 import { explained } from './damage.ts';
-import { containedName, extensionOf, isLitter } from './names.ts';
+import { isLitter } from './litter.ts';
+import { containedName, extensionOf } from './names.ts';
 import { Source, type SourceFile } from './source.ts';
 import type { FileStream, Reading } from './types.ts';
 import type { Workspace } from './workspace.ts';
@@ -67,9 +68,10 @@ function decompressWith(
       for await (const data of source) {
         const last = data.findLastIndex((byte) => byte !== 0);
         if (last >= 0) dataBytes = position + last + 1;
+        const stopped = stream.destroyed || stream.bytesWritten < position;
         position += data.length;
         if (stream.errored) return;
-        if (!stream.destroyed) await new Promise((resolve) => stream.write(data, resolve));
+        if (!stopped) await new Promise((resolve) => stream.write(data, resolve));
       }
       stream.end();
     })();
