@@ -1,0 +1,257 @@
+import { hash, randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Cluster } from '../cluster/types.ts';
+import { UserError } from '../errors.ts';
+import { jobOptionsSchema, type Failure, type JobOptions, type Program, type Traits } from '../job/types.ts';
+import type { Bulk } from '../network/types.ts';
+import type { Log } from '../runtime.ts';
+import type {
+  Executor,
+  FetchResult,
+  MapSource,
+  RunnableJob,
+  Work,
+  WorkResult,
+  WorkWatcher,
+} from '../scheduler/types.ts';
+import type { Storage } from '../storage/types.ts';
+import { deathFailure } from './bad-records.ts';
+import { HostedJob, programsForbidden, type Workshop } from './hosted-job.ts';
+import { Pool, type Tenant } from './pool.ts';
+import { hasProgram } from './programs.ts';
+import type { Runner } from './runner-process.ts';
+import { serveMapOutputs } from './shuffle.ts';
+import { SlowClock } from './slowdown.ts';
+import type { TrialRequest, TrialResult } from './trial.ts';
+
+const DESCRIBE_STALL_MS = 30_000;
+const DESCRIPTIONS_KEPT = 200;
+const TRIAL_MS_MAX = 30_000;
+
+export interface ExecutorOptions {
+  /** Both exist. A chunk that storage lends is in one of them. */
+  scratchFolder: string;
+  chunksFolder: string;
+  storage: Storage;
+  cluster: Cluster;
+  bulk: Bulk;
+  /** What may still be written here. */
+  freeBytes(): number;
+  /** Runs JavaScript jobs in this process, where a debugger works. */
+  inProcess?: boolean;
+  allowsPrograms(): boolean;
+  /** Whether runners rank below other sessions' programs too. They always have the lowest priority in ours. */
+  lowPriority?(): boolean;
+  /** The most that a task may use here, whatever its job asks for. */
+  memoryCapBytes?(): number;
+  /** Makes tasks seem to take this many times as long. */
+  slowdown?(): number;
+  log: Log;
+}
+
+export interface NodeExecutor extends Executor, AsyncDisposable {
+  /** Rejects with a UserError if the job cannot be loaded or is not a job. */
+  describe(program: Program, params: JobOptions['params'], signal: AbortSignal): Promise<Traits>;
+  tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult>;
+  runningTasks(): number;
+}
+
+/** This PC's slots: its runners, the map outputs that it serves and the runs that it has fetched. */
+export async function startExecutor(options: ExecutorOptions): Promise<NodeExecutor> {
+  if (!options.inProcess) return new Worker(options);
+  const [{ InProcessRunner }, inspector] = await Promise.all([
+    import('./in-process.ts'),
+    import('node:inspector'),
+  ]);
+  const substitute = (): Runner => new InProcessRunner();
+  // Only a process of its own can be ended to get past a record that crashes or hangs.
+  return new Worker(options, ({ language }, { skipBadRecords }) =>
+    language === 'javascript' && (!skipBadRecords || inspector.url()) ? substitute : undefined,
+  );
+}
+
+class Worker implements NodeExecutor {
+  readonly #options: ExecutorOptions;
+  readonly #workshop: Workshop;
+  readonly #jobs = new Map<string, HostedJob>();
+  readonly #descriptions = new Map<string, Traits>();
+  readonly #chores = new Set<Promise<unknown>>();
+  #running = 0;
+
+  constructor(
+    options: ExecutorOptions,
+    substituteFor?: (program: Program, options: JobOptions) => Tenant['substitute'],
+  ) {
+    this.#options = options;
+    const scratchFolder = resolve(options.scratchFolder);
+    const pool = new Pool({
+      scratchFolder,
+      chunksFolder: resolve(options.chunksFolder),
+      slots: () => (options.inProcess ? 0 : this.#slots()),
+      lowPriority: () => options.lowPriority?.() ?? false,
+    });
+    this.#workshop = {
+      ...options,
+      pool,
+      self: () => options.cluster.view().self,
+      newPath: () => join(scratchFolder, `work-${randomUUID()}`),
+      remove: (path) => this.#chore(rm(path, { recursive: true, force: true, maxRetries: 5 })),
+      tenantOf: (program, jobOptions) => ({
+        program,
+        programKey: hash(
+          'sha256',
+          JSON.stringify([
+            program.language,
+            program.code,
+            program.sourceMap,
+            program.sources,
+            jobOptions.params,
+          ]),
+        ),
+        limits: {
+          memoryBytes: jobOptions.memoryBytes,
+          stallMs: jobOptions.stallMs,
+          pcMemoryBytes: options.memoryCapBytes?.() ?? Infinity,
+        },
+        substitute: substituteFor?.(program, jobOptions),
+      }),
+    };
+    serveMapOutputs(options.bulk, (id) => this.#jobs.get(id)?.shuffle);
+  }
+
+  prepare(job: RunnableJob): void {
+    // If the program cannot be had, the first task finds that out too, and reports it.
+    this.#host(job)
+      .prepare(this.#options.inProcess ? 0 : this.#slots())
+      .catch(() => {});
+  }
+
+  async run(
+    job: RunnableJob,
+    attempt: string,
+    work: Work,
+    watcher: WorkWatcher,
+    signal: AbortSignal,
+  ): Promise<WorkResult> {
+    signal.throwIfAborted();
+    const clock = new SlowClock(() => this.#options.slowdown?.() ?? 1, signal);
+    const slowed: WorkWatcher = {
+      progress: (fraction) => void clock.when(() => watcher.progress(fraction)),
+      log: (text) => watcher.log(text),
+    };
+    this.#running++;
+    try {
+      const result = await this.#host(job).run(attempt, work, slowed, signal);
+      await clock.when(() => {});
+      if (signal.aborted) this.discard(job.entry.id, attempt);
+      signal.throwIfAborted();
+      return result;
+    } finally {
+      this.#running--;
+    }
+  }
+
+  async fetch(
+    job: RunnableJob,
+    partition: number,
+    sources: MapSource[],
+    signal: AbortSignal,
+  ): Promise<FetchResult> {
+    signal.throwIfAborted();
+    return this.#host(job).fetch(partition, sources, signal);
+  }
+
+  discard(jobId: string, attempt: string): void {
+    this.#jobs.get(jobId)?.shuffle.discard(attempt);
+  }
+
+  release(jobId: string): void {
+    const hosted = this.#jobs.get(jobId);
+    this.#jobs.delete(jobId);
+    if (hosted) this.#chore(hosted.release());
+  }
+
+  hasPrograms(programs: string[]): boolean {
+    return programs.length === 0 || (this.#options.allowsPrograms() && programs.every(hasProgram));
+  }
+
+  runningTasks(): number {
+    return this.#running;
+  }
+
+  async describe(program: Program, params: JobOptions['params'], signal: AbortSignal): Promise<Traits> {
+    const described = await this.#describe(program, params, signal);
+    if (!('message' in described)) return described;
+    const { code, message, at } = described;
+    if (!at) throw new UserError(code, message);
+    throw new UserError(code, `${at.file}:${at.line}: ${message}\n  ${at.text}`, { ...at, reason: message });
+  }
+
+  async tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult> {
+    if (request.program.language === 'streaming' && !this.#options.allowsPrograms())
+      throw programsForbidden();
+    const { emptyTrial, tryOnFirstRecords } = await import('./trial.ts');
+    const described = await this.#describe(request.program, request.options.params, signal);
+    if ('message' in described) return { ...emptyTrial(), failure: described };
+    const deadline = AbortSignal.timeout(TRIAL_MS_MAX);
+    try {
+      return await tryOnFirstRecords(request, described, this.#workshop, AbortSignal.any([signal, deadline]));
+    } catch (error) {
+      if (!deadline.aborted) throw error;
+      const message = `The first records took over ${TRIAL_MS_MAX / 1000} s, too long for a trial. The job itself may still run.`;
+      return { ...emptyTrial(), failure: { code: 'trial-too-slow', message } };
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    const closing = this.#workshop.pool[Symbol.asyncDispose]();
+    for (const id of this.#jobs.keys()) this.release(id);
+    await closing;
+    while (this.#chores.size > 0) await Promise.all(this.#chores);
+  }
+
+  async #describe(
+    program: Program,
+    params: JobOptions['params'],
+    signal: AbortSignal,
+  ): Promise<Traits | Failure> {
+    const { pool } = this.#workshop;
+    const tenant = this.#workshop.tenantOf(
+      program,
+      jobOptionsSchema.parse({ params, stallMs: DESCRIBE_STALL_MS }),
+    );
+    // A job is about to come.
+    pool.expectWork(tenant);
+    const known = this.#descriptions.get(tenant.programKey);
+    if (known) return known;
+    const outcome = await pool.perform(tenant, { call: { kind: 'describe', params }, notify() {}, signal });
+    if (outcome.kind === 'died') return deathFailure(outcome, tenant.limits);
+    if (outcome.kind === 'failed') return outcome.failure;
+    if (outcome.kind !== 'described') throw new Error(`Describing a job ended as ${outcome.kind}.`);
+    if (this.#descriptions.size === DESCRIPTIONS_KEPT) this.#descriptions.clear();
+    this.#descriptions.set(tenant.programKey, outcome.traits);
+    return outcome.traits;
+  }
+
+  #host(job: RunnableJob): HostedJob {
+    const hosted = this.#jobs.get(job.entry.id) ?? new HostedJob(job, this.#workshop);
+    this.#jobs.set(job.entry.id, hosted);
+    return hosted;
+  }
+
+  #slots(): number {
+    const { self, members } = this.#options.cluster.view();
+    return members.find(({ id }) => id === self)?.slots ?? 0;
+  }
+
+  /** Cleaning up goes on in the background, but ends before the node does. */
+  #chore(work: Promise<unknown>): void {
+    const chore = work
+      .catch((error: unknown) =>
+        this.#options.log.warn({ error }, "Could not delete a job's temporary files"),
+      )
+      .finally(() => this.#chores.delete(chore));
+    this.#chores.add(chore);
+  }
+}

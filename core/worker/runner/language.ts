@@ -1,0 +1,17 @@
+import type { JobSetup, TaskHost, TaskOrder, TaskResult } from '../../engine/types.ts';
+import type { Failure, JobOptions, Program, Traits } from '../../job/types.ts';
+
+/** A loaded program. Each call starts from a fresh instance of the job's module. */
+export interface LoadedJob {
+  describe(params: JobOptions['params']): Traits;
+  run(setup: JobSetup, order: TaskOrder, host: TaskHost): TaskResult | Promise<TaskResult>;
+  /** The line of the job's own code from which an error came. */
+  locate(thrown: unknown): Failure['at'];
+}
+
+export type Print = (text: string) => void;
+
+export function sourceLine({ sources }: Program, file: string, line: number): Failure['at'] {
+  const text = sources.find(({ name }) => name === file)?.text.split(/\r\n?|\n/)[line - 1];
+  return text === undefined ? undefined : { file, line, text: text.trim().slice(0, 200) };
+}

@@ -1,0 +1,94 @@
+// What a node and its runners say to each other. Both sides are of one build, so there is no version.
+import { deserialize, serialize } from 'node:v8';
+import type { RecordName } from '../../engine/errors.ts';
+import type { JobSetup, TaskOrder, TaskResult } from '../../engine/types.ts';
+import type { Failure, JobOptions, Program, Traits } from '../../job/types.ts';
+
+/** Requests come on standard input. Replies have a pipe of their own, which no stray print can disturb. */
+export const REPLY_DESCRIPTOR = 3;
+export const LOG_CHARACTERS_MAX = 64 * 1024;
+const HEADER_BYTES = 4;
+
+/** A record, or a key of a reduce, by its place in the task from 0. */
+export type Place = number;
+
+export interface TaskCall {
+  kind: 'task';
+  setup: JobSetup;
+  order: TaskOrder;
+  /** Records that ended an earlier runner. */
+  skip?: Map<Place, Failure>;
+  /** A file that gets each place before its record is taken, and so outlives a crash. */
+  trace?: string;
+  /** Takes this record alone, and names it first. */
+  only?: Place;
+  recordsMax?: number;
+}
+
+export type Call = { kind: 'load' } | { kind: 'describe'; params: JobOptions['params'] } | TaskCall;
+
+export interface Limits extends Pick<JobOptions, 'memoryBytes' | 'stallMs'> {
+  /** What this PC's owner allows, which may be less than the job asks for. */
+  pcMemoryBytes: number;
+}
+
+export interface Request {
+  /** Sent with the first request only. */
+  program?: Program;
+  call: Call;
+  limits: Limits;
+}
+
+export type Notice =
+  | { kind: 'progress'; fraction: number }
+  | { kind: 'log'; text: string }
+  | { kind: 'record'; record: RecordName };
+
+export type Outcome =
+  | { kind: 'loaded' }
+  | { kind: 'described'; traits: Traits }
+  | { kind: 'done'; result: TaskResult }
+  | { kind: 'failed'; blame: 'job' | 'pc'; failure: Failure }
+  | { kind: 'chunk-corrupt'; path: string }
+  | { kind: 'run-lost'; run: number }
+  | { kind: 'disk-full' };
+
+export type Reply = Notice | { kind: 'ready' } | { kind: 'outcome'; outcome: Outcome; residentBytes: number };
+
+/** The watchdog's last words on standard error, followed by JSON of a Verdict. */
+export const VERDICT_MARK = 'labreduce-watchdog ';
+
+export interface Verdict {
+  reason: 'memory' | 'stall';
+  /** Negative before the first record. */
+  place: Place;
+}
+
+export function frame(message: Request | Reply): Buffer {
+  const body = serialize(message);
+  const header = Buffer.allocUnsafe(HEADER_BYTES);
+  header.writeUInt32LE(body.length);
+  return Buffer.concat([header, body]);
+}
+
+/** Turns the pieces in which a pipe delivers frames back into messages. */
+export class Unframer<Message> {
+  #pieces: Buffer[] = [];
+  #held = 0;
+  #wanted = HEADER_BYTES;
+
+  *take(piece: Buffer): Generator<Message, void> {
+    this.#pieces.push(piece);
+    this.#held += piece.length;
+    if (this.#held < this.#wanted) return;
+    let rest = Buffer.concat(this.#pieces);
+    for (;;) {
+      this.#wanted = HEADER_BYTES + (rest.length < HEADER_BYTES ? 0 : rest.readUInt32LE());
+      if (rest.length < this.#wanted) break;
+      yield deserialize(rest.subarray(HEADER_BYTES, this.#wanted)) as Message;
+      rest = rest.subarray(this.#wanted);
+    }
+    this.#pieces = [rest];
+    this.#held = rest.length;
+  }
+}

@@ -1,0 +1,43 @@
+import { readSync, writeFileSync } from 'node:fs';
+import { inspect } from 'node:util';
+import { closeDoors } from './guard.ts';
+import { frame, REPLY_DESCRIPTOR, Unframer, type Reply, type Request } from './protocol.ts';
+import { Session } from './session.ts';
+import { Watchdog } from './watchdog.ts';
+
+/** A runner's life: it answers its node's requests, one at a time, until the node closes the pipe or dies. */
+export async function serve(node: number): Promise<void> {
+  const watchdog = new Watchdog(node);
+  const session = new Session(reply, watchdog);
+  process.on('unhandledRejection', (reason) => session.print(`A promise was rejected: ${inspect(reason)}\n`));
+  reply({ kind: 'ready' });
+  let baseBytes = 0;
+  for (const { program, call, limits } of requests()) {
+    if (program) {
+      // Native programs are beyond the guard, and their runner holds no code of the job's.
+      const guarded = program.language !== 'streaming';
+      if (guarded && !process.permission) throw new Error('This runtime ignores --permission.');
+      await session.load(program);
+      if (guarded) closeDoors();
+      baseBytes = process.memoryUsage.rss() + WATCHDOG_BYTES;
+    }
+    using _armed = watchdog.arm(limits, baseBytes);
+    const outcome = await session.perform(call);
+    reply({ kind: 'outcome', outcome, residentBytes: process.memoryUsage.rss() });
+  }
+}
+
+/** Its thread may not have started by the time that the runner's own size is taken. */
+const WATCHDOG_BYTES = 16 * 2 ** 20;
+
+/** Synchronous, because a task never returns to the event loop. */
+function reply(message: Reply): void {
+  writeFileSync(REPLY_DESCRIPTOR, frame(message));
+}
+
+function* requests(): Generator<Request, void> {
+  const unframer = new Unframer<Request>();
+  const piece = Buffer.allocUnsafe(2 ** 16);
+  for (let count; (count = readSync(0, piece)) > 0;)
+    yield* unframer.take(Buffer.from(piece.subarray(0, count)));
+}

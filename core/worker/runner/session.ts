@@ -1,0 +1,101 @@
+import { closeSync, openSync, writeSync } from 'node:fs';
+import { blameJob, JobError, RunLostError } from '../../engine/errors.ts';
+import type { TaskHost, TaskResult } from '../../engine/types.ts';
+import { UserError } from '../../errors.ts';
+import type { Failure, Program } from '../../job/types.ts';
+import { isDiskFull } from './disk-full.ts';
+import { loadJavaScript } from './javascript.ts';
+import type { LoadedJob, Print } from './language.ts';
+import { LOG_CHARACTERS_MAX, type Call, type Notice, type Outcome, type TaskCall } from './protocol.ts';
+import type { Pulse } from './watchdog.ts';
+
+/** One program's life in a runner, or in the node's own process. */
+export class Session {
+  readonly #notify: (notice: Notice) => void;
+  readonly #pulse: Pulse;
+  #job: LoadedJob | undefined;
+  #logRoom = LOG_CHARACTERS_MAX;
+
+  constructor(notify: (notice: Notice) => void, pulse: Pulse) {
+    this.#notify = notify;
+    this.#pulse = pulse;
+  }
+
+  /** Starts the program's language. None of the job's own code runs yet. */
+  async load(program: Program): Promise<void> {
+    this.#job = await loadProgram(program, this.print);
+  }
+
+  readonly print: Print = (text) => {
+    if (this.#logRoom < 0) return;
+    const kept = text.slice(0, this.#logRoom);
+    this.#logRoom -= text.length;
+    const notice = this.#logRoom < 0 ? '\n[The log of this task is full. The rest is left out.]\n' : '';
+    this.#notify({ kind: 'log', text: kept + notice });
+  };
+
+  /** Job code in JavaScript has run to its end by the time that this returns its promise. */
+  async perform(call: Call): Promise<Outcome> {
+    this.#logRoom = LOG_CHARACTERS_MAX;
+    try {
+      if (call.kind === 'load') return { kind: 'loaded' };
+      if (call.kind === 'describe') return { kind: 'described', traits: this.#job!.describe(call.params) };
+      return { kind: 'done', result: await this.#run(call) };
+    } catch (error) {
+      return this.#outcomeOf(error);
+    }
+  }
+
+  async #run({ setup, order, skip, only, recordsMax, trace }: TaskCall): Promise<TaskResult> {
+    const pulse = this.#pulse;
+    const host: TaskHost = {
+      progress: (fraction) => {
+        pulse.beat();
+        this.#notify({ kind: 'progress', fraction });
+      },
+      log: (text) => this.print(`${text}\n`),
+      explain: (error) => this.#explain(error),
+      beforeRecord: (place) => pulse.at(place),
+      skip,
+      recordsMax,
+    };
+    using stack = new DisposableStack();
+    if (only !== undefined) {
+      Object.assign(host, { recordsFrom: only, recordsMax: only + 1 });
+      host.beforeRecord = (place, name) => {
+        pulse.at(place);
+        if (place === only) this.#notify({ kind: 'record', record: name() });
+      };
+    } else if (trace !== undefined) {
+      const descriptor = stack.adopt(openSync(trace, 'w'), closeSync);
+      host.beforeRecord = (place) => {
+        pulse.at(place);
+        writeSync(descriptor, String(place), 0);
+      };
+    }
+    return await this.#job!.run(setup, order, host);
+  }
+
+  #outcomeOf(error: unknown): Outcome {
+    // A fault of the disk that surfaces inside emit or values arrives wrapped as the job's.
+    const cause = error instanceof JobError ? error.cause : error;
+    if (cause instanceof RunLostError) return { kind: 'run-lost', run: cause.run };
+    if (cause instanceof UserError && cause.code === 'chunk-corrupt') {
+      return { kind: 'chunk-corrupt', path: String(cause.detail?.path) };
+    }
+    if (isDiskFull(cause)) return { kind: 'disk-full' };
+    const ofThePc =
+      cause instanceof Error && ('syscall' in cause || (cause as UserError).code === 'chunk-too-new');
+    return { kind: 'failed', blame: ofThePc ? 'pc' : 'job', failure: this.#explain(error) };
+  }
+
+  #explain(error: unknown): Failure {
+    const { failure, cause } = blameJob(error);
+    const at = failure.at ?? this.#job?.locate(cause);
+    return at ? { ...failure, at } : failure;
+  }
+}
+
+async function loadProgram(program: Program, print: Print): Promise<LoadedJob> {
+  return loadJavaScript(program, print);
+}

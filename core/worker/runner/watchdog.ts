@@ -1,0 +1,83 @@
+import { Worker } from 'node:worker_threads';
+import { VERDICT_MARK, type Limits, type Place, type Verdict } from './protocol.ts';
+
+/** Cells of the memory that the runner's two threads share. */
+const CELLS = { armed: 0, place: 1, beats: 2, stallMs: 3, residentMegabytesMax: 4 };
+const INT32_MAX = 2 ** 31 - 1;
+
+/** Signs of life from a running task. */
+export interface Pulse {
+  at(place: Place): void;
+  beat(): void;
+}
+
+/** A thread that ends this runner when a task passes its limits or the node is gone, even in an endless loop. */
+export class Watchdog implements Pulse {
+  readonly #cells = new Int32Array(new SharedArrayBuffer(4 * Object.keys(CELLS).length));
+
+  constructor(node: number) {
+    const source = `(${watch.toString()})(require('node:worker_threads').workerData)`;
+    const workerData: Watch = { cells: this.#cells, names: CELLS, node, mark: VERDICT_MARK };
+    new Worker(source, { eval: true, workerData, stdout: true, stderr: true }).unref();
+  }
+
+  /** `baseBytes` is what the runner needs with no job in it, which the job is not charged for. */
+  arm({ memoryBytes, pcMemoryBytes, stallMs }: Limits, baseBytes: number): Disposable {
+    const cells = this.#cells;
+    cells[CELLS.place] = -1;
+    cells[CELLS.beats]!++;
+    cells[CELLS.stallMs] = Math.min(INT32_MAX, stallMs);
+    cells[CELLS.residentMegabytesMax] = Math.min(
+      INT32_MAX,
+      (baseBytes + Math.min(memoryBytes, pcMemoryBytes)) / 2 ** 20,
+    );
+    Atomics.store(cells, CELLS.armed, 1);
+    Atomics.notify(cells, CELLS.armed);
+    return { [Symbol.dispose]: () => void Atomics.store(cells, CELLS.armed, 0) };
+  }
+
+  at(place: Place): void {
+    this.#cells[CELLS.place] = place;
+  }
+
+  beat(): void {
+    this.#cells[CELLS.beats]!++;
+  }
+}
+
+interface Watch {
+  cells: Int32Array;
+  names: typeof CELLS;
+  node: number;
+  mark: string;
+}
+
+/** Runs on the thread from its source text, so it can use nothing else in this file. */
+function watch({ cells, names, node, mark }: Watch): void {
+  const POLL_MS = 25;
+  const { writeSync } = process.getBuiltinModule('node:fs');
+  const end = (reason?: Verdict['reason']): void => {
+    try {
+      if (reason) writeSync(2, `\n${mark}${JSON.stringify({ reason, place: cells[names.place] })}\n`);
+      process.kill(-process.pid, 'SIGKILL');
+    } finally {
+      // Reached by a runner that leads no process group.
+      process.kill(process.pid, 'SIGKILL');
+    }
+  };
+  let seen = '';
+  // Counted in polls, so that time spent asleep, stopped or starved is not held against the task.
+  let quietMs = 0;
+  for (;;) {
+    Atomics.wait(cells, names.armed, 0);
+    // Nobody notifies this cell, so this is a sleep.
+    Atomics.wait(cells, names.stallMs, cells[names.stallMs]!, POLL_MS);
+    if (process.ppid !== node) end();
+    if (Atomics.load(cells, names.armed) === 0) continue;
+    const signs = `${cells[names.place]} ${cells[names.beats]}`;
+    quietMs = signs === seen ? quietMs + POLL_MS : 0;
+    seen = signs;
+    if (process.memoryUsage.rss() / 2 ** 20 > cells[names.residentMegabytesMax]!) end('memory');
+    if (quietMs >= cells[names.stallMs]!) end('stall');
+  }
+}

@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const STEP_MS = 50;
+
+/**
+ * Makes a PC seem slower without using its CPU, for demonstrations and benchmarks: what a task does at some
+ * moment is made known when a clock that runs `factor()` times slower reaches that moment.
+ */
+export class SlowClock {
+  readonly #factor: () => number;
+  readonly #signal: AbortSignal;
+  #lastEvent = performance.now();
+  #lastShown = this.#lastEvent;
+  #queue: Promise<void> | undefined;
+
+  constructor(factor: () => number, signal: AbortSignal) {
+    this.#factor = factor;
+    this.#signal = signal;
+  }
+
+  /** Calls `show` when the slow clock gets to the present. Never rejects: an abort ends the wait. */
+  async when(show: () => void): Promise<void> {
+    const now = performance.now();
+    const gapMs = now - this.#lastEvent;
+    this.#lastEvent = now;
+    if (!this.#queue && this.#factor() <= 1) {
+      this.#lastShown = now;
+      return show();
+    }
+    this.#queue = this.#replay(this.#queue, gapMs, show);
+    await this.#queue;
+  }
+
+  async #replay(earlier: Promise<void> | undefined, gapMs: number, show: () => void): Promise<void> {
+    await earlier;
+    const leftMs = (): number => this.#lastShown + gapMs * this.#factor() - performance.now();
+    while (leftMs() > 0 && !this.#signal.aborted) await sleep(Math.min(STEP_MS, leftMs()));
+    this.#lastShown += gapMs * this.#factor();
+    if (!this.#signal.aborted) show();
+  }
+}

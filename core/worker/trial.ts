@@ -1,0 +1,179 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { planJob } from '../engine/plan.ts';
+import { resultRows } from '../engine/results.ts';
+import type { JobSetup, Run, Split, TaskOrder, TaskResult } from '../engine/types.ts';
+import type { SealedChunk } from '../formats/types.ts';
+import type { Failure, JobOptions, Program, Traits } from '../job/types.ts';
+import { superviseTask } from './bad-records.ts';
+import type { Workshop } from './hosted-job.ts';
+import { withGoodCopies, type Loans, type NamedContents } from './loans.ts';
+import type { Notice, Outcome } from './runner/protocol.ts';
+
+const RECORDS_MAX = 200;
+/** Fewer records are taken when they are large, such as whole files. */
+const BYTES_MAX = 256 * 1024;
+const ROWS_MAX = 200;
+const STALL_MS = 5000;
+const OUTPUT_BYTES_MAX = 64 * 2 ** 20;
+
+export interface TrialRequest {
+  program: Program;
+  options: JobOptions;
+  inputs: NamedContents[];
+  sides: NamedContents[];
+}
+
+type Rows = Awaited<ReturnType<typeof resultRows>>;
+
+export interface TrialResult {
+  mapped: Rows;
+  reduced: Rows;
+  log: string;
+  failure: Failure | null;
+}
+
+/** Carries a task's unhappy ending out of the trial's steps. */
+class Stopped extends Error {
+  readonly outcome: Outcome;
+
+  constructor(outcome: Outcome) {
+    super(outcome.kind);
+    this.outcome = outcome;
+  }
+}
+
+export function emptyTrial(): TrialResult {
+  const none = { columns: ['key', 'value'], rows: [] };
+  return { mapped: none, reduced: none, log: '', failure: null };
+}
+
+/** Runs a job on the first records of each input, with the tasks that a real job uses. */
+export async function tryOnFirstRecords(
+  request: TrialRequest,
+  traits: Traits,
+  workshop: Workshop,
+  signal: AbortSignal,
+): Promise<TrialResult> {
+  const { result } = await withGoodCopies(workshop.storage, signal, async (loans) => {
+    using trial = new Trial(request, workshop, loans, signal);
+    try {
+      await trial.run(traits);
+    } catch (error) {
+      if (!(error instanceof Stopped)) throw error;
+      const { outcome } = error;
+      if (outcome.kind === 'chunk-corrupt') return outcome;
+      trial.result.failure =
+        outcome.kind === 'failed'
+          ? outcome.failure
+          : { code: outcome.kind, message: "This PC's disk is full or failing." };
+    }
+    return { kind: 'tried' as const, result: trial.result };
+  });
+  return result;
+}
+
+class Trial implements Disposable {
+  readonly result = emptyTrial();
+  readonly #request: TrialRequest;
+  readonly #workshop: Workshop;
+  readonly #loans: Loans;
+  readonly #signal: AbortSignal;
+  readonly #folder: string;
+  #tasks = 0;
+
+  constructor(request: TrialRequest, workshop: Workshop, loans: Loans, signal: AbortSignal) {
+    const stallMs = Math.min(request.options.stallMs, STALL_MS);
+    this.#request = {
+      ...request,
+      options: { ...request.options, stallMs, outputBytesMax: OUTPUT_BYTES_MAX },
+    };
+    this.#workshop = workshop;
+    this.#loans = loans;
+    this.#signal = signal;
+    this.#folder = workshop.newPath();
+  }
+
+  async run(traits: Traits): Promise<void> {
+    const { options, inputs, sides } = this.#request;
+    const plan = planJob(traits, options, inputs);
+    const splits = [...Map.groupBy(plan.splits, ({ input }) => input).values()].map(([first], number) => ({
+      ...first!,
+      number,
+      count: 1,
+    }));
+    // With no reducers, the maps' pairs come out as they were emitted.
+    const setup: JobSetup = { options, reducers: 0, sides: await this.#loans.sides(sides) };
+    const mapped: TaskResult[] = [];
+    for (const split of splits) mapped.push(await this.#map(setup, split, true));
+    this.result.mapped = await this.#rows(mapped);
+    if (plan.reducers === 0) return void (this.result.reduced = this.result.mapped);
+    setup.reducers = 1;
+    const runs: Run[] = [];
+    for (const split of splits) {
+      const output = await this.#map(setup, split, false);
+      if (output.kind === 'map-output')
+        runs.push({
+          path: output.path,
+          offset: output.offsets[0]!,
+          bytes: output.offsets[1]! - output.offsets[0]!,
+        });
+    }
+    this.result.reduced = await this.#rows([
+      await this.#task(setup, { kind: 'reduce', folder: this.#newFolder(), partition: 0, runs }, true),
+    ]);
+  }
+
+  [Symbol.dispose](): void {
+    this.#workshop.remove(this.#folder);
+  }
+
+  async #map(setup: JobSetup, split: Split, logs: boolean): Promise<TaskResult> {
+    const { chunks } = this.#request.inputs.find(({ name }) => name === split.input)!.contents;
+    const { bytes, records } = chunks.find(({ id }) => id === split.chunkId)!;
+    const recordsMax = Math.min(RECORDS_MAX, Math.ceil((BYTES_MAX * records) / Math.max(1, bytes)));
+    const chunkPath = await this.#loans.path(split.chunkId);
+    return this.#task(
+      setup,
+      { kind: 'map', folder: this.#newFolder(), split, chunkPath, boundaries: [] },
+      logs,
+      recordsMax,
+    );
+  }
+
+  async #task(setup: JobSetup, order: TaskOrder, logs: boolean, recordsMax?: number): Promise<TaskResult> {
+    const { pool } = this.#workshop;
+    const tenant = this.#workshop.tenantOf(this.#request.program, setup.options);
+    const notify = (notice: Notice): void => {
+      if (logs && notice.kind === 'log') this.result.log += notice.text;
+    };
+    const outcome = await superviseTask(
+      { kind: 'task', setup, order, recordsMax },
+      { pool, tenant, notify, signal: this.#signal },
+    );
+    if (outcome.kind !== 'done') throw new Stopped(outcome);
+    return outcome.result;
+  }
+
+  #newFolder(): string {
+    const folder = join(this.#folder, String(this.#tasks++));
+    mkdirSync(folder, { recursive: true });
+    return folder;
+  }
+
+  #rows(results: TaskResult[]): Promise<Rows> {
+    const chunks: SealedChunk[] = results.flatMap((result) => (result.kind === 'part' ? result.chunks : []));
+    const parts = { chunkCounts: [chunks.length], inOrder: true };
+    const open = async (id: string): Promise<{ path: string } & Disposable> => ({
+      path: chunks.find((chunk) => chunk.id === id)!.path,
+      [Symbol.dispose]() {},
+    });
+    return resultRows(
+      { reading: { format: 'pairs' }, files: 1, chunks, parts },
+      open,
+      0,
+      ROWS_MAX,
+      this.#signal,
+    );
+  }
+}
