@@ -44,6 +44,11 @@ function text(lengthMax: number): Rule {
   ];
 }
 
+function isCellChoice(choice: unknown): boolean {
+  const [isKind] = oneOf('string', 'number', 'auto', 'row');
+  return isFields(choice) ? isText(choice.column) && isKind(choice.as) : isKind(choice);
+}
+
 const STEP: Rule = [
   (value) => Object.prototype.toString.call(value) === '[object Function]',
   'a plain function, and not async or a generator. A job has nothing to wait for, and gives its pairs to emit',
@@ -70,12 +75,14 @@ const INPUT_RULES: Record<keyof InputOptions, Rule> = {
   contains: [isText, 'a string'],
   recordSeparator: text(256),
   select: [
-    (value) => isFields(value) && Object.values(value).every(oneOf('string', 'number')[0]),
+    (value) => isFields(value) && Object.values(value).every(isCellChoice),
     "an object such as { city: 'string', cents: 'number' }",
   ],
   separator: text(8),
   columns: [(value) => Array.isArray(value) && value.every(isText), 'a list of names'],
   headerLine: whole(1, 2 ** 31),
+  decimal: oneOf('.', ','),
+  noQuotes: [(value) => typeof value === 'boolean', 'true or false'],
   sheet: [isText, 'a string'],
   recordBytes: whole(1, 2 ** 26),
   encoding: text(40),

@@ -97,9 +97,7 @@ function cursorOpener(
     const needle = Buffer.from(contains);
     return (block) => new LinesHolding(block, contains, needle);
   }
-  const names = select && Object.keys(select);
-  const selection = { select: names, numbers: names?.filter((name) => select?.[name] === 'number') };
-  return (block) => recordsOf(block, selection);
+  return (block) => recordsOf(block, select);
 }
 
 /** Most blocks do not hold a rare text at all, and are never decoded. */

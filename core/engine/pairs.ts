@@ -220,15 +220,6 @@ export class PairReader extends Contender implements Cursor<Pair> {
     return this.#units.readText(this.#keyStart, this.#lineEnd - 1);
   }
 
-  /** The key and the value as they are printed. */
-  cells(): [string, string] {
-    const valueStart = Math.min(this.#keyEnd + 1, this.#lineEnd - 1);
-    return [
-      this.#units.readText(this.#keyStart, this.#keyEnd),
-      this.#units.readText(valueStart, this.#lineEnd - 1),
-    ];
-  }
-
   printTo(out: Bytes): void {
     out.copy(this.#units, this.#keyStart, this.#lineEnd);
   }

@@ -1,13 +1,15 @@
 // Reads a job's result: its parts merged by the key that was grouped on, or one of them.
 import { setImmediate as breathe } from 'node:timers/promises';
+import { isRow, rowsAsText } from '../formats/table-rows.ts';
 import type { Contents, OpenChunk } from '../formats/types.ts';
 import { Bytes } from './bytes.ts';
 import { PairReader, printable, textOfUnits, type Pair } from './pairs.ts';
 import { seek } from './seek.ts';
 import { StretchReader } from './stretches.ts';
 import { Tournament } from './tournament.ts';
+import { showValue } from './values.ts';
 
-export { showValue as cellText } from './values.ts';
+export { showValue as cellText };
 
 const COPY_BYTES = 2 ** 20;
 /** Small, since a merge holds this much of every part. */
@@ -91,12 +93,24 @@ function visitLoaded(tournament: Tournament<Source>, visit: (pair: PairReader) =
   return true;
 }
 
+/** A result that starts with a row, as from `emit([], { city, count })`, is printed as a table. */
+async function isTable(contents: Contents, openChunk: OpenChunk, signal: AbortSignal): Promise<boolean> {
+  using series = new StretchReader(contents.chunks, openChunk, signal);
+  if (series.pairs === 0) return false;
+  const reader = new PairReader(false).load({ bytes: (await series.read(0, 1)).bytes, line: 1 });
+  return reader.next() && isRow(reader.value());
+}
+
 /** The result as it is printed. */
 export async function* resultText(
   contents: Contents,
   openChunk: OpenChunk,
   options: ResultOptions,
 ): AsyncGenerator<Uint8Array> {
+  if (await isTable(contents, openChunk, options.signal)) {
+    const { writeTable } = await import('../formats/write-table.ts');
+    return yield* writeTable(() => resultPairs(contents, openChunk, options), 'text');
+  }
   const series = openSeries(contents, openChunk, options);
   if (series.length === 1) {
     using only = series[0]!;
@@ -133,10 +147,11 @@ export async function resultRows(
   count: number,
   signal: AbortSignal,
 ): Promise<{ columns: string[]; rows: string[][] }> {
-  const rows: string[][] = [];
-  const add = (pair: PairReader): unknown => rows.length < count && rows.push(pair.cells());
+  const pairs: Pair[] = [];
+  const add = (pair: PairReader): unknown => pairs.length < count && pairs.push(pair.value());
   for await (const _ of visitPairs(openSeries(contents, openChunk, { signal }), start, add)) {
-    if (rows.length >= count) break;
+    if (pairs.length >= count) break;
   }
-  return { columns: ['key', 'value'], rows };
+  if (await isTable(contents, openChunk, signal)) return rowsAsText(pairs);
+  return { columns: ['key', 'value'], rows: pairs.map((pair) => pair.map(showValue)) };
 }

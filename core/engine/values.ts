@@ -210,7 +210,7 @@ const { rawJSON } = JSON as unknown as { rawJSON: (text: string) => unknown };
 function jsonField(this: Fields, name: string, converted: unknown): unknown {
   const value = this[name];
   if (typeof value === 'bigint') return rawJSON(String(value));
-  return isUint8Array(value) ? Buffer.from(value).toString('hex') : converted;
+  return isUint8Array(value) ? Buffer.from(value).toString('base64') : converted;
 }
 
 function holdsBytesOrBigint(value: unknown): boolean {
@@ -221,7 +221,7 @@ function holdsBytesOrBigint(value: unknown): boolean {
   return false;
 }
 
-/** As a result prints it: strings and numbers as they are, anything else as JSON, with bytes in hex. */
+/** As a result prints it: strings and numbers as they are, anything else as JSON, with bytes in Base64. */
 export function showValue(value: unknown): string {
   if (typeof value !== 'object') return String((value ?? '') as string | number);
   return holdsBytesOrBigint(value) ? JSON.stringify(value, jsonField) : JSON.stringify(value);

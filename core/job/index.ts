@@ -1,4 +1,7 @@
 // What a job file gets from `import ... from 'labreduce'`. docs/jobs.md is the reference.
+import type { Select } from '../formats/cursor.ts';
+
+export type { Select };
 
 /** Keys sort in this order of kinds. Numbers and bigints sort together as numbers, strings by code point. */
 export type Key = null | boolean | number | bigint | string | Uint8Array | readonly Key[];
@@ -23,9 +26,6 @@ export interface InputFile {
   bytes: Uint8Array;
   text(): string;
 }
-
-/** The columns to read, by name. An empty `number` cell is null. */
-export type Select = Record<string, 'string' | 'number'>;
 
 interface Records {
   lines: string;
@@ -53,6 +53,10 @@ export interface InputOptions {
   columns?: readonly string[];
   /** For `csv`: the line of the header, from 1. */
   headerLine?: number;
+  /** For `csv`: the decimal mark of numbers. */
+  decimal?: '.' | ',';
+  /** For `csv`: quotes are ordinary characters. */
+  noQuotes?: boolean;
   /** For `csv` from a workbook. */
   sheet?: string;
   /** For `binary`: the length of each record. */
@@ -62,10 +66,23 @@ export interface InputOptions {
 
 export type Input = keyof Records | InputOptions;
 
+interface Cells {
+  string: string;
+  number: number | null;
+  auto: number | bigint | string | null;
+  row: Record<string, string>;
+}
+
+type CellOf<Choice> = Choice extends keyof Cells
+  ? Cells[Choice]
+  : Choice extends { as: infer Kind extends keyof Cells }
+    ? Cells[Kind]
+    : never;
+
 export type RecordOf<I> = I extends keyof Records
   ? Records[I]
   : I extends { select: infer S }
-    ? { -readonly [Name in keyof S]: S[Name] extends 'number' ? number | null : string }
+    ? { -readonly [Name in keyof S]: CellOf<S[Name]> }
     : I extends { format: infer F extends keyof Records }
       ? Records[F]
       : never;
