@@ -22,7 +22,8 @@ const datasetSchema = entry.extend({
   homes: homesSchema,
 });
 
-const namedInputSchema = z.object({ name: z.string(), dataset: idSchema });
+/** `cutFrom` is the dataset that was cut again to make this one. It is only for display and for running again. */
+const namedInputSchema = z.object({ name: z.string(), dataset: idSchema, cutFrom: idSchema.optional() });
 
 const jobSchema = entry.extend({
   kind: z.literal('job'),
@@ -53,7 +54,15 @@ const outcomeSchema = entry.extend({
   homes: homesSchema,
 });
 
-const deletionSchema = entry.extend({ kind: z.literal('deletion'), target: idSchema });
+const deletionSchema = entry.extend({
+  kind: z.literal('deletion'),
+  target: idSchema,
+  /** The jobs that were reading it, so that a PC which has not heard of them waits too. `add` fills it in. */
+  readers: z.array(idSchema).optional(),
+});
+
+/** The node that stored chunks for `target` will never add its entry, or never submit a job that reads it. */
+const abandonmentSchema = entry.extend({ kind: z.literal('abandonment'), target: idSchema });
 
 /** A choice for the whole room. For each key the highest `revision` holds, ties going by id. */
 const settingSchema = entry.extend({
@@ -68,10 +77,12 @@ export const entrySchema = z.discriminatedUnion('kind', [
   jobSchema,
   outcomeSchema,
   deletionSchema,
+  abandonmentSchema,
   settingSchema,
 ]);
 export type Entry = z.infer<typeof entrySchema>;
 export type JobEntry = z.infer<typeof jobSchema>;
 export type OutcomeEntry = z.infer<typeof outcomeSchema>;
+export type SettingEntry = z.infer<typeof settingSchema>;
 /** A stored dataset or a job's result. */
 export type Dataset = z.infer<typeof datasetSchema> & { job?: string };

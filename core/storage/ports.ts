@@ -73,7 +73,7 @@ export interface ChunkWire {
   serve(host: ChunkHost): void;
   /**
    * Sends a file to the first PC, which passes it on as it arrives. Resolves with the PCs that synced it, and
-   * rejects only when aborted. The file is opened before this returns, so the caller may then move it.
+   * rejects only when aborted or the file is gone. The file is opened before this returns, so the caller may then move it.
    */
   push(path: string, parcel: Parcel, chain: NodeId[], signal: AbortSignal): Promise<NodeId[]>;
   /** Resolves with a scratch file. Rejects with the code `chunk-corrupt` if the hash is wrong. */

@@ -1,7 +1,7 @@
 import type { NodeId } from '../cluster/types.ts';
 import type { Chunk, OpenChunk, SealedChunk } from '../formats/types.ts';
 import type { Stop } from '../runtime.ts';
-import type { Dataset, Entry, JobEntry, OutcomeEntry } from './entries.ts';
+import type { Dataset, Entry, JobEntry, OutcomeEntry, SettingEntry } from './entries.ts';
 
 export interface Catalog {
   /** Resolves, with the number of copies, once the entry is synced on three nodes or on all that are up. */
@@ -22,7 +22,7 @@ export interface Catalog {
   /** `drain/NODE` set to true empties that PC and keeps tasks off it. */
   setting(key: string): unknown;
   settings(prefix: string): Map<string, unknown>;
-  set(key: string, value: Extract<Entry, { kind: 'setting' }>['value']): Promise<void>;
+  set(key: string, value: SettingEntry['value']): Promise<void>;
 }
 
 /** Writes chunks for one owner. Its calls may overlap, and keeping two or three going fills the wire. */

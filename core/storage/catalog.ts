@@ -1,0 +1,68 @@
+import type { NodeId } from '../cluster/types.ts';
+import { UserError } from '../errors.ts';
+import type { CatalogSync } from './catalog-sync.ts';
+import type { Context } from './context.ts';
+import { entrySchema, type Entry } from './entries.ts';
+import { COPIES } from './placement.ts';
+import type { Replica } from './replica.ts';
+import type { Catalog } from './types.ts';
+
+export function createCatalog(context: Context, replica: Replica, sync: CatalogSync): Catalog {
+  const { ledger } = replica;
+  const { runtime } = context;
+  /** So that the last of several overlapping calls to `set` holds. */
+  const issuedRevisions = new Map<string, number>();
+
+  /** Also waits for the master, since other PCs catch up with it before they read. */
+  function replicate(entry: Entry, copies: number): Promise<number> {
+    const { master } = context.cluster.view();
+    const waiting = new Set<NodeId>(context.online().map(({ id }) => id));
+    waiting.delete(context.self);
+    return new Promise((resolve) => {
+      const check = (): void => {
+        if (waiting.size === 0 || (copies >= COPIES && !waiting.has(master!))) resolve(copies);
+      };
+      for (const peer of waiting) {
+        void sync.deliver(peer, entry).then((saved) => {
+          waiting.delete(peer);
+          if (saved) copies++;
+          check();
+        });
+      }
+      check();
+    });
+  }
+
+  async function add(unchecked: Entry): Promise<number> {
+    const entry = entrySchema.parse(unchecked);
+    if (entry.kind === 'deletion') entry.readers = ledger.activeReaders(entry.target);
+    // Here first: after a crash, this disk alone tells whether the entry exists anywhere.
+    const savedHere = await replica.save([entry]);
+    await context.searched();
+    const copies = await replicate(entry, savedHere ? 1 : 0);
+    if (copies === 0) {
+      throw new UserError('disk-full', 'No PC that is on could write to its disk. Free some space on one.');
+    }
+    if (!savedHere) await replica.receive([entry]);
+    return copies;
+  }
+
+  return {
+    add,
+    catchUp: (signal) => context.withMaster((master) => sync.reconcile(master, signal), signal),
+    onEntry: replica.onEntry,
+    datasets: () => ledger.datasets(),
+    dataset: (id) => ledger.dataset(id),
+    isKept: (id) => ledger.isKept(id),
+    jobs: () => ledger.jobs(),
+    job: (id) => ledger.job(id),
+    outcome: (id) => ledger.outcome(id),
+    setting: (key) => ledger.setting(key)?.value,
+    settings: (prefix) => ledger.settings(prefix),
+    async set(key, value) {
+      const revision = Math.max(issuedRevisions.get(key) ?? 0, ledger.setting(key)?.revision ?? 0) + 1;
+      issuedRevisions.set(key, revision);
+      await add({ kind: 'setting', id: runtime.newId(), at: runtime.wallClock(), key, revision, value });
+    },
+  };
+}

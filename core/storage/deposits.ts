@@ -1,0 +1,190 @@
+import { z } from 'zod';
+import { question } from '../cluster/ask.ts';
+import type { Member, NodeId } from '../cluster/types.ts';
+import { chunkIdSchema, type SealedChunk } from '../formats/types.ts';
+import type { Context } from './context.ts';
+import type { Copies } from './copies.ts';
+import { idSchema } from './entries.ts';
+import { noRoomError } from './errors.ts';
+import type { Ledger } from './ledger.ts';
+import type { Locations } from './locations.ts';
+import { chooseHolders, COPIES, Placement } from './placement.ts';
+import type { Parcel } from './ports.ts';
+import type { Provisionals } from './provisionals.ts';
+import type { Deposit, DepositOptions } from './types.ts';
+
+const CLAIM_TIMEOUT_MS = 10_000;
+const TRIES_PER_PC = 2;
+/** How long a PC that is online, and yet takes no copies, is passed over. Repair makes up the shortfall. */
+const SHUN_MS = 30_000;
+
+/** Answers with those that it holds. */
+const claim = question(
+  'chunks/claim',
+  z.object({ owner: idSchema, ids: z.array(chunkIdSchema) }),
+  z.array(chunkIdSchema),
+);
+
+export interface DepositParts {
+  context: Context;
+  ledger: Ledger;
+  copies: Copies;
+  locations: Locations;
+  provisionals: Provisionals;
+}
+
+/** Writes new chunks to three PCs. */
+export class Deposits {
+  readonly #parts: DepositParts;
+  /** By boot, so that a restart gets a fresh chance. */
+  readonly #shunnedUntil = new Map<string, number>();
+
+  constructor(parts: DepositParts) {
+    this.#parts = parts;
+    parts.context.answer(claim, async ({ owner, ids }) => {
+      const held = await Promise.all(ids.map((id) => parts.copies.claim(id, [owner])));
+      return ids.filter((_, index) => held[index]);
+    });
+  }
+
+  open(owner: string, { keepHere, provisional }: DepositOptions = {}): Deposit {
+    const { context, provisionals } = this.#parts;
+    let placement: Placement | undefined;
+    const begin = (): void => (provisional ? provisionals.begin(owner) : undefined);
+    const add = async (chunk: SealedChunk, signal: AbortSignal, isBlob = false): Promise<NodeId[]> => {
+      try {
+        begin();
+        await context.searched(signal);
+        placement ??= this.#placement(owner, keepHere);
+        const parcel = { id: chunk.id, fileBytes: context.disk.sizeOf(chunk.path) ?? 0, owner };
+        const holders = await this.#place(chunk.path, parcel, placement.next(), context.untilStopped(signal));
+        if (holders.length > 0) return holders;
+        if (!isBlob) throw this.#noRoom(parcel);
+        // A job must be able to end, and to say why, when every disk is past its limits.
+        await this.#parts.copies.keep(chunk.path, parcel);
+        return [context.self];
+      } finally {
+        context.disk.discard(chunk.path);
+      }
+    };
+    return {
+      add: (chunk, signal) => add(chunk, signal),
+      async addBlob(bytes, signal) {
+        const { path, ...chunk } = await context.disk.writeBlob(bytes);
+        return { chunk, holders: await add({ path, ...chunk }, signal, true) };
+      },
+      claim: (homes, signal) => {
+        begin();
+        return this.#claim(owner, homes, signal);
+      },
+      [Symbol.dispose]: () => (provisional ? provisionals.end(owner) : undefined),
+    };
+  }
+
+  #placement(owner: string, keepHere = false): Placement {
+    const { context } = this.#parts;
+    const willing = context.online().filter((pc) => this.#isWilling(pc));
+    return new Placement(
+      willing,
+      owner,
+      willing.find(({ id }) => keepHere && id === context.self),
+    );
+  }
+
+  #isWilling(pc: Member): boolean {
+    const { context, ledger } = this.#parts;
+    const isShunned = context.runtime.now() < (this.#shunnedUntil.get(pc.id + pc.boot) ?? 0);
+    return !pc.diskLow && !isShunned && !ledger.isDraining(pc.id);
+  }
+
+  #noRoom({ fileBytes }: Parcel): Error {
+    const { copies } = this.#parts;
+    const roomBytes = Math.min(copies.roomUnderCap(), copies.roomAboveFloor() + fileBytes);
+    return noRoomError('on any PC that is on', fileBytes, roomBytes);
+  }
+
+  /** Goes on until three PCs hold the chunk or none is left to try. */
+  async #place(
+    path: string,
+    parcel: Parcel,
+    inOrder: (candidates: Member[]) => Member[],
+    signal: AbortSignal,
+  ): Promise<NodeId[]> {
+    const { context, copies } = this.#parts;
+    const holders: Member[] = [];
+    const failures = new Map<NodeId, number>();
+    using loans = new DisposableStack();
+    while (holders.length < COPIES) {
+      signal.throwIfAborted();
+      const open = context.online().filter(({ id }) => (failures.get(id) ?? 0) < TRIES_PER_PC);
+      const willing = open.filter((pc) => this.#isWilling(pc));
+      const tiers = [willing.filter(({ id }) => !failures.has(id)), willing, holders.length > 0 ? [] : open];
+      const chosen = tiers
+        .values()
+        .map((tier) => chooseHolders(holders, inOrder(tier)))
+        .find(({ length }) => length > 0);
+      if (!chosen) break;
+      const { held, failed } = await this.#send(path, parcel, chosen, signal);
+      holders.push(...held);
+      for (const pc of failed) {
+        failures.set(pc.id, (failures.get(pc.id) ?? 0) + 1);
+        if (failures.get(pc.id) === TRIES_PER_PC && pc.id !== context.self) {
+          this.#shunnedUntil.set(pc.id + pc.boot, context.runtime.now() + SHUN_MS);
+        }
+      }
+      if (held.some(({ id }) => id === context.self)) path = loans.use(copies.lend(parcel.id))?.path ?? path;
+    }
+    return holders.map(({ id }) => id);
+  }
+
+  /** Those after a break in the chain are neither held nor failed: the bytes may never have reached them. */
+  async #send(
+    path: string,
+    parcel: Parcel,
+    chosen: Member[],
+    signal: AbortSignal,
+  ): Promise<{ held: Member[]; failed: Member[] }> {
+    const { self, wire } = this.#parts.context;
+    const chain = chosen.flatMap(({ id }) => (id === self ? [] : [id]));
+    const pushing = chain.length > 0 ? wire.push(path, parcel, chain, signal).catch((): NodeId[] => []) : [];
+    const isHere = chain.length < chosen.length && (await this.#keepHere(path, parcel));
+    const reached: NodeId[] = await pushing;
+    signal.throwIfAborted();
+    const broken = chain.find((node) => !reached.includes(node));
+    return {
+      held: chosen.filter(({ id }) => (id === self ? isHere : reached.includes(id))),
+      failed: chosen.filter(({ id }) => (id === self ? !isHere : id === broken)),
+    };
+  }
+
+  async #keepHere(path: string, parcel: Parcel): Promise<boolean> {
+    const { context, copies } = this.#parts;
+    using room = copies.reserve(copies.get(parcel.id) ? 0 : parcel.fileBytes, true);
+    try {
+      if (room) await copies.keep(path, parcel);
+      return room !== undefined;
+    } catch (error) {
+      context.runtime.log.warn({ error, chunk: parcel.id }, 'could not store a copy');
+      return false;
+    }
+  }
+
+  async #claim(owner: string, homes: Record<string, NodeId[]>, signal: AbortSignal): Promise<string[]> {
+    const missing = await this.#claimAt(owner, new Map(Object.entries(homes)), signal);
+    if (missing.length === 0) return missing;
+    // Trimming or a drain may have moved them.
+    return this.#claimAt(owner, await this.#parts.locations.locate(missing, signal), signal);
+  }
+
+  async #claimAt(owner: string, holders: Map<string, NodeId[]>, signal: AbortSignal): Promise<string[]> {
+    const { context } = this.#parts;
+    const answers = context.online().map(async ({ id: node }) => {
+      const ids = [...holders.keys()].filter((id) => holders.get(id)!.includes(node));
+      if (ids.length === 0) return [];
+      return context.ask(node, claim, { owner, ids }, CLAIM_TIMEOUT_MS, signal).catch(() => []);
+    });
+    const confirmed = new Set((await Promise.all(answers)).flat());
+    signal.throwIfAborted();
+    return [...holders.keys()].filter((id) => !confirmed.has(id));
+  }
+}

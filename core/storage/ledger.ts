@@ -1,0 +1,208 @@
+import type { NodeId } from '../cluster/types.ts';
+import type { Chunk } from '../formats/types.ts';
+import type { Dataset, Entry, JobEntry, OutcomeEntry, SettingEntry } from './entries.ts';
+
+/** Stands for the owners of a copy whose record was lost. */
+export const UNKNOWN_OWNER = '000000000000';
+
+const OUTCOME_RANKS = { succeeded: 0, cancelled: 1, failed: 2 };
+
+interface NamedChunk {
+  chunk: Chunk;
+  /** The datasets and results that it is part of. */
+  partOf: string[];
+  /** A job or an outcome whose program or report it is. Those are never deleted. */
+  blobOf?: string;
+  /** From the newest entry that names it. */
+  homes: readonly NodeId[];
+  homesAt: number;
+}
+
+const byId = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : 1);
+const byAge = (a: Entry, b: Entry): number => a.at - b.at || byId(a, b);
+
+function append<Value>(lists: Map<string, Value[]>, key: string, values: Value[]): void {
+  lists.set(key, [...(lists.get(key) ?? []), ...values]);
+}
+
+/** What a set of entries means. It does no I/O, and the order of `add` makes no difference. */
+export class Ledger {
+  readonly entries = new Map<string, Entry>();
+  readonly #outcomes = new Map<string, OutcomeEntry>();
+  readonly #running = new Set<string>();
+  /** The jobs that read each dataset, ended or not, and whether or not their entries have arrived. */
+  readonly #readers = new Map<string, string[]>();
+  readonly #deleted = new Set<string>();
+  readonly #abandoned = new Set<string>();
+  readonly #settings = new Map<string, SettingEntry>();
+  readonly #chunks = new Map<string, NamedChunk>();
+  readonly #results = new Map<string, Dataset>();
+  #jobs: JobEntry[] | undefined;
+  #datasets: Dataset[] | undefined;
+
+  add(entry: Entry): void {
+    this.entries.set(entry.id, entry);
+    this.#datasets = undefined;
+    switch (entry.kind) {
+      case 'dataset':
+        for (const chunk of entry.contents.chunks) this.#name(chunk, entry).partOf.push(entry.id);
+        return;
+      case 'job':
+        return this.#addJob(entry);
+      case 'outcome':
+        return this.#addOutcome(entry);
+      case 'deletion':
+        this.#deleted.add(entry.target);
+        return append(this.#readers, entry.target, entry.readers ?? []);
+      case 'abandonment':
+        this.#abandoned.add(entry.target);
+        return;
+      case 'setting': {
+        const rival = this.#settings.get(entry.key);
+        if (!rival || (rival.revision - entry.revision || byId(entry, rival)) < 0) {
+          this.#settings.set(entry.key, entry);
+        }
+      }
+    }
+  }
+
+  datasets(): Dataset[] {
+    this.#datasets ??= [...this.entries.values()]
+      .filter((entry) => entry.kind === 'dataset' || (entry.kind === 'outcome' && this.#stands(entry)))
+      .flatMap(({ id }) => (this.#deleted.has(id) ? [] : (this.dataset(id) ?? [])))
+      .filter(({ name }) => name !== null)
+      .sort(byAge);
+    return [...this.#datasets];
+  }
+
+  dataset(id: string): Dataset | undefined {
+    const entry = this.entries.get(id);
+    if (entry?.kind === 'dataset') return entry;
+    return entry?.kind === 'outcome' ? this.#resultOf(entry) : undefined;
+  }
+
+  isKept(id: string): boolean {
+    const entry = this.entries.get(id);
+    if (this.#deleted.has(id)) return false;
+    // A success that lost to another was acknowledged too, so it stays until the winner is deleted.
+    if (entry?.kind === 'outcome') return !!entry.result && !this.#deleted.has(this.outcome(entry.job)!.id);
+    if (entry?.kind !== 'dataset') return false;
+    if (entry.name !== null) return true;
+    return this.wasRead(id) ? this.activeReaders(id).length > 0 : !this.#abandoned.has(id);
+  }
+
+  isAbandoned(owner: string): boolean {
+    return this.#abandoned.has(owner);
+  }
+
+  wasRead(datasetId: string): boolean {
+    return this.#readers.has(datasetId);
+  }
+
+  activeReaders(datasetId: string): string[] {
+    return (this.#readers.get(datasetId) ?? []).filter((job) => !this.#outcomes.has(job));
+  }
+
+  jobs(): JobEntry[] {
+    this.#jobs ??= [...this.entries.values()].filter((entry) => entry.kind === 'job').sort(byAge);
+    return [...this.#jobs];
+  }
+
+  job(id: string): JobEntry | undefined {
+    const entry = this.entries.get(id);
+    return entry?.kind === 'job' ? entry : undefined;
+  }
+
+  outcome(jobId: string): OutcomeEntry | undefined {
+    return this.#outcomes.get(jobId);
+  }
+
+  get hasRunningJobs(): boolean {
+    return this.#running.size > 0;
+  }
+
+  setting(key: string): SettingEntry | undefined {
+    return this.#settings.get(key);
+  }
+
+  settings(prefix: string): Map<string, unknown> {
+    const matching = [...this.#settings.values()].filter(({ key }) => key.startsWith(prefix));
+    return new Map(matching.map(({ key, value }) => [key, value]));
+  }
+
+  isDraining(node: NodeId): boolean {
+    return this.#settings.get(`drain/${node}`)?.value === true;
+  }
+
+  /** If any entry names it. */
+  chunk(id: string): Chunk | undefined {
+    return this.#chunks.get(id)?.chunk;
+  }
+
+  homes(chunkId: string): readonly NodeId[] {
+    return this.#chunks.get(chunkId)?.homes ?? [];
+  }
+
+  /** The chunks that some entry still needs. */
+  *neededChunks(): Generator<Chunk> {
+    for (const { chunk, blobOf, partOf } of this.#chunks.values()) {
+      if (blobOf !== undefined || partOf.some((id) => this.#isNeeded(id))) yield chunk;
+    }
+  }
+
+  /**
+   * Who keeps a copy that was stored for `owners`. None means that it may go. That takes an entry which says so
+   * for every owner, since one that is merely missing may be on a PC that is off.
+   */
+  keepers(chunkId: string, owners: readonly string[]): string[] {
+    const named = this.#chunks.get(chunkId);
+    if (named?.blobOf !== undefined) return [named.blobOf];
+    const undecided = owners.filter((owner) => (owner === UNKNOWN_OWNER ? !named : this.#isUndecided(owner)));
+    return [...new Set([...undecided, ...(named?.partOf.filter((id) => this.#isNeeded(id)) ?? [])])];
+  }
+
+  #isUndecided(owner: string): boolean {
+    return this.entries.has(owner) ? this.#running.has(owner) : !this.#abandoned.has(owner);
+  }
+
+  #isNeeded(datasetId: string): boolean {
+    return this.isKept(datasetId) || this.activeReaders(datasetId).length > 0;
+  }
+
+  #stands(outcome: OutcomeEntry): boolean {
+    return this.#outcomes.get(outcome.job) === outcome;
+  }
+
+  #addJob(job: JobEntry): void {
+    this.#jobs = undefined;
+    if (!this.#outcomes.has(job.id)) this.#running.add(job.id);
+    for (const { dataset } of [...job.inputs, ...job.sides]) append(this.#readers, dataset, [job.id]);
+    this.#name(job.program, job).blobOf = job.id;
+  }
+
+  #addOutcome(outcome: OutcomeEntry): void {
+    const rival = this.#outcomes.get(outcome.job);
+    if (!rival || (OUTCOME_RANKS[outcome.state] - OUTCOME_RANKS[rival.state] || byId(outcome, rival)) < 0) {
+      this.#outcomes.set(outcome.job, outcome);
+    }
+    this.#running.delete(outcome.job);
+    if (outcome.report) this.#name(outcome.report, outcome).blobOf = outcome.id;
+    for (const chunk of outcome.result?.chunks ?? []) this.#name(chunk, outcome).partOf.push(outcome.id);
+  }
+
+  #name(chunk: Chunk, { at, homes }: Pick<Dataset, 'at' | 'homes'>): NamedChunk {
+    const named = this.#chunks.get(chunk.id) ?? { chunk, partOf: [], homes: [], homesAt: -Infinity };
+    this.#chunks.set(chunk.id, named);
+    return at < named.homesAt ? named : Object.assign(named, { homes: homes[chunk.id] ?? [], homesAt: at });
+  }
+
+  #resultOf({ id, at, job: jobId, result, homes }: OutcomeEntry): Dataset | undefined {
+    const job = this.job(jobId);
+    if (job && result && !this.#results.has(id)) {
+      const name = job.resultName ?? `job-${jobId}`;
+      const { owner } = job;
+      this.#results.set(id, { kind: 'dataset', id, at, name, owner, contents: result, homes, job: jobId });
+    }
+    return this.#results.get(id);
+  }
+}

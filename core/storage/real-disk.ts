@@ -1,0 +1,68 @@
+import { readdirSync, rmSync, statfsSync, statSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readBlob, verifyChunkFile, writeBlob } from '../formats/chunk-file.ts';
+import { chunkIdSchema } from '../formats/types.ts';
+import type { Database } from './database.ts';
+import type { Entry } from './entries.ts';
+import { codeOf, isOutOfSpace, noRoomError } from './errors.ts';
+import type { Disk } from './ports.ts';
+import { syncFile, syncFolder } from './sync.ts';
+
+export function realDisk(database: Database, chunksFolder: string, scratchFolder: string): Disk {
+  const pathOf = (id: string): string => join(chunksFolder, id);
+  const sizeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;
+  const setOwners = (id: string, owners?: string[]): Promise<void> =>
+    database.write('owners', [[id, owners]]);
+  const freeBytes = (): number => {
+    const { bavail, bsize } = statfsSync(chunksFolder);
+    return bavail * bsize;
+  };
+
+  return {
+    entries: () => [...database.read<Entry>('entries').values()],
+    appendEntries: (entries) =>
+      database.write(
+        'entries',
+        entries.map((entry) => [entry.id, entry]),
+      ),
+    note: (key) => database.read('notes').get(key),
+    setNote: (key, value) => database.write('notes', [[key, value]]),
+
+    copies() {
+      const owners = database.read<string[]>('owners');
+      return readdirSync(chunksFolder)
+        .filter((name) => chunkIdSchema.safeParse(name).success)
+        .map((id) => ({ id, fileBytes: sizeOf(pathOf(id)) ?? 0, owners: owners.get(id) ?? [] }));
+    },
+    // Owners are recorded before a file appears and erased after it has gone, as one without any is never removed.
+    async keep(path, id, owners) {
+      await Promise.all([syncFile(path), setOwners(id, owners)]);
+      await rename(path, pathOf(id));
+      await syncFolder(chunksFolder);
+    },
+    async remove(id) {
+      await rm(pathOf(id), { force: true });
+      await syncFolder(chunksFolder);
+      await setOwners(id, undefined);
+    },
+    setOwners,
+    pathOf,
+    sizeOf,
+    isIntact: (path, id) =>
+      verifyChunkFile(path, id).catch((error: unknown) => {
+        if (codeOf(error) === 'ENOENT' || codeOf(error) === 'EIO') return false;
+        throw error;
+      }),
+    discard: (path) => rmSync(path, { force: true }),
+    async writeBlob(bytes) {
+      try {
+        return writeBlob(scratchFolder, bytes);
+      } catch (error) {
+        throw isOutOfSpace(error) ? noRoomError("on this PC's disk", bytes.length, freeBytes()) : error;
+      }
+    },
+    readBlob: async (path) => readBlob(path),
+    freeBytes,
+  };
+}

@@ -1,0 +1,42 @@
+import { CatalogSync } from './catalog-sync.ts';
+import { createCatalog } from './catalog.ts';
+import { Context, type Ports } from './context.ts';
+import { Copies } from './copies.ts';
+import { Deposits } from './deposits.ts';
+import { Locations } from './locations.ts';
+import { Provisionals } from './provisionals.ts';
+import { Reader } from './reader.ts';
+import { Replica } from './replica.ts';
+import type { Catalog, Storage } from './types.ts';
+import { startScrubbing, startSweeping } from './upkeep.ts';
+
+/** All of storage that decides anything. It touches the world only through `ports`, so it can be simulated. */
+export function startStorage(ports: Ports): { catalog: Catalog; storage: Storage } & Disposable {
+  const context = new Context(ports);
+  const replica = new Replica(context);
+  const { ledger } = replica;
+  const sync = new CatalogSync(context, replica);
+  const catalog = createCatalog(context, replica, sync);
+  const copies = new Copies(context, ledger);
+  const locations = new Locations(context, ledger, copies);
+  const provisionals = new Provisionals(context, ledger, catalog);
+  const deposits = new Deposits({ context, ledger, copies, locations, provisionals });
+  const reader = new Reader(context, replica, copies, locations);
+  ports.wire.serve(copies);
+  startSweeping(context, replica, catalog, copies);
+  startScrubbing(context, replica, copies);
+
+  const storage: Storage = {
+    deposit: (owner, options) => deposits.open(owner, options),
+    openChunk: reader.open,
+    openInOrder: (chunks) => reader.openInOrder(chunks),
+    readBlob: (id, signal) => reader.readBlob(id, signal),
+    holdsHere: (id) => copies.get(id) !== undefined,
+    reportCorrupt: (id) => reader.reportCorrupt(id),
+    locate: (ids, signal) => locations.locate(ids, signal),
+    holders: (id) => locations.holders(id),
+    onHoldersChange: (listener) => locations.onChange(() => listener()),
+    usage: () => copies.usage(),
+  };
+  return { catalog, storage, [Symbol.dispose]: () => context[Symbol.dispose]() };
+}
