@@ -1,14 +1,15 @@
 import { ChunkFile } from '../formats/chunk-file.ts';
-import { readBlocks, recordsOf, type Block, type Cursor } from '../formats/records.ts';
+import { readBlocks, readBlocksAround, recordsOf, type Block, type Cursor } from '../formats/records.ts';
 import type { Piece } from '../formats/types.ts';
 import type { InputOptions } from '../job/index.ts';
 import { shorten, type RecordName } from './errors.ts';
 import { PairReader } from './pairs.ts';
 import { Vocabulary, WordCursor } from './words.ts';
 
-/** A sample looks at this many places in its split, so that sorted input is divided evenly too. */
-const SAMPLE_PLACES = 8;
-const SAMPLE_RECORDS_PER_PLACE = 64;
+const SAMPLE_PLACES_MAX = 16;
+const SAMPLE_RECORDS_PER_PLACE_MAX = 16;
+/** A slow map must not take as long to sample as to run. */
+const SAMPLE_SHARE_MAX = 1 / 4;
 
 const NO_RECORDS: Cursor = { next: () => false, value: () => undefined, text: () => '', line: 0 };
 
@@ -34,9 +35,12 @@ export class InputReader implements Cursor, Disposable {
   ) {
     const chunk = (this.#chunk = new ChunkFile(path));
     const open = cursorOpener(options, vocabulary);
-    this.#blocks = sample ? sampleBlocks(chunk, piece) : readBlocks(chunk, piece);
-    this.#openCursor = sample ? (block) => firstRecords(open(block)) : open;
     this.#recordsExpected = Math.max(1, chunk.footer.records / piece.count);
+    const sampled = Math.ceil(this.#recordsExpected * SAMPLE_SHARE_MAX);
+    const places = Math.min(SAMPLE_PLACES_MAX, sampled);
+    const perPlace = Math.min(SAMPLE_RECORDS_PER_PLACE_MAX, Math.floor(sampled / places));
+    this.#blocks = sample ? sampleBlocks(chunk, piece, places) : readBlocks(chunk, piece);
+    this.#openCursor = sample ? (block) => firstRecords(open(block), perPlace) : open;
   }
 
   get line(): number {
@@ -128,15 +132,16 @@ class LinesHolding implements Cursor {
   }
 }
 
-function* sampleBlocks(chunk: ChunkFile, { index, count }: Piece): Generator<Block, void> {
-  for (let place = 0; place < SAMPLE_PLACES; place++) {
-    const [first] = readBlocks(chunk, { index: index * SAMPLE_PLACES + place, count: count * SAMPLE_PLACES });
-    if (first) yield first;
+/** A sample looks all over its split's chunk, so that input that is already sorted is divided evenly too. */
+function* sampleBlocks(chunk: ChunkFile, { index, count }: Piece, places: number): Generator<Block, void> {
+  for (let place = 0; place < places; place++) {
+    const from = Math.floor((chunk.footer.records * (place + index / count)) / places);
+    yield* readBlocksAround(chunk, { from, to: from + 1 });
   }
 }
 
-function firstRecords(cursor: Cursor): Cursor {
-  let left = SAMPLE_RECORDS_PER_PLACE;
+function firstRecords(cursor: Cursor, count: number): Cursor {
+  let left = count;
   return {
     next: () => left-- > 0 && cursor.next(),
     value: () => cursor.value(),

@@ -9,7 +9,7 @@ const SPLITS_WANTED = 80;
 const SHORT_LIST_RECORDS = 128;
 /** Bounds the work that one lost task costs, and the time that the last task keeps the others waiting. */
 const SPLIT_BYTES_MAX = 64 * 2 ** 20;
-const SAMPLED_SPLITS_MIN = 4;
+const SAMPLES_PER_REDUCER = 2;
 
 export interface PlanInput {
   name: string;
@@ -24,7 +24,7 @@ export function planJob(traits: Traits, options: JobOptions, inputs: PlanInput[]
   return {
     splits,
     reducers,
-    sampled: ranged ? spread(Math.max(SAMPLED_SPLITS_MIN, reducers), splits.length) : [],
+    sampled: ranged ? spread(SAMPLES_PER_REDUCER * reducers, splits.length) : [],
     partsInOrder: partsAreInOrder(traits.partition, reducers),
   };
 }
@@ -74,7 +74,7 @@ function defaultReducers(bytes: number): number {
 /** Up to `count` evenly spaced whole numbers below `limit`. */
 function spread(count: number, limit: number): number[] {
   const length = Math.min(count, limit);
-  return Array.from({ length }, (_, index) => Math.floor(((index + 0.5) * limit) / length));
+  return Array.from({ length }, (_, index) => Math.floor((index * limit) / length));
 }
 
 /** Partition p takes the keys from `boundaries[p - 1]` up to, but not including, `boundaries[p]`. */

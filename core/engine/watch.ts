@@ -40,6 +40,7 @@ export class Watch {
    * even if the job catches the error, and even if bad records are skipped.
    */
   guard<T>(work: () => T): T {
+    this.throwIfFaulted();
     try {
       return work();
     } catch (error) {
