@@ -1,6 +1,8 @@
 import { Packr } from 'msgpackr';
 
-// Plain MessagePack: records would have the decoder compile code from a peer's bytes.
+export const MESSAGE_BYTES_MAX = 256 << 20;
+
+// Plain MessagePack, with no references: a peer's bytes could otherwise make a cycle.
 const packr = new Packr({ useRecords: false, variableMapSize: true, structuredClone: false });
 
 /** Takes plain objects, arrays, strings, numbers, booleans, null, undefined and Uint8Array. */

@@ -22,3 +22,5 @@ export interface BulkRequest {
   body?: Readable | Uint8Array;
   signal: AbortSignal;
 }
+
+export type DialFault = 'refused' | 'no-route' | 'no-answer' | 'other-key' | 'unknown-name';

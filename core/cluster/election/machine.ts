@@ -67,6 +67,7 @@ export class Election {
       greetings: new Map(),
       searchedAt: 0,
       announcedAt: -Infinity,
+      owesAnnouncement: false,
       rosterShrankAt: 0,
       viewChanged: false,
       effects: [],
@@ -95,8 +96,8 @@ export class Election {
 
   /** How soon the next tick is needed. */
   tickMs(): number {
-    const { role, now } = this.#state;
-    if (role.kind === 'leading') return role.news ? NEWS_GAP_MS : TICK_MS;
+    const { role, now, owesAnnouncement } = this.#state;
+    if (role.kind === 'leading') return role.news || owesAnnouncement ? NEWS_GAP_MS : TICK_MS;
     return role.doubt || now - role.heardAt >= OVERDUE_MS ? HURRIED_TICK_MS : TICK_MS;
   }
 

@@ -35,9 +35,12 @@ export function greet(state: State, id: NodeId, gapMs = GREET_GAP_MS): boolean {
   return true;
 }
 
-function announce(state: State, gapMs: number): void {
+function announce(state: State): void {
+  const usualMs = state.now - state.rosterShrankAt < LOUD_MS ? TICK_MS - 50 : ANNOUNCE_GAP_MS;
+  const gapMs = state.owesAnnouncement ? ANSWER_GAP_MS : usualMs;
   if (state.role.kind !== 'leading' || state.joining || state.now - state.announcedAt < gapMs) return;
   state.announcedAt = state.now;
+  state.owesAnnouncement = false;
   state.effects.push({ type: 'announce', standing: standingOf(state, state.role) });
 }
 
@@ -49,7 +52,10 @@ export function sight(state: State, id: NodeId, standing: Standing): void {
   if (isOnline(state, id) || (state.sightings.size >= PCS_MAX && !state.sightings.has(id))) return;
   state.sightings.set(id, { firstAt: state.sightings.get(id)?.firstAt ?? state.now, lastAt: state.now });
   if (state.role.kind !== 'leading') return;
-  if (!outranks(standing, standingOf(state, state.role), 100)) return announce(state, ANSWER_GAP_MS);
+  if (!outranks(standing, standingOf(state, state.role), 100)) {
+    state.owesAnnouncement = true;
+    return announce(state);
+  }
   const best = state.bestSighted;
   if (best && state.now - best.at < TICK_MS && !outranks(standing, best.standing, best.at - state.now))
     return;
@@ -78,7 +84,7 @@ function greetSome(state: State, ids: NodeId[], gapMs: number): void {
 
 /** Looks for other masters: among those sighted and, for networks without multicast, among absent PCs. */
 export function search(state: State): void {
-  announce(state, state.now - state.rosterShrankAt < LOUD_MS ? TICK_MS - 50 : ANNOUNCE_GAP_MS);
+  announce(state);
   if (state.now - state.searchedAt < TICK_MS - 50) return;
   state.searchedAt = state.now;
   if (state.role.kind === 'following') {

@@ -96,6 +96,8 @@ export interface State {
   greetings: Map<NodeId, Greeting>;
   searchedAt: number;
   announcedAt: number;
+  /** A lesser master has announced itself since we last did. */
+  owesAnnouncement: boolean;
   rosterShrankAt: number;
   viewChanged: boolean;
   effects: Effect[];

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+
+/** A cluster whose master is announcing itself on this LAN. */
+export interface NearbyCluster {
+  /** The first five characters of its join code. */
+  id: string;
+  name: string;
+  pcs: number;
+}
+
+export interface Invitation {
+  name: string;
+  code: string;
+}
+
+export interface CodeChange {
+  code: string;
+  /** Names of the PCs that were off or out of reach. Each takes the new code when it next meets one that has it. */
+  waiting: string[];
+}
+
+/** A PC's id or name. */
+const pc = z.string().min(1);
+const name = z
+  .string()
+  .trim()
+  .min(1)
+  .max(60)
+  .regex(/^\P{Cc}*$/u, 'must be one line of text');
+
+/** All but `nearbyClusters` and `clusterName` need the admin token. */
+export const adminSchemas = {
+  /** Listens for about two seconds. */
+  nearbyClusters: z.object({}),
+  /** These two restart the node's services, so event streams close and must be opened again. */
+  createCluster: z.object({ name }),
+  joinCluster: z.object({ code: z.string().max(200) }),
+  clusterName: z.object({}),
+  invite: z.object({}),
+  renameCluster: z.object({ name }),
+  /** A null name goes back to the PC's own. */
+  renamePc: z.object({ pc, name: name.nullable() }),
+  pausePc: z.object({ pc, paused: z.boolean() }),
+  pausedPcs: z.object({}),
+  /** Takes a PC that is off from the map, until it comes back. */
+  forgetPc: z.object({ pc }),
+  /** Changes the join code for all but the removed PCs. */
+  changeJoinCode: z.object({ remove: z.array(pc).default([]), force: z.boolean().default(false) }),
+};
+
+export interface AdminAnswers {
+  nearbyClusters: NearbyCluster[];
+  createCluster: Invitation;
+  joinCluster: null;
+  /** Null before the first run is done. */
+  clusterName: string | null;
+  invite: Invitation;
+  renameCluster: null;
+  renamePc: null;
+  pausePc: null;
+  /** Ids of the PCs that an admin has paused. */
+  pausedPcs: string[];
+  forgetPc: null;
+  changeJoinCode: CodeChange;
+}
+
+export type AdminInput<Name extends keyof AdminAnswers> = z.input<(typeof adminSchemas)[Name]>;

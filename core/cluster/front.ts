@@ -1,0 +1,122 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { decode, encode, MESSAGE_BYTES_MAX } from '../network/codec.ts';
+import { Emitter, type Log } from '../runtime.ts';
+import type { RosterView } from './election/state.ts';
+import { Inbox } from './inbox.ts';
+import type { Order } from './thread-messages.ts';
+import {
+  profileSchema,
+  type Cluster,
+  type Member,
+  type NodeId,
+  type Profile,
+  type Topic,
+  type View,
+} from './types.ts';
+
+const envelopeSchema = z.tuple([z.string(), z.unknown()]);
+
+/** Changes how a PC is shown, or with null hides it. */
+export type Relabel = (member: Member) => Member | null;
+
+/** Clones share a host name. The first of a name keeps it, and the others get a piece of their id. */
+export function withDistinctNames(members: Member[]): Member[] {
+  const keepers = new Map<string, Member>();
+  for (const member of members) {
+    const rival = keepers.get(member.name);
+    if (!rival || (rival.online === member.online ? member.id < rival.id : member.online)) {
+      keepers.set(member.name, member);
+    }
+  }
+  return members.map((member) =>
+    keepers.get(member.name) === member
+      ? member
+      : { ...member, name: `${member.name}-${member.id.slice(0, 4)}` },
+  );
+}
+
+/** The main thread's side of the network thread. */
+export class ClusterFront implements Cluster {
+  readonly #views = new Emitter<View>();
+  readonly #inbox: Inbox;
+  readonly #log: Log;
+  readonly #post: (order: Order, transfer?: ArrayBuffer) => void;
+  #profile: Profile;
+  #roster: RosterView;
+  #view: View;
+  #relabel: Relabel = (member) => member;
+
+  readonly onView = this.#views.on;
+  readonly on: Cluster['on'];
+
+  constructor(
+    roster: RosterView,
+    profile: Profile,
+    post: (order: Order, transfer?: ArrayBuffer) => void,
+    log: Log,
+  ) {
+    this.#inbox = new Inbox((fields, message) => log.warn(fields, message));
+    this.on = this.#inbox.on;
+    this.#log = log;
+    this.#post = post;
+    this.#profile = profile;
+    this.#view = this.#roster = roster;
+  }
+
+  get profile(): Profile {
+    return this.#profile;
+  }
+
+  /** The view before any relabelling, with each PC's contact. */
+  get roster(): RosterView {
+    return this.#roster;
+  }
+
+  view(): View {
+    return this.#view;
+  }
+
+  send<Body>(to: NodeId, topic: Topic<Body>, body: Body): void {
+    const bytes = encode([topic.name, body]);
+    if (bytes.length > MESSAGE_BYTES_MAX) {
+      this.#log.error(
+        { topic: topic.name, bytes: bytes.length },
+        'dropped a message that is too long to send',
+      );
+    } else if (to === this.#view.self) setImmediate(() => this.receive(to, bytes));
+    else this.#post({ type: 'send', to, bytes }, bytes.buffer);
+  }
+
+  updateProfile(change: Partial<Profile>): void {
+    // Peers would refuse a profile that fails the schema, and with it this node.
+    const profile = profileSchema.parse({ ...this.#profile, ...change });
+    if (isDeepStrictEqual(profile, this.#profile)) return;
+    this.#profile = profile;
+    this.#post({ type: 'profile', change: profile });
+  }
+
+  receive(from: NodeId, bytes: Uint8Array): void {
+    let envelope: z.infer<typeof envelopeSchema>;
+    try {
+      envelope = envelopeSchema.parse(decode(bytes));
+    } catch {
+      return this.#log.warn({ from }, 'dropped a malformed message');
+    }
+    this.#inbox.deliver(envelope[0], envelope[1], from);
+  }
+
+  show(roster: RosterView): void {
+    this.#roster = roster;
+    const members = roster.members.flatMap(({ contact: _, ...member }) => this.#relabel(member) ?? []);
+    const view = { ...roster, members: withDistinctNames(members) };
+    if (isDeepStrictEqual(view, this.#view)) return;
+    this.#view = view;
+    this.#views.emit(view);
+  }
+
+  relabel(relabel: Relabel): void {
+    this.#relabel = relabel;
+    this.show(this.#roster);
+  }
+}

@@ -1,0 +1,284 @@
+import { z } from 'zod';
+import { UserError } from '../errors.ts';
+import { builtPath } from '../installed.ts';
+import {
+  addressText,
+  DEFAULT_PORT,
+  hostsToTry,
+  parseListen,
+  parsePeer,
+  type Address,
+} from '../network/addresses.ts';
+import { BulkChannel } from '../network/bulk.ts';
+import { openCertificate, type Certificate } from '../network/certificate.ts';
+import { fetchOffer, handOver } from '../network/handover.ts';
+import type { Identity } from '../network/identity.ts';
+import { digestOf, keyOf } from '../network/join-code.ts';
+import { WIRE_VERSION } from '../network/link.ts';
+import { acceptOffer, nextOffer, replaces, type Membership, type Offer } from '../network/membership.ts';
+import type { Survey } from '../network/neighbourhood.ts';
+import { listenPinned } from '../network/pinned-tls.ts';
+import { startThread, type Thread } from '../network/thread.ts';
+import { realRuntime, type Log, type Runtime } from '../runtime.ts';
+import { answer, ask, question } from './ask.ts';
+import type { Pc } from './election/messages.ts';
+import type { RosterView } from './election/state.ts';
+import { ClusterFront } from './front.ts';
+import { MemoryFile } from './memory-file.ts';
+import type { Order, Report, ThreadInit } from './thread-messages.ts';
+import { profileSchema, type NodeId, type Profile } from './types.ts';
+
+const OFFER_RETRY_MS = 10_000;
+const HANDOVER_MS = 10_000;
+
+/** Asks a member to fetch the new join code from the sender. The code itself never travels under the old key. */
+const codeChanged = question('code-changed', z.null(), z.boolean());
+
+export interface NetworkInit {
+  home: string;
+  identity: Identity;
+  membership: Membership;
+  profile: Profile;
+  listen?: string | null;
+  port?: number | null;
+  peers: string[];
+  log: Log;
+  /** Lets a test play another version. */
+  wire?: number;
+}
+
+export async function startNetwork(init: NetworkInit): Promise<Network> {
+  const listen = parseListen(init.listen);
+  const peers = init.peers.map((peer) => parsePeer(peer, listen));
+  const certificate = await openCertificate(init.home, `${init.identity.id} ${init.membership.enrolment}`);
+  const network = new Network(init, listen, peers, certificate);
+  await network.start().catch(async (error: unknown) => {
+    await network[Symbol.asyncDispose]();
+    throw error;
+  });
+  return network;
+}
+
+/** This node's place on the network: the thread that runs the election, the bulk channel, and the join code. */
+export class Network implements AsyncDisposable {
+  readonly cluster: ClusterFront;
+  readonly bulk: BulkChannel;
+  readonly listen: string;
+  readonly #init: NetworkInit;
+  readonly #runtime: Runtime;
+  readonly #peers: Address[];
+  readonly #certificate: Certificate;
+  readonly #memory: MemoryFile;
+  readonly #stack = new AsyncDisposableStack();
+  readonly #surveys: ((survey: Survey) => void)[] = [];
+  readonly #offersSought = new Set<string>();
+  #membership: Membership;
+  #clusterName: string | null = null;
+  #keyTag = '';
+  #thread: Thread<Order> | undefined;
+  /** Changes of code and of thread take turns. */
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(init: NetworkInit, listen: string, peers: Address[], certificate: Certificate) {
+    this.#init = init;
+    this.listen = listen;
+    this.#peers = peers;
+    this.#certificate = certificate;
+    this.#membership = init.membership;
+    this.#runtime = realRuntime(init.log);
+    this.#memory = this.#stack.use(new MemoryFile(init.home, init.membership.storeId, init.log));
+    this.bulk = this.#stack.use(new BulkChannel(certificate, listen, init.log));
+    const { id } = init.identity;
+    const profile = profileSchema.parse(init.profile);
+    const contact = { hosts: [], port: 0, bulkPort: 0, certificate: certificate.fingerprint };
+    const self = {
+      ...profile,
+      id,
+      boot: this.#runtime.newId(),
+      online: true,
+      compatible: true,
+      subnet: '',
+      contact,
+    };
+    const roster = { self: id, epoch: 0, master: id, backup: null, members: [self] };
+    this.cluster = new ClusterFront(
+      roster,
+      profile,
+      (order, transfer) => this.#thread?.post(order, transfer),
+      init.log,
+    );
+  }
+
+  get membership(): Membership {
+    return this.#membership;
+  }
+
+  get keyTag(): string {
+    return this.#keyTag;
+  }
+
+  /** This PC as the others know it. */
+  get self(): Pc {
+    return this.cluster.roster.members.find((pc) => pc.id === this.#init.identity.id)!;
+  }
+
+  async start(): Promise<void> {
+    const server = this.#stack.use(
+      await listenPinned(this.#certificate, this.listen, (socket, certificate, purpose) => {
+        if (purpose === 'join-code') handOver(socket, certificate, this.#membership);
+        else void this.bulk.admit(socket, certificate);
+      }),
+    );
+    this.bulk.route('ping', async (_, response) => void response.end());
+    answer(this.cluster, codeChanged, (_, from) => {
+      const contact = this.cluster.roster.members.find((pc) => pc.id === from)?.contact;
+      const hosts = hostsToTry(contact?.hosts ?? [], this.listen);
+      return this.#seekOffer(hosts.map((host) => ({ host, port: contact!.bulkPort })));
+    });
+    const { port } = this.#init;
+    await this.#startThread(typeof port === 'number' ? [port] : [DEFAULT_PORT, 0], server.port);
+  }
+
+  /** The name that a PC with no cluster sees for this one. */
+  advertiseAs(name: string | null): void {
+    this.#clusterName = name;
+    this.#thread?.post({ type: 'cluster-name', name });
+  }
+
+  survey(): Promise<Survey> {
+    return this.#inTurn(() => {
+      this.#thread?.post({ type: 'survey' });
+      return new Promise((resolve) => this.#surveys.push(resolve));
+    });
+  }
+
+  /** Gives a new join code to every PC but these. Resolves with those that have it already. */
+  changeCode(removed: NodeId[]): Promise<NodeId[]> {
+    return this.#inTurn(async () => {
+      const { self, members } = this.cluster.roster;
+      if (removed.includes(self)) {
+        throw new UserError('cannot-remove-self', 'A PC cannot remove itself. Do this from another PC.');
+      }
+      const staying = members.filter((pc) => !removed.includes(pc.id));
+      await this.#accept(
+        nextOffer(
+          this.#membership,
+          staying.map((pc) => pc.contact.certificate),
+        ),
+      );
+      const context = { cluster: this.cluster, runtime: this.#runtime };
+      const tell = async ({ id }: Pc): Promise<NodeId[]> =>
+        id === self ||
+        (await ask(context, id, codeChanged, null, { timeoutMs: HANDOVER_MS }).catch(() => false))
+          ? [id]
+          : [];
+      const told = await Promise.all(staying.filter((pc) => pc.online).map(tell));
+      await this.#restartThread();
+      return told.flat();
+    });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#stopThread();
+      await this.#stack.disposeAsync();
+    });
+  }
+
+  #inTurn<Result>(action: () => Promise<Result>): Promise<Result> {
+    const result = this.#turn.then(action);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+
+  async #accept(offer: Offer): Promise<void> {
+    this.#membership = await acceptOffer(this.#init.home, this.#membership, offer);
+    this.#init.log.info({}, 'the join code has changed');
+  }
+
+  async #seekOffer(addresses: Address[]): Promise<boolean> {
+    const trusted = this.cluster.roster.members.map((pc) => pc.contact.certificate);
+    const offer = await fetchOffer(this.#certificate, addresses, trusted).catch(() => undefined);
+    return this.#inTurn(async () => {
+      if (!offer || this.#stack.disposed) return false;
+      if (replaces(offer, this.#membership)) {
+        await this.#accept(offer);
+        // Not at once: the others are fetching the code too, and would lose their master in the middle.
+        this.#runtime.after(1000, () => void this.#inTurn(() => this.#restartThread()));
+      }
+      return offer.code === this.#membership.code;
+    });
+  }
+
+  /** Every link was admitted under the old key, so all must go. To the rest of the node it is a brief partition. */
+  async #restartThread(): Promise<void> {
+    if (this.#stack.disposed) return;
+    await this.#stopThread();
+    const { port, bulkPort } = this.self.contact;
+    await this.#startThread([port, 0], bulkPort);
+  }
+
+  async #stopThread(): Promise<void> {
+    const thread = this.#thread;
+    this.#thread = undefined;
+    await thread?.[Symbol.asyncDispose]();
+  }
+
+  async #startThread(ports: number[], bulkPort: number): Promise<void> {
+    const key = await keyOf(this.#membership.code);
+    const keyTag = (this.#keyTag = digestOf('key tag', key, 16));
+    const threadInit: ThreadInit = {
+      self: { ...this.self, ...this.cluster.profile, contact: { ...this.self.contact, bulkPort } },
+      memory: await this.#memory.recall(keyTag, this.#membership),
+      key,
+      keyTag,
+      cluster: this.#membership.storeId,
+      listen: this.listen,
+      ports,
+      peers: this.#peers,
+      wire: this.#init.wire ?? WIRE_VERSION,
+    };
+    const firstReport = Promise.withResolvers<void>();
+    this.#thread = await startThread<Order, Report>(builtPath('network-thread.mjs'), threadInit, (report) => {
+      this.#hear(report);
+      firstReport.resolve();
+    });
+    this.#thread.post({ type: 'profile', change: this.cluster.profile });
+    this.advertiseAs(this.#clusterName);
+    await firstReport.promise;
+  }
+
+  #hear(report: Report): void {
+    if (report.type === 'message') this.cluster.receive(report.from, report.bytes);
+    else if (report.type === 'view') this.#show(report.view);
+    else if (report.type === 'survey') this.#surveys.shift()?.(report.survey);
+    else this.#followOtherCode(report.address);
+  }
+
+  #followOtherCode(address: Address): void {
+    const key = addressText(address);
+    if (this.#offersSought.has(key) || this.#offersSought.size >= 16) return;
+    this.#offersSought.add(key);
+    setTimeout(() => this.#offersSought.delete(key), OFFER_RETRY_MS).unref();
+    this.#seekOffer([address]).catch((error: unknown) =>
+      this.#init.log.error({ error }, 'could not save a new join code'),
+    );
+  }
+
+  #show(view: RosterView): void {
+    logChanges(this.#init.log, this.cluster.roster, view);
+    this.#memory.note(this.#keyTag, view);
+    this.bulk.setOnline(view.members.filter((pc) => pc.online));
+    this.cluster.show(view);
+  }
+}
+
+function logChanges(log: Log, before: RosterView, after: RosterView): void {
+  const wasOnline = new Set(before.members.filter((pc) => pc.online).map((pc) => pc.id));
+  for (const { id, name, online } of after.members) {
+    if (online !== wasOnline.has(id)) log.info({ pc: name }, online ? 'a PC is online' : 'a PC is offline');
+  }
+  if (before.master === after.master && before.epoch === after.epoch) return;
+  const master = after.members.find((pc) => pc.id === after.master)?.name;
+  log.info({ master, epoch: after.epoch }, 'the master or its epoch has changed');
+}

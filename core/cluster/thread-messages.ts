@@ -1,0 +1,32 @@
+import type { Address } from '../network/addresses.ts';
+import type { Survey } from '../network/neighbourhood.ts';
+import type { Memory, Pc } from './election/messages.ts';
+import type { RosterView } from './election/state.ts';
+import type { NodeId, Profile } from './types.ts';
+
+/** What the network thread is started with. */
+export interface ThreadInit {
+  /** Its hosts, subnet and port are the thread's to fill in. */
+  self: Pc;
+  memory: Memory;
+  key: Uint8Array;
+  keyTag: string;
+  cluster: string;
+  listen: string;
+  ports: number[];
+  peers: Address[];
+  wire: number;
+}
+
+export type Order =
+  | { type: 'send'; to: NodeId; bytes: Uint8Array }
+  | { type: 'profile'; change: Partial<Profile> }
+  | { type: 'cluster-name'; name: string | null }
+  | { type: 'survey' };
+
+export type Report =
+  | { type: 'view'; view: RosterView }
+  | { type: 'message'; from: NodeId; bytes: Uint8Array }
+  /** A PC of this cluster, whose bulk port this is, has another join code. It may be a newer one. */
+  | { type: 'other-code'; address: Address }
+  | { type: 'survey'; survey: Survey };

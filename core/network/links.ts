@@ -1,0 +1,170 @@
+import { addressText, firstToConnect, type Address } from './addresses.ts';
+import { MESSAGE_BYTES_MAX } from './codec.ts';
+import type { Hello, Introduction, Lane, Link } from './link.ts';
+import { openSwitchboard, type Switchboard, type SwitchboardInit } from './switchboard.ts';
+import type { DialFault, NodeId } from './types.ts';
+
+const DIAL_MS = 10_000;
+/** Two links opened this close together are two PCs dialling each other, not a redial. */
+const CROSSING_MS = 3000;
+const WAITING_FRAMES_MAX = 10_000;
+
+export interface LinksInit extends Pick<SwitchboardInit, 'key' | 'listen' | 'ports'> {
+  introduce(): Introduction;
+  addressesOf(id: NodeId): Address[];
+  /** Throwing closes the link. */
+  onFrame(from: NodeId, lane: Lane, bytes: Uint8Array<ArrayBuffer>): void;
+  /** The last link to a peer closed, or dialling it failed. */
+  onLost(id: NodeId): void;
+  /** A holder of our key that we cannot work with: it speaks another version, or has our id. */
+  onMisfit(peer: Hello): void;
+  /** With a null fault, the address has answered. */
+  onDialled(address: Address, fault: DialFault | null): void;
+}
+
+interface Waiting {
+  frames: [Lane, Uint8Array][];
+  bytes: number;
+  /** The lists of addresses being tried. A peer that turns up elsewhere need not wait for them. */
+  races: Set<string>;
+}
+
+function faultOf(error: unknown): DialFault {
+  const { name, code } = error as NodeJS.ErrnoException;
+  if (code === 'ECONNREFUSED') return 'refused';
+  if (code === 'EHOSTUNREACH' || code === 'ENETUNREACH') return 'no-route';
+  return name === 'EncryptionFailedError' ? 'other-key' : 'no-answer';
+}
+
+/** Frames to and from peers by id. A link is dialled when it is first needed, and then kept. */
+export class Links implements AsyncDisposable {
+  readonly #init: LinksInit;
+  /** Oldest first. We send on the oldest, so that frames keep their order. */
+  readonly #open = new Map<NodeId, Link[]>();
+  readonly #waiting = new Map<NodeId, Waiting>();
+  #switchboard: Switchboard | undefined;
+
+  constructor(init: LinksInit) {
+    this.#init = init;
+  }
+
+  /** Resolves with the port. */
+  async listen(): Promise<number> {
+    this.#switchboard = await openSwitchboard({
+      ...this.#init,
+      events: {
+        opened: (link) => this.#opened(link),
+        closed: (link) => this.#closed(link),
+        frame: (link, lane, bytes) => {
+          if (this.#fits(link.peer)) this.#init.onFrame(link.peer.id, lane, bytes);
+        },
+      },
+    });
+    return this.#switchboard.port;
+  }
+
+  has(id: NodeId): boolean {
+    return this.#open.has(id);
+  }
+
+  send(to: NodeId, lane: Lane, bytes: Uint8Array): void {
+    const link = this.#open.get(to)?.[0];
+    if (link) return link.send(lane, bytes);
+    const waiting = this.#reach(to);
+    if (waiting.frames.length >= WAITING_FRAMES_MAX || waiting.bytes > MESSAGE_BYTES_MAX) return;
+    waiting.frames.push([lane, bytes]);
+    waiting.bytes += bytes.length;
+  }
+
+  connect(to: NodeId): void {
+    if (!this.has(to)) this.#reach(to);
+  }
+
+  /** Closes links without reporting them lost. */
+  disconnect(id: NodeId, which: (link: Link) => boolean = () => true): void {
+    for (const link of this.#open.get(id)?.filter(which) ?? []) {
+      this.#forget(link);
+      link.close('no longer wanted');
+    }
+  }
+
+  /** Closes the links that run from an address that this PC no longer has. */
+  keepOnly(hosts: string[]): void {
+    for (const link of [...this.#open.values()].flat()) {
+      if (!hosts.includes(link.peer.seenAt)) link.close('our address has changed');
+    }
+  }
+
+  /** Resolves with whoever is there. */
+  async dial(address: Address, signal = AbortSignal.timeout(DIAL_MS)): Promise<Hello> {
+    try {
+      const { peer } = await this.#switchboard!.dial(address, signal);
+      this.#init.onDialled(address, null);
+      return peer;
+    } catch (error) {
+      const lostRace = signal.aborted && (signal.reason as Error).name !== 'TimeoutError';
+      if (!lostRace) this.#init.onDialled(address, faultOf(error));
+      throw error;
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#switchboard?.[Symbol.asyncDispose]();
+  }
+
+  #reach(id: NodeId): Waiting {
+    const waiting = this.#waiting.get(id) ?? { frames: [], bytes: 0, races: new Set() };
+    this.#waiting.set(id, waiting);
+    const addresses = this.#init.addressesOf(id);
+    const race = addresses.map(addressText).join();
+    if (waiting.races.has(race)) return waiting;
+    waiting.races.add(race);
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(new DOMException('no answer', 'TimeoutError')), DIAL_MS);
+    void firstToConnect(addresses, timeout.signal, async (address, signal) => {
+      if ((await this.dial(address, signal)).id !== id) throw new Error('another node has that address now');
+    })
+      .catch(() => {})
+      .then(() => {
+        clearTimeout(timer);
+        waiting.races.delete(race);
+        if (waiting.races.size > 0 || this.#waiting.get(id) !== waiting) return;
+        this.#waiting.delete(id);
+        this.#init.onLost(id);
+      });
+    return waiting;
+  }
+
+  #fits(peer: Hello): boolean {
+    const self = this.#init.introduce();
+    return peer.wire === self.wire && peer.id !== self.id;
+  }
+
+  #opened(link: Link): void {
+    const { id, boot } = link.peer;
+    if (!this.#fits(link.peer)) {
+      this.#init.onMisfit(link.peer);
+      // It needs a moment to read our hello.
+      setTimeout(() => link.close('we cannot work together'), 1000).unref();
+      return;
+    }
+    // A peer that dials again has lost its old link, even if we have not noticed.
+    this.disconnect(id, (old) => old.peer.boot !== boot || link.openedAt - old.openedAt > CROSSING_MS);
+    this.#open.set(id, [...(this.#open.get(id) ?? []), link]);
+    const frames = this.#waiting.get(id)?.frames ?? [];
+    this.#waiting.delete(id);
+    for (const [lane, bytes] of frames) link.send(lane, bytes);
+  }
+
+  #closed(link: Link): void {
+    if (this.#forget(link) && !this.has(link.peer.id)) this.#init.onLost(link.peer.id);
+  }
+
+  #forget(link: Link): boolean {
+    const links = this.#open.get(link.peer.id) ?? [];
+    const rest = links.filter((other) => other !== link);
+    if (rest.length > 0) this.#open.set(link.peer.id, rest);
+    else this.#open.delete(link.peer.id);
+    return rest.length < links.length;
+  }
+}

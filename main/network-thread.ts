@@ -1,0 +1,150 @@
+// libp2p, discovery and the election, on a thread of their own so that nothing else can delay a heartbeat.
+import { parentPort, workerData } from 'node:worker_threads';
+import { driveElection } from '../core/cluster/election/driver.ts';
+import { messageSchema, type Pc } from '../core/cluster/election/messages.ts';
+import type { RosterView } from '../core/cluster/election/state.ts';
+import type { Order, Report, ThreadInit } from '../core/cluster/thread-messages.ts';
+import { toProblem } from '../core/errors.ts';
+import type { Adapter, Address } from '../core/network/addresses.ts';
+import { decode, encode } from '../core/network/codec.ts';
+import type { Standing } from '../core/network/contact.ts';
+import type { Beacon } from '../core/network/discovery.ts';
+import type { Hello } from '../core/network/link.ts';
+import { Links } from '../core/network/links.ts';
+import { Neighbourhood } from '../core/network/neighbourhood.ts';
+import type { Started } from '../core/network/thread.ts';
+import type { DialFault, NodeId } from '../core/network/types.ts';
+import { realRuntime } from '../core/runtime.ts';
+
+const LOOK_AROUND_MS = 2000;
+
+/** All that a PC of another version is sure to tell us is in its hello. */
+const UNKNOWN_PC = {
+  alwaysOn: false,
+  slots: 0,
+  availability: 'paused' as const,
+  diskLow: false,
+  allowsPrograms: false,
+  subnet: '',
+  contact: { hosts: [], port: 0, bulkPort: 0, certificate: '' },
+};
+
+const init = workerData as ThreadInit;
+const parent = parentPort!;
+const report = (message: Report, transfer?: ArrayBuffer): void =>
+  parent.postMessage(message, transfer && [transfer]);
+const ignore = (): void => {};
+const runtime = realRuntime({ debug: ignore, info: ignore, warn: ignore, error: ignore });
+
+let members = new Map<NodeId, Pc>();
+let clusterName: string | null = null;
+const self = (): Pc => members.get(init.self.id) ?? init.self;
+
+const neighbourhood = new Neighbourhood({
+  self: init.self.id,
+  listen: init.listen,
+  peers: init.peers,
+  onBeacon,
+  onPeer: (peer) => election.handle({ type: 'sighted', peer }),
+  onAdapters: (adapters) => election.handle({ type: 'changed', change: placeOn(adapters) }),
+});
+
+const links = new Links({
+  key: init.key,
+  listen: init.listen,
+  ports: init.ports,
+  introduce() {
+    const { id, boot, name, version } = self();
+    return { wire: init.wire, id, boot, name, version };
+  },
+  addressesOf: (id) => neighbourhood.addressesOf(id, election.contactOf(id)),
+  onFrame(from, lane, bytes) {
+    if (lane === 'topics') report({ type: 'message', from, bytes }, bytes.buffer);
+    else election.handle({ type: 'message', from, message: messageSchema.parse(decode(bytes)) });
+  },
+  onLost: (peer) => election.handle({ type: 'lost', peer }),
+  onMisfit,
+  onDialled,
+});
+
+const port = await links.listen().catch((error: unknown) => {
+  parent.postMessage({ problem: toProblem(error) } satisfies Started);
+  process.exit();
+});
+
+const election = driveElection({ ...init.self, ...placeOn(neighbourhood.adapters) }, init.memory, runtime, {
+  send: (to, message) => links.send(to, 'election', encode(message)),
+  connect: (to) => links.connect(to),
+  disconnect: (to) => links.disconnect(to),
+  announce,
+  publish,
+});
+
+parent.postMessage({ problem: null } satisfies Started);
+publish(election.view());
+neighbourhood.lookAround(links, port);
+runtime.every(LOOK_AROUND_MS, () => neighbourhood.lookAround(links, port));
+
+parent.on('message', (order: Order) => {
+  if (order.type === 'send') links.send(order.to, 'topics', order.bytes);
+  else if (order.type === 'profile') election.handle({ type: 'changed', change: order.change });
+  else if (order.type === 'cluster-name') clusterName = order.name;
+  else report({ type: 'survey', survey: neighbourhood.survey(port) });
+});
+
+function placeOn(adapters: Adapter[]): Pick<Pc, 'subnet' | 'contact'> {
+  const hosts = adapters.map(({ host }) => host);
+  return { subnet: adapters[0]?.subnet ?? '', contact: { ...init.self.contact, hosts, port } };
+}
+
+function publish(view: RosterView): void {
+  for (const pc of view.members) {
+    const before = members.get(pc.id);
+    if (!before || before === pc || !pc.online) continue;
+    // A PC that lost power or moved closes none of its links.
+    if (before.boot !== pc.boot) links.disconnect(pc.id, ({ peer }) => peer.boot === before.boot);
+    const left = before.contact.hosts.filter((host) => !pc.contact.hosts.includes(host));
+    links.disconnect(pc.id, ({ host }) => left.includes(host));
+  }
+  members = new Map(view.members.map((pc) => [pc.id, pc]));
+  report({ type: 'view', view });
+}
+
+function announce(standing: Standing): void {
+  const { id, name, contact } = self();
+  const { cluster, keyTag } = init;
+  neighbourhood.announce({
+    ...standing,
+    id,
+    cluster,
+    keyTag,
+    name: clusterName ?? name,
+    port,
+    bulkPort: contact.bulkPort,
+  });
+}
+
+function onBeacon(beacon: Beacon, host: string): void {
+  if (beacon.keyTag === init.keyTag) election.handle({ type: 'sighted', peer: beacon.id, standing: beacon });
+  else if (beacon.cluster === init.cluster)
+    report({ type: 'other-code', address: { host, port: beacon.bulkPort } });
+}
+
+function onDialled(address: Address, fault: DialFault | null): void {
+  neighbourhood.noteDial(address, fault);
+  if (fault !== 'other-key') return;
+  const { host } = address;
+  const pc = members
+    .values()
+    .find(({ contact }) => contact.port === address.port && contact.hosts.includes(host));
+  if (pc) report({ type: 'other-code', address: { host, port: pc.contact.bulkPort } });
+}
+
+function onMisfit({ id, boot, name, version }: Hello): void {
+  if (id === init.self.id) return;
+  const known = members.get(id) ?? { ...UNKNOWN_PC, hardware: id };
+  election.handle({
+    type: 'incompatible',
+    pc: { ...known, id, boot, name, version, online: false, compatible: false },
+  });
+}
