@@ -173,8 +173,8 @@ test.each([
   expect(readNumber(text, '?')).toBe(value);
 });
 
-test('the fast path for numbers rounds as Number does', () => {
-  fc.assert(
+test('the fast path for numbers rounds as Number does', async () => {
+  await fc.assert(
     fc.property(fc.stringMatching(/^-?[0-9]{1,8}(\.[0-9]{1,6})?$/), (text) => {
       expect(readPlainNumber(text, 0, text.length, true)).toBe(Number(text));
     }),

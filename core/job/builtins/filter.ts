@@ -1,0 +1,102 @@
+// Keeps the rows of a table whose `column` `is` equal to a `value`, or less, or greater, and so on.
+import { defineJob, type Emit, type Params } from 'labreduce';
+import { isMissing, tidy, type Row } from './tables/cells.ts';
+import { dateReader } from './tables/dates.ts';
+import { allowOnly, choice } from './tables/params.ts';
+
+const COMPARISONS = {
+  '=': (order: number) => order === 0,
+  '!=': (order: number) => order !== 0,
+  '<': (order: number) => order < 0,
+  '<=': (order: number) => order <= 0,
+  '>': (order: number) => order > 0,
+  '>=': (order: number) => order >= 0,
+};
+
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i;
+
+interface Test {
+  as: 'string' | 'auto';
+  passes: (cell: unknown) => boolean;
+}
+
+export default defineJob((params) => {
+  allowOnly(params, ['column', 'is', 'value', 'dates']);
+  const { column } = params;
+  if (!column) throw new Error('This job needs a column. Add --param column=COLUMN.');
+  const { as, passes } = chooseTest(params, column);
+  return {
+    input: { format: 'csv', select: { cell: { column, as }, row: 'row' } },
+    map({ cell, row }: Record<string, unknown>, emit: Emit) {
+      if (passes(cell)) emit([], row as Row);
+    },
+    reducers: 0,
+  };
+});
+
+function chooseTest(params: Params, column: string): Test {
+  const is = choice(params, 'is', [
+    '=',
+    '!=',
+    '<',
+    '<=',
+    '>',
+    '>=',
+    'contains',
+    'matches',
+    'empty',
+    'not-empty',
+  ]);
+  const ofText = (passes: (text: string) => boolean): Test => ({
+    as: 'string',
+    passes: (cell) => passes(tidy(cell as string)),
+  });
+  if (is === 'empty' || is === 'not-empty') return ofText((text) => (text === '') === (is === 'empty'));
+  if (params.value === undefined) throw new Error('This job needs a value. Add --param value=VALUE.');
+  if (is === 'matches') {
+    const pattern = new RegExp(params.value, /\\[pPu]\{/.test(params.value) ? 'u' : '');
+    return ofText((text) => pattern.test(text));
+  }
+  const value = tidy(params.value);
+  if (is === 'contains') return ofText((text) => text.includes(value));
+
+  const holds = COMPARISONS[is];
+  const equality = is === '=' || is === '!=';
+  /** `read` gives undefined for a cell of another kind than the value. */
+  const ofKind = (
+    kind: string,
+    target: number | bigint,
+    read: (cell: unknown) => number | bigint | undefined,
+  ): Test => ({
+    as: 'auto',
+    passes(cell) {
+      const found = read(cell);
+      if (found !== undefined) return holds(Number(found > target) - Number(found < target));
+      if (equality || isMissing(cell)) return is === '!=';
+      throw new Error(
+        `"${String(cell)}" in the column "${column}" is not ${kind}. Correct the cell or empty it.`,
+      );
+    },
+  });
+  if (NUMBER.test(value)) {
+    const target = /^-?\d{16,}$/.test(value) ? BigInt(value) : Number(value);
+    return ofKind('a number', target, (cell) =>
+      typeof cell === 'number' || typeof cell === 'bigint' ? cell : undefined,
+    );
+  }
+  const readDate = dateReader(params);
+  const date = readDate(value);
+  if (date !== undefined)
+    return ofKind('a date', date, (cell) => (typeof cell === 'string' ? readDate(cell) : undefined));
+  if (!equality && /^[-+\p{Sc}]*[\d., ]+[%\p{Sc}]?$/u.test(value)) {
+    throw new Error(`Write the value "${value}" as a plain number, such as 1234.5.`);
+  }
+  return ofText((text) => (equality || text !== '') && holds(compareText(text, value)));
+}
+
+/** By code point, as keys sort. The `<` operator would put an emoji before ～. */
+function compareText(a: string, b: string): number {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
+}

@@ -1,0 +1,47 @@
+// Checks the parameters of the table jobs. A mistyped one is an error, because ignoring it changes the answer.
+import type { Params, Select } from 'labreduce';
+
+export function allowOnly(params: Params, names: string[]): void {
+  const unknown = Object.keys(params).find((name) => name !== 'seed' && !names.includes(name));
+  if (unknown !== undefined) {
+    throw new Error(`This job has no parameter "${unknown}". Its parameters are ${names.join(', ')}.`);
+  }
+}
+
+/** Column names, separated by commas. A name that holds a comma goes in double quotes. */
+export function columnList(params: Params, name: string): string[] {
+  const items = params[name]?.match(/\s*"[^"]*"|[^,]+/g) ?? [];
+  return items.map((item) => item.trim().replace(/^"(.*)"$/, '$1')).filter((item) => item !== '');
+}
+
+export function requiredColumns(params: Params, name: string): [string, ...string[]] {
+  const [first, ...rest] = columnList(params, name);
+  if (first === undefined) throw new Error(`This job needs a column. Add --param ${name}=COLUMN.`);
+  return [first, ...rest];
+}
+
+/** The first option is the default. */
+export function choice<const Option extends string>(
+  params: Params,
+  name: string,
+  options: [Option, ...Option[]],
+): Option {
+  const given = params[name] || options[0];
+  const option = options.find((each) => each === given);
+  if (option === undefined)
+    throw new Error(`${name} must be one of: ${options.join(', ')}. It is "${given}".`);
+  return option;
+}
+
+/** Reads columns under names of the job's own, so that one column can be read in two ways. */
+export function aliased(
+  prefix: string,
+  columns: string[],
+  as: 'string' | 'number' | 'auto',
+): { names: string[]; select: Select } {
+  const names = columns.map((_, index) => `${prefix}${index}`);
+  return {
+    names,
+    select: Object.fromEntries(names.map((name, index) => [name, { column: columns[index]!, as }])),
+  };
+}
