@@ -1,6 +1,6 @@
 // Bundles the programs into dist/. `--no-ui` leaves the UI as it is.
 import { existsSync } from 'node:fs';
-import { rm, readdir } from 'node:fs/promises';
+import { cp, rm, readdir, writeFile } from 'node:fs/promises';
 import { build, type BuildOptions } from 'esbuild';
 
 const common: BuildOptions = {
@@ -42,6 +42,9 @@ await Promise.all([
   // One file, because a runner may read no other.
   build({ ...common, entryPoints: present({ runner: 'main/runner.ts' }) }),
 ]);
+
+await cp('examples/sample', 'dist/sample', { recursive: true });
+await writeFile('dist/sample/index.json', JSON.stringify((await readdir('examples/sample')).sort()));
 
 // Each step's module does its work when it is imported.
 const steps = ['build-jobs.ts', ...(process.argv.includes('--no-ui') ? [] : ['build-ui.ts'])];

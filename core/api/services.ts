@@ -3,6 +3,7 @@ import type { Bulk } from '../network/types.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Jobs } from '../scheduler/types.ts';
 import type { Catalog, Storage } from '../storage/types.ts';
+import type { NodeExecutor } from '../worker/index.ts';
 
 /** The parts of a running node that the API's calls are written against. */
 export interface Services {
@@ -12,4 +13,11 @@ export interface Services {
   catalog: Catalog;
   storage: Storage;
   jobs: Jobs;
+}
+
+/** What the calls that take in files and jobs need as well. */
+export interface Workshop extends Services {
+  executor: Pick<NodeExecutor, 'describe' | 'tryJob' | 'runningTasks'>;
+  scratchFolder: string;
+  freeBytes(): number;
 }

@@ -40,6 +40,7 @@ const FORMATS: Record<string, Reading> = {
 export interface ReadingFlags extends Omit<Reading, 'format' | 'chunkBytes'> {
   format?: string;
   chunkSize?: number;
+  quotes: boolean;
 }
 
 export function addReadingOptions(command: Command): Command {
@@ -56,13 +57,15 @@ export function addReadingOptions(command: Command): Command {
     .option('--columns <a,b,c>', 'names for a table that has no header', (text) => text.split(','))
     .option('--header-line <n>', "the line of a table's header", wholeNumber(1))
     .option('--sheet <name>', 'the sheet of a workbook')
+    .addOption(new Option('--decimal <mark>', "the decimal mark of a table's numbers").choices(['.', ',']))
+    .option('--no-quotes', 'read " in a table as an ordinary character')
     .option('--record-separator <text>', 'ends each record, in place of a line end', unescaped)
     .option('--record-bytes <n>', 'the length of each binary record', wholeNumber(1))
     .option('--chunk-size <size>', 'such as 64KB or 16MB (default: 32MB)', size('1B', '64MB'));
 }
 
 export function readingFrom(flags: ReadingFlags): Reading {
-  const { encoding, separator, columns, headerLine, sheet, recordSeparator, recordBytes, chunkSize } = flags;
+  const { encoding, separator, columns, headerLine, sheet, recordSeparator, recordBytes, decimal } = flags;
   const given = {
     encoding,
     separator,
@@ -71,7 +74,9 @@ export function readingFrom(flags: ReadingFlags): Reading {
     sheet,
     recordSeparator,
     recordBytes,
-    chunkBytes: chunkSize,
+    decimal,
+    chunkBytes: flags.chunkSize,
+    noQuotes: !flags.quotes || undefined,
   };
   const set = Object.entries(given).filter(([, value]) => value !== undefined);
   return { ...FORMATS[flags.format ?? ''], ...Object.fromEntries(set) };

@@ -1,0 +1,34 @@
+import { UserError } from '../errors.ts';
+import type { Reading } from '../formats/types.ts';
+import type { Traits } from '../job/types.ts';
+
+export const namesIn = (readings: Traits['inputs']): string[] =>
+  Object.keys(readings).filter((name) => name !== '');
+
+export function readingFor(readings: Traits['inputs'], name: string): Reading {
+  const reading = readings[Object.hasOwn(readings, name) ? name : ''];
+  if (reading) return reading;
+  const usage = namesIn(readings)
+    .map((known) => `${known}=PATH`)
+    .join(' ');
+  const fault = name ? `This job has no input called "${name}".` : 'This job takes named inputs.';
+  throw new UserError('wrong-inputs', `${fault} Give them as: ${usage}`);
+}
+
+export function requireInputs(traits: Traits, inputs: string[], sides: string[]): void {
+  for (const name of inputs) readingFor(traits.inputs, name);
+  const input = namesIn(traits.inputs).find((name) => !inputs.includes(name));
+  if (input)
+    throw new UserError('wrong-inputs', `This job also needs the input "${input}". Add: ${input}=PATH`);
+  const side = namesIn(traits.sides).find((name) => !sides.includes(name));
+  if (side)
+    throw new UserError('wrong-inputs', `This job needs the side file "${side}". Add: --side ${side}=PATH`);
+  const twice = sides.find((name, index) => sides.indexOf(name) !== index);
+  if (twice)
+    throw new UserError('wrong-inputs', `Two side files are called "${twice}". Name them: --side NAME=PATH`);
+  if (inputs.length === 0)
+    throw new UserError(
+      'wrong-inputs',
+      'Give the job an input: a file, a folder, a glob, or @NAME for a stored dataset.',
+    );
+}

@@ -1,0 +1,59 @@
+import { UserError } from '../errors.ts';
+import type { Dataset, JobEntry } from '../storage/entries.ts';
+import type { Catalog } from '../storage/types.ts';
+
+const CATCH_UP_MS_MAX = 5000;
+const NAME_LENGTH_MAX = 200;
+
+/** Lets a read see what another PC has just written. With no master in reach, this PC's own catalog must do. */
+export async function refresh(catalog: Catalog, signal: AbortSignal): Promise<void> {
+  await catalog.catchUp(AbortSignal.any([signal, AbortSignal.timeout(CATCH_UP_MS_MAX)])).catch(() => {});
+  signal.throwIfAborted();
+}
+
+export function datasetCalled(catalog: Catalog, nameOrId: string): Dataset {
+  const matches = catalog.datasets().filter(({ id, name }) => name === nameOrId || id === nameOrId);
+  if (matches.length > 1) {
+    const choices = matches.map(({ id, owner }) => `${id} (from ${owner.name})`).join(', ');
+    const message = `${matches.length} datasets are called "${nameOrId}". Use one of their ids instead: ${choices}.`;
+    throw new UserError('name-ambiguous', message, { name: nameOrId, choices });
+  }
+  const unnamed = catalog.dataset(nameOrId);
+  const found = matches[0] ?? (unnamed?.name === null && catalog.isKept(unnamed.id) ? unnamed : undefined);
+  if (found) return found;
+  const message = `There is no dataset called "${nameOrId}". See what is stored with: labreduce ls`;
+  throw new UserError('unknown-dataset', message, { name: nameOrId });
+}
+
+export async function findDataset(catalog: Catalog, nameOrId: string, signal: AbortSignal): Promise<Dataset> {
+  // An id means the same on every PC, but a name may have been given again.
+  if (!catalog.dataset(nameOrId)) await refresh(catalog, signal);
+  return datasetCalled(catalog, nameOrId);
+}
+
+export async function findJob(catalog: Catalog, id: string, signal: AbortSignal): Promise<JobEntry> {
+  if (!catalog.job(id)) await refresh(catalog, signal);
+  const job = catalog.job(id);
+  if (job) return job;
+  throw new UserError(
+    'unknown-job-id',
+    `There is no job with the id "${id}". List them with: labreduce jobs`,
+    { id },
+  );
+}
+
+export function requireFreeName(catalog: Catalog, name: string): void {
+  if (name.trim() === '' || name.length > NAME_LENGTH_MAX || /^@|\p{Cc}/u.test(name)) {
+    const message = `A name has 1 to ${NAME_LENGTH_MAX} characters, no line breaks, and no @ in front.`;
+    throw new UserError('bad-name', message);
+  }
+  if (catalog.datasets().some((dataset) => dataset.name === name)) {
+    const message = `A dataset called "${name}" already exists. Choose another name, or delete it first with labreduce rm.`;
+    throw new UserError('name-taken', message, { name });
+  }
+  const claimant = catalog.jobs().find((job) => job.resultName === name && !catalog.outcome(job.id));
+  if (claimant) {
+    const message = `Job ${claimant.id} is about to store its result as "${name}". Choose another name.`;
+    throw new UserError('name-taken', message, { name });
+  }
+}

@@ -1,0 +1,200 @@
+import { createReadStream } from 'node:fs';
+import { z } from 'zod';
+import { UserError } from '../errors.ts';
+import { chunkIdSchema } from '../formats/types.ts';
+import { VERSION } from '../installed.ts';
+import { builtinProgram } from '../job/builtin-programs.ts';
+import type { Dataset } from '../storage/entries.ts';
+import { requireOwner } from './access.ts';
+import { largestValues, rowsAt, rowsHolding } from './browse.ts';
+import { callGroup, parseInput, type Caller, type CallGroup, type Handlers } from './call-group.ts';
+import { callSchemas, downloadSchema, uploadSchema, type Answers, type DatasetDetail } from './calls.ts';
+import { chunksOf, datasetBytes } from './download.ts';
+import { followJob, serverSentEvents } from './events.ts';
+import { fromFrames } from './frames.ts';
+import { findDataset, findJob, refresh, requireFreeName } from './lookup.ts';
+import type { Routes } from './server.ts';
+import type { Workshop } from './services.ts';
+import { prepareJob, programOf, submitJob } from './submit.ts';
+import { newestFirst, summariseCluster, summariseDataset, summariseJobs, tileKey } from './summaries.ts';
+import { storeFiles } from './upload.ts';
+import type { VitalsFeed } from './vitals.ts';
+
+type Calls = Handlers<typeof callSchemas, Answers>;
+
+async function locateChunks(
+  { storage, cluster }: Workshop,
+  dataset: Dataset,
+  signal: AbortSignal,
+): Promise<DatasetDetail['chunks']> {
+  const { chunks } = dataset.contents;
+  const located = await storage.locate(
+    chunks.map(({ id }) => id),
+    signal,
+  );
+  const online = new Set(cluster.view().members.flatMap((member) => (member.online ? [member.id] : [])));
+  return chunks.map(({ id, bytes }) => {
+    const known = located.get(id) ?? [];
+    const absent = new Set([...known, ...(dataset.homes[id] ?? [])]).difference(online);
+    return { id, bytes, holders: known.filter((node) => online.has(node)), absent: [...absent] };
+  });
+}
+
+function datasetCalls(
+  workshop: Workshop,
+): Pick<Calls, 'datasets' | 'dataset' | 'checkName' | 'contents' | 'remove' | 'rows' | 'search' | 'largest'> {
+  const { catalog, runtime } = workshop;
+  const find = ({ dataset }: { dataset: string }, { signal }: Caller): Promise<Dataset> =>
+    findDataset(catalog, dataset, signal);
+  return {
+    async datasets(_, { signal }) {
+      await refresh(catalog, signal);
+      return newestFirst(catalog.datasets()).map(summariseDataset);
+    },
+    async dataset(input, caller) {
+      const dataset = await find(input, caller);
+      return { ...summariseDataset(dataset), chunks: await locateChunks(workshop, dataset, caller.signal) };
+    },
+    async checkName({ name }, { signal }) {
+      await refresh(catalog, signal);
+      requireFreeName(catalog, name);
+      return null;
+    },
+    contents: async (input, caller) => (await find(input, caller)).contents,
+    async remove(input, caller) {
+      const dataset = await find(input, caller);
+      requireOwner(caller, dataset.owner, 'delete this dataset');
+      await catalog.add({
+        kind: 'deletion',
+        id: runtime.newId(),
+        at: runtime.wallClock(),
+        target: dataset.id,
+      });
+      return null;
+    },
+    rows: async (input, caller) =>
+      rowsAt(workshop, await find(input, caller), input.start, input.count, caller.signal),
+    search: async (input, caller) =>
+      rowsHolding(workshop, await find(input, caller), input.text, input.count, caller.signal),
+    largest: async (input, caller) =>
+      largestValues(workshop, await find(input, caller), input.count, caller.signal),
+  };
+}
+
+function jobCalls(
+  workshop: Workshop,
+): Pick<
+  Calls,
+  | 'compile'
+  | 'describe'
+  | 'tryJob'
+  | 'submit'
+  | 'runAgain'
+  | 'jobs'
+  | 'job'
+  | 'jobDetail'
+  | 'jobProgram'
+  | 'cancel'
+> {
+  const { catalog, executor, jobs } = workshop;
+  return {
+    async compile(input) {
+      if ('builtin' in input) return builtinProgram(input.builtin);
+      return (await import('../job/compile.ts')).compileSources(input.sources);
+    },
+    describe: ({ program, params }, { signal }) => executor.describe(program, params, signal),
+    async tryJob(submission, caller) {
+      const prepared = await prepareJob(workshop, submission, caller);
+      const [inputs = [], sides = []] = [prepared.inputs, prepared.sides].map((list) =>
+        list.map(({ name, dataset }) => ({ name, contents: dataset.contents })),
+      );
+      return executor.tryJob({ ...submission, inputs, sides }, caller.signal);
+    },
+    submit: ({ resultName, ...submission }, caller) => submitJob(workshop, submission, resultName, caller),
+    async runAgain({ id }, caller) {
+      const job = await findJob(catalog, id, caller.signal);
+
+      const [inputs, sides] = [job.inputs, job.sides].map((list) =>
+        list.map(({ name, dataset, cutFrom }) => ({ name, dataset: cutFrom ?? dataset })),
+      );
+      if (![...inputs!, ...sides!].every(({ dataset }) => catalog.isKept(dataset)))
+        throw new UserError(
+          'input-gone',
+          "This job's input is no longer stored. Start it again from its files.",
+        );
+      const program = await programOf(workshop, job, caller.signal);
+      return submitJob(
+        workshop,
+        { program, options: job.options, inputs: inputs!, sides: sides! },
+        null,
+        caller,
+      );
+    },
+    async jobs(_, { signal }) {
+      await refresh(catalog, signal);
+      return summariseJobs(newestFirst(catalog.jobs()), catalog);
+    },
+    job: async ({ id }, { signal }) => summariseJobs([await findJob(catalog, id, signal)], catalog)[0]!,
+    jobDetail: async ({ id }, { signal }) => jobs.detail((await findJob(catalog, id, signal)).id, signal),
+    jobProgram: async ({ id }, { signal }) => programOf(workshop, await findJob(catalog, id, signal), signal),
+    async cancel({ id }, caller) {
+      requireOwner(caller, (await findJob(catalog, id, caller.signal)).owner, 'cancel this job');
+      if (!catalog.outcome(id)) await jobs.cancel(id);
+      return null;
+    },
+  };
+}
+
+function streams(workshop: Workshop, vitals: VitalsFeed): Routes['streams'] {
+  const { catalog } = workshop;
+  const attachment = { 'content-type': 'application/octet-stream', 'content-disposition': 'attachment' };
+  return {
+    events: (_, { signal }) => ({
+      headers: { 'content-type': 'text/event-stream' },
+      body: serverSentEvents(workshop, vitals, signal),
+    }),
+    async follow(options, { signal }) {
+      const job = await findJob(catalog, parseInput(callSchemas.job, options).id, signal);
+      return { headers: { 'content-type': 'application/jsonl' }, body: followJob(workshop, job, signal) };
+    },
+    async download(options, { signal }) {
+      const wanted = parseInput(downloadSchema, options);
+      const dataset = await findDataset(catalog, wanted.dataset, signal);
+      return { headers: attachment, body: await datasetBytes(workshop, dataset, wanted, signal) };
+    },
+    chunk(options, { signal }) {
+      const { id } = parseInput(z.object({ id: chunkIdSchema }), options);
+      async function* body(): AsyncGenerator<Uint8Array> {
+        using chunk = await chunksOf(workshop, { homes: {} })(id, signal);
+        yield* createReadStream(chunk.path);
+      }
+      return { headers: attachment, body: body() };
+    },
+  };
+}
+
+export function createRoutes(
+  workshop: Workshop,
+  vitals: VitalsFeed,
+  needsCluster: boolean,
+  more: CallGroup,
+): Routes {
+  const { cluster, catalog } = workshop;
+  const calls = callGroup<typeof callSchemas, Answers>(callSchemas, {
+    session: (_, { person, admin }) => ({ version: VERSION, person, admin, needsCluster }),
+    cluster: () => summariseCluster(cluster.view(), catalog),
+    async placeTile({ pc, column, row }) {
+      await catalog.set(tileKey(pc), { column, row });
+      return null;
+    },
+    ...datasetCalls(workshop),
+    ...jobCalls(workshop),
+  });
+  return {
+    nodeId: cluster.view().self,
+    calls: { ...calls, ...more },
+    streams: streams(workshop, vitals),
+    upload: (options, caller, body) =>
+      storeFiles(workshop, fromFrames(body), parseInput(uploadSchema, options), caller),
+  };
+}

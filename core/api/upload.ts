@@ -1,0 +1,83 @@
+import { mkdtempDisposable } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { NodeId } from '../cluster/types.ts';
+import { importFiles } from '../formats/index.ts';
+import type { Contents, FileStream, Reading, SealedChunk } from '../formats/types.ts';
+import type { Caller } from './call-group.ts';
+import type { Stored } from './calls.ts';
+import { refresh, requireFreeName } from './lookup.ts';
+import type { Workshop } from './services.ts';
+import { totals } from './summaries.ts';
+
+/** Enough to keep the disks and the wire busy while the next chunk is cut. */
+const CHUNKS_IN_FLIGHT_MAX = 3;
+
+type Produce = (
+  folder: string,
+  onChunk: (chunk: SealedChunk) => Promise<void>,
+  signal: AbortSignal,
+) => Promise<Contents>;
+
+/** Stores the chunks that `produce` makes, and resolves once they and their catalog entry are acknowledged. */
+export async function storeDataset(
+  workshop: Workshop,
+  name: string | null,
+  caller: Caller,
+  produce: Produce,
+): Promise<Stored> {
+  const { catalog, runtime } = workshop;
+  if (name !== null) {
+    await refresh(catalog, caller.signal);
+    requireFreeName(catalog, name);
+  }
+  const id = runtime.newId();
+  await using folder = await mkdtempDisposable(join(workshop.scratchFolder, 'import-'));
+  using deposit = workshop.storage.deposit(id, { provisional: true });
+  const failed = new AbortController();
+  const signal = AbortSignal.any([caller.signal, failed.signal]);
+  const homes: Record<string, NodeId[]> = {};
+  const inFlight = new Set<Promise<void>>();
+  const onChunk = async (chunk: SealedChunk): Promise<void> => {
+    const adding: Promise<void> = deposit
+      .add(chunk, signal)
+      .then(
+        (holders) => void (homes[chunk.id] = holders),
+        (error) => failed.abort(error),
+      )
+      .finally(() => inFlight.delete(adding));
+    inFlight.add(adding);
+    if (inFlight.size >= CHUNKS_IN_FLIGHT_MAX) await Promise.race(inFlight);
+    signal.throwIfAborted();
+  };
+  const contents = await produce(folder.path, onChunk, signal).catch((error) => failed.abort(error));
+  await Promise.all(inFlight);
+  if (!contents || signal.aborted) throw signal.reason;
+
+  // Somebody else may have taken the name during a long upload.
+  if (name !== null) requireFreeName(catalog, name);
+  const entryCopies = await catalog.add({
+    kind: 'dataset',
+    id,
+    at: runtime.wallClock(),
+    name,
+    owner: caller.person,
+    contents,
+    homes,
+  });
+  const copies = Object.values(homes).reduce(
+    (fewest, holders) => Math.min(fewest, holders.length),
+    entryCopies,
+  );
+  return { dataset: id, files: contents.files, ...totals(contents.chunks), copies };
+}
+
+export function storeFiles(
+  workshop: Workshop,
+  files: AsyncIterable<FileStream>,
+  { name, reading }: { name: string | null; reading: Reading },
+  caller: Caller,
+): Promise<Stored> {
+  return storeDataset(workshop, name, caller, (folder, onChunk, signal) =>
+    importFiles(files, { reading, folder, freeBytes: () => workshop.freeBytes(), signal, onChunk }),
+  );
+}

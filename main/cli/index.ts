@@ -1,0 +1,63 @@
+import { constants } from 'node:os';
+import { Command } from 'commander';
+import { toProblem, UserError } from '../../core/errors.ts';
+import { VERSION } from '../../core/installed.ts';
+import { addDataCommands } from './data.ts';
+import { addJobCommands } from './jobs.ts';
+import { addNodeCommands } from './node.ts';
+import { addRunCommand } from './run.ts';
+import { Interrupted, say } from './shared.ts';
+import { addServiceCommands } from './service.ts';
+import { respellHadoopFlags } from './streaming.ts';
+
+const FILE_FAULTS: Record<string, string> = {
+  ENOENT: 'there is no such file or folder, or it is a link to nothing',
+  EACCES: 'you do not have permission',
+  EPERM: 'you do not have permission',
+  EISDIR: 'it is a folder',
+  ENOTDIR: 'part of that path is a file, not a folder',
+  EEXIST: 'a file of that name is in the way',
+  ENOSPC: 'the disk is full',
+  EROFS: 'the disk is read-only',
+};
+
+/** Says what went wrong, and returns the exit code. */
+function explain(error: unknown): number {
+  if (error instanceof SuppressedError) return explain(error.suppressed);
+  if (error instanceof Interrupted) return 128 + constants.signals[error.signal];
+  const { code = '', path, cause } = error as NodeJS.ErrnoException;
+  if (cause instanceof Interrupted) return explain(cause);
+  // The reader has all that it wants, as with `| head`.
+  if (code === 'EPIPE') return 0;
+  const fault = error instanceof UserError ? undefined : FILE_FAULTS[code];
+  say(fault ? `Cannot use ${path ?? 'the file'}: ${fault}.` : toProblem(error).message);
+  if (process.env.LABREDUCE_DEBUG) console.error(error);
+  return 1;
+}
+
+// Other nodes on this PC tell our CPU from other programs' by this name. It also hides --join from ps.
+process.title = 'labreduce';
+process.on('disconnect', () => process.exit(1));
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+const program = new Command('labreduce')
+  .description('Turns a room of ordinary PCs into a MapReduce cluster.')
+  .version(VERSION)
+  .option('--home <folder>', "the node's data folder (default: LABREDUCE_HOME, or this system's usual one)")
+  .configureHelp({ showGlobalOptions: true });
+program.commandsGroup('Jobs:');
+addRunCommand(program);
+addJobCommands(program);
+program.commandsGroup('Data:');
+addDataCommands(program);
+program.commandsGroup('The cluster:');
+addNodeCommands(program);
+addServiceCommands(program);
+
+const exitCode = await program
+  .parseAsync(respellHadoopFlags(process.argv), { from: 'node' })
+  .then(() => process.exitCode, explain);
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+);
+process.exit(exitCode);

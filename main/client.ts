@@ -1,0 +1,130 @@
+// What a script gets from `import { connect } from 'labreduce/client'`. docs/client.md is the reference.
+import { buffer } from 'node:stream/consumers';
+import { deserialize } from 'node:v8';
+import type { CallInput, DatasetSummary, JobSummary, Stored } from '../core/api/calls.ts';
+import { fromFrames } from '../core/api/frames.ts';
+import type { Reading } from '../core/formats/types.ts';
+import type { Key, Value } from '../core/job/index.ts';
+import { listFiles } from './client/files.ts';
+import { Line, requireResult, type Following } from './client/line.ts';
+import { download, formFor, saveFile, saveParts } from './client/save.ts';
+import { loadProgram, submit, upload, type NamedSource, type Source, type Watch } from './client/submit.ts';
+import { findNode } from './find-node.ts';
+import { findHome } from './settings-home.ts';
+
+export { UserError } from '../core/errors.ts';
+
+/** A job's result. It stays on the cluster, and can be the next job's input. */
+export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value: V]> {
+  readonly job: JobSummary;
+  readonly dataset: string;
+  readonly counters: Record<string, number>;
+  readonly #line: Line;
+
+  constructor(line: Line, job: JobSummary) {
+    this.#line = line;
+    this.job = job;
+    this.dataset = requireResult(job);
+    this.counters = Object.fromEntries(job.tally?.counters ?? []);
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<[K, V]> {
+    for await (const batch of fromFrames(download(this.#line.node, { dataset: this.dataset, as: 'pairs' })))
+      yield* deserialize(await buffer(batch.bytes)) as [K, V][];
+  }
+
+  /** The file's ending chooses the format. */
+  save(path: string): Promise<void> {
+    return saveFile(path, download(this.#line.node, { dataset: this.dataset, as: formFor(path) }));
+  }
+
+  saveParts(folder: string): Promise<void> {
+    return saveParts(this.#line.node, this.dataset, folder);
+  }
+
+  async remove(): Promise<void> {
+    await this.#line.node.call('remove', { dataset: this.dataset });
+  }
+}
+
+export type Input = Source | Result<unknown, unknown>;
+
+export interface RunOptions extends Omit<CallInput<'submit'>['options'], 'params'>, Watch, Following {
+  params?: Record<string, string | number | boolean>;
+  /** Named inputs, beside or in place of the unnamed ones. */
+  inputs?: Record<string, Input>;
+  sides?: Record<string, Input>;
+  reading?: Reading;
+  /** The name to store the result under. */
+  as?: string;
+}
+
+export interface Lab extends AsyncDisposable {
+  put(paths: string | string[], name: string, options?: Reading & Watch): Promise<Stored>;
+  /** Resolves when the job has succeeded. Aborting `signal` cancels it. */
+  run<K = Key, V = Value>(job: string, input: Input | Input[], options?: RunOptions): Promise<Result<K, V>>;
+  list(): Promise<DatasetSummary[]>;
+  remove(name: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+const named = ([name, input]: [string, Input]): NamedSource => ({
+  name,
+  source: input instanceof Result ? `@${input.dataset}` : input,
+});
+
+async function run<K, V>(line: Line, job: string, input: Input[], given: RunOptions): Promise<Result<K, V>> {
+  const {
+    params = {},
+    inputs = {},
+    sides = {},
+    reading = {},
+    as,
+    signal,
+    onUpload,
+    onProgress,
+    onNodeLost,
+    ...options
+  } = given;
+  const request = {
+    program: await loadProgram(job),
+    inputs: [...input.map((each): [string, Input] => ['', each]), ...Object.entries(inputs)].map(named),
+    sides: Object.entries(sides).map(named),
+    reading,
+    options: {
+      ...options,
+      params: Object.fromEntries(Object.entries(params).map(([key, value]) => [key, String(value)])),
+    },
+    resultName: as ?? null,
+  };
+  const { id } = await submit(line.node, request, { signal, onUpload });
+  try {
+    return new Result(line, await line.follow(id, { signal, onProgress, onNodeLost }));
+  } catch (error) {
+    if (signal?.aborted) await line.node.call('cancel', { id });
+    throw error;
+  }
+}
+
+/** Connects to this PC's node. With none running, it starts one that lasts until `close`. */
+export async function connect(options: { home?: string } = {}): Promise<Lab> {
+  const home = findHome(options.home);
+  const found = await findNode(home);
+  const embedded = found
+    ? undefined
+    : await (await import('./node/embedded.ts')).startEmbeddedNode(home, false);
+  const line = new Line(home, found ?? embedded!.connection);
+  const close = async (): Promise<void> => {
+    line[Symbol.dispose]();
+    await embedded?.[Symbol.asyncDispose]();
+  };
+  return {
+    put: async (paths, name, { signal, onUpload, ...reading } = {}) =>
+      upload(line.node, await listFiles([paths].flat()), { name, reading }, { signal, onUpload }),
+    run: (job, input, given = {}) => run(line, job, [input].flat(), given),
+    list: () => line.node.call('datasets', {}),
+    remove: async (dataset) => void (await line.node.call('remove', { dataset })),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}

@@ -1,0 +1,109 @@
+import {
+  accessSync,
+  constants,
+  createReadStream,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { UserError } from '../../core/errors.ts';
+import { isLitter } from '../../core/formats/litter.ts';
+import type { FileStream } from '../../core/formats/types.ts';
+
+const BLOCK_BYTES = 2 ** 20;
+
+export interface LocalFile {
+  /** Its path within the dataset. */
+  name: string;
+  /** Null for a pipe. */
+  bytes: number | null;
+  open(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+}
+
+interface Found {
+  /** The folder that names start from. */
+  root: string;
+  paths: string[];
+}
+
+/** A folder that cannot be read throws, since passing over it would give a wrong result. */
+function* walk(folder: string, ancestors: string[]): Generator<string> {
+  const real = realpathSync(folder);
+  if (ancestors.includes(real)) return;
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    if (isLitter(entry.name)) continue;
+    const path = join(folder, entry.name);
+    const kind = entry.isSymbolicLink() ? statSync(path) : entry;
+    if (kind.isDirectory()) yield* walk(path, [...ancestors, real]);
+    else if (kind.isFile()) yield path;
+  }
+}
+
+const filesAt = (path: string): string[] => (statSync(path).isDirectory() ? [...walk(path, [])] : [path]);
+
+async function find(pattern: string): Promise<Found> {
+  if (existsSync(pattern)) {
+    const path = resolve(pattern);
+    const paths = filesAt(path);
+    if (paths.length === 0) throw new UserError('no-files', `The folder ${pattern} holds no files.`);
+    return { root: paths[0] === path ? dirname(path) : path, paths };
+  }
+  const { glob, isDynamicPattern } = await import('tinyglobby');
+  const slashed = pattern.replaceAll(sep, '/');
+  if (!isDynamicPattern(slashed))
+    throw new UserError('no-such-file', `There is no file or folder at ${pattern}.`);
+  const matches = await glob(slashed, { absolute: true, onlyFiles: false, expandDirectories: false });
+  const wanted = matches
+    .map((match) => resolve(match))
+    .filter((path) => !isLitter(relative('.', path).replaceAll(sep, '/')));
+  const paths = wanted.flatMap(filesAt);
+  if (paths.length === 0) throw new UserError('no-such-file', `No file matches ${pattern}.`);
+  // The same names as when the shell expands the pattern.
+  return {
+    root: commonFolder(wanted.map((path) => (statSync(path).isDirectory() ? path : dirname(path)))),
+    paths,
+  };
+}
+
+function commonFolder(folders: string[]): string {
+  return folders.reduce((common, folder) => {
+    while (relative(common, folder).split(sep)[0] === '..' && dirname(common) !== common)
+      common = dirname(common);
+    return common;
+  });
+}
+
+function localFile(path: string, root: string): LocalFile {
+  accessSync(path, constants.R_OK);
+  const stats = statSync(path);
+  const small = stats.isFile() && stats.size < BLOCK_BYTES;
+  return {
+    name: relative(root, path).replaceAll(sep, '/'),
+    bytes: stats.isFile() ? stats.size : null,
+    open: () => (small ? [readFileSync(path)] : createReadStream(path, { highWaterMark: BLOCK_BYTES })),
+  };
+}
+
+/** The files under these paths, folders and globs, named from the folder that holds them all. `-` is standard input. */
+export async function listFiles(patterns: string[]): Promise<LocalFile[]> {
+  const found = await Promise.all(patterns.filter((pattern) => pattern !== '-').map(find));
+  const root = found.length > 0 ? commonFolder(found.map((each) => each.root)) : '';
+  const files = [...new Set(found.flatMap((each) => each.paths))].map((path) => localFile(path, root));
+  if (patterns.includes('-')) files.push({ name: 'stdin', bytes: null, open: () => process.stdin });
+  // UTF-8 bytes sort by code point, which JavaScript's strings do not.
+  const keyed = files.map((file) => ({ file, key: Buffer.from(file.name) }));
+  return keyed.sort((a, b) => Buffer.compare(a.key, b.key)).map(({ file }) => file);
+}
+
+export function* openFiles(files: LocalFile[], onBytes: (count: number) => void): Generator<FileStream> {
+  async function* counted(file: LocalFile): AsyncGenerator<Uint8Array> {
+    for await (const block of file.open()) {
+      onBytes(block.length);
+      yield block;
+    }
+  }
+  for (const file of files) yield { name: file.name, bytes: counted(file) };
+}

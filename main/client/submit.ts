@@ -1,0 +1,140 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { Answers, CallInput, Stored, UploadOptions } from '../../core/api/calls.ts';
+import type { Connection } from '../../core/api/connection.ts';
+import { toFrames } from '../../core/api/frames.ts';
+import { namesIn, readingFor, requireInputs } from '../../core/api/job-inputs.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Reading } from '../../core/formats/types.ts';
+import { builtinNames, builtinProgram } from '../../core/job/builtin-programs.ts';
+import type { Program, Traits } from '../../core/job/types.ts';
+import { listFiles, openFiles, type LocalFile } from './files.ts';
+import { sweepFile, type Sweep } from './sweeps.ts';
+
+/** A path, a folder, a glob, `-` for standard input, `@NAME` for a stored dataset, or parameters. */
+export type Source = string | Sweep;
+
+/** The name is '' when none was given. */
+export interface NamedSource {
+  name: string;
+  source: Source;
+}
+
+export interface Watch {
+  signal?: AbortSignal;
+  /** `total` is null for a pipe. */
+  onUpload?: (sent: number, total: number | null) => void;
+}
+
+export interface Request {
+  program: Program;
+  inputs: NamedSource[];
+  sides: NamedSource[];
+  reading: Reading;
+  options: CallInput<'submit'>['options'];
+  resultName: string | null;
+}
+
+export async function loadProgram(job: string, debuggable = false): Promise<Program> {
+  if (builtinNames().includes(job) || (!/[./\\]/.test(job) && !existsSync(job))) return builtinProgram(job);
+  if (!statSync(job, { throwIfNoEntry: false })?.isFile())
+    throw new UserError('no-such-file', `There is no job file at ${job}.`);
+  return (await import('../../core/job/compile.ts')).compileFile(job, { debuggable });
+}
+
+export function upload(
+  node: Connection,
+  files: LocalFile[],
+  options: UploadOptions,
+  watch: Watch,
+): Promise<Stored> {
+  const total = files.some((file) => file.bytes === null)
+    ? null
+    : files.reduce((sum, file) => sum + file.bytes!, 0);
+  let sent = 0;
+  const body = toFrames(openFiles(files, (count) => watch.onUpload?.((sent += count), total)));
+  return node.exchange('upload', { options, body, signal: watch.signal });
+}
+
+export const datasetNamedBy = (source: Source): string | undefined =>
+  typeof source === 'string' && source.startsWith('@') ? source.slice(1) : undefined;
+
+/** A job with named inputs also takes them unnamed, in the order in which it lists them. */
+function withNames(inputs: NamedSource[], traits: Traits): NamedSource[] {
+  const names = namesIn(traits.inputs);
+  if ('' in traits.inputs || inputs.length !== names.length || inputs.some(({ name }) => name)) return inputs;
+  return inputs.map(({ source }, index) => ({ name: names[index]!, source }));
+}
+
+/** A side file goes by its file's or dataset's name unless it is given another. */
+function namedSide({ name, source }: NamedSource): NamedSource {
+  return {
+    name: name || (typeof source === 'string' ? (datasetNamedBy(source) ?? basename(source)) : ''),
+    source,
+  };
+}
+
+type Gathered = { name: string } & ({ dataset: string } | { files: LocalFile[]; reading: Reading });
+
+/** Checks that every source exists. The paths under one name become one dataset. */
+async function gather(
+  node: Connection,
+  sources: NamedSource[],
+  readings: Traits['inputs'],
+  given: Reading,
+): Promise<Gathered[]> {
+  const pathIn = ({ source }: NamedSource): string[] =>
+    typeof source === 'string' && !source.startsWith('@') ? [source] : [];
+  const gathered: Gathered[] = [];
+  const listed = new Set<string>();
+  for (const { name, source } of sources) {
+    const reading = { ...readingFor(readings, name), ...given };
+    if (typeof source !== 'string') {
+      gathered.push({ name, reading, files: [sweepFile(source, reading.format)] });
+    } else if (source.startsWith('@')) {
+      gathered.push({ name, dataset: source.slice(1) });
+      await node.call('contents', { dataset: source.slice(1) });
+    } else if (!listed.has(name)) {
+      listed.add(name);
+      const paths = sources.filter((other) => other.name === name).flatMap(pathIn);
+      gathered.push({ name, reading, files: await listFiles(paths) });
+    }
+  }
+  return gathered;
+}
+
+/** Everything that can be refused is checked before the first byte is uploaded. */
+export async function submit(node: Connection, request: Request, watch: Watch): Promise<Answers['submit']> {
+  const { program, options, resultName } = request;
+  const { signal } = watch;
+  if (resultName !== null) await node.call('checkName', { name: resultName }, signal);
+  const traits = await node.call('describe', { program, params: options.params ?? {} }, signal);
+  const [namedInputs, namedSides] = [withNames(request.inputs, traits), request.sides.map(namedSide)];
+  requireInputs(
+    traits,
+    namedInputs.map(({ name }) => name),
+    namedSides.map(({ name }) => name),
+  );
+  const gatheredInputs = await gather(node, namedInputs, traits.inputs, request.reading);
+  const gatheredSides = await gather(node, namedSides, traits.sides, { encoding: request.reading.encoding });
+
+  const uploaded: Stored[] = [];
+  const store = async (gathered: Gathered[]): Promise<CallInput<'submit'>['inputs']> => {
+    const stored = [];
+    for (const item of gathered) {
+      if ('files' in item)
+        uploaded.push(await upload(node, item.files, { name: null, reading: item.reading }, watch));
+      stored.push({ name: item.name, dataset: 'files' in item ? uploaded.at(-1)!.dataset : item.dataset });
+    }
+    return stored;
+  };
+  try {
+    const [inputs, sides] = [await store(gatheredInputs), await store(gatheredSides)];
+    // Not abortable: the caller could not cancel a job whose id it never learnt.
+    const job = await node.call('submit', { program, inputs, sides, options, resultName });
+    return { id: job.id, copies: Math.min(job.copies, ...uploaded.map((stored) => stored.copies)) };
+  } catch (error) {
+    await Promise.allSettled(uploaded.map(({ dataset }) => node.call('remove', { dataset })));
+    throw error;
+  }
+}

@@ -1,0 +1,99 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtempDisposable, readdir, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Connection } from '../../core/api/connection.ts';
+import { createRoutes } from '../../core/api/routes.ts';
+import { startServer } from '../../core/api/server.ts';
+import type { Workshop } from '../../core/api/services.ts';
+import { storeDataset } from '../../core/api/upload.ts';
+import { startVitals } from '../../core/api/vitals.ts';
+import { loneCluster } from '../../core/cluster/lone.ts';
+import { realRuntime, type Log } from '../../core/runtime.ts';
+import { userName } from '../find-node.ts';
+import { openSettings } from '../settings.ts';
+import { firstProfile, startWorkshop } from './workshop.ts';
+
+const PREFIX = 'labreduce-run-';
+
+const ignore = (): void => {};
+const silent: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+/** On Linux /tmp is often memory, which a large job would fill. */
+const temporaryRoot = (): string =>
+  process.platform === 'linux' && !process.env.TMPDIR ? '/var/tmp' : tmpdir();
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** A run that was killed leaves its folder behind. */
+async function sweep(root: string): Promise<void> {
+  for (const name of await readdir(root)) {
+    const pid = name.startsWith(PREFIX) && Number.parseInt(name.slice(PREFIX.length));
+    if (pid && !isRunning(pid)) await rm(join(root, name), { recursive: true }).catch(ignore);
+  }
+}
+
+export interface EmbeddedNode extends AsyncDisposable {
+  connection: Connection;
+  workshop: Workshop;
+}
+
+/** A node inside this process, on no network, that leaves nothing behind. */
+export async function startEmbeddedNode(home: string, inProcess: boolean): Promise<EmbeddedNode> {
+  await using stack = new AsyncDisposableStack();
+  const root = temporaryRoot();
+  await sweep(root);
+  const folder = stack.use(await mkdtempDisposable(join(root, `${PREFIX}${process.pid}-`))).path;
+  // The person at this PC asked for this job, and its programs run as that person.
+  const own = {
+    giveWay: false,
+    allowPrograms: true,
+    freeFloor: 0,
+    diskCap: null,
+    ...(inProcess && { slots: 1 }),
+  };
+  const settings = { ...(await openSettings(home)).current(), ...own };
+  const network = loneCluster(firstProfile(settings, 'local'));
+  const runtime = realRuntime(silent);
+  const workshop = await startWorkshop(stack, {
+    folder,
+    network,
+    runtime,
+    settings: () => settings,
+    inProcess,
+  });
+  const routes = Promise.resolve(createRoutes(workshop, stack.use(startVitals(workshop, folder)), false, {}));
+  const token = randomBytes(24).toString('hex');
+  const tokens = { user: token, admin: token };
+  const server = stack.use(
+    await startServer({ tokens, preferredPort: 0, routes: () => routes, log: silent }),
+  );
+  const connection = stack.use(new Connection(server.port, { token, userName: userName(), secret: '' }));
+  const running = stack.move();
+  return { connection, workshop, [Symbol.asyncDispose]: () => running.disposeAsync() };
+}
+
+/** Copies the chunks as they are, so that a job divides here exactly as it would on the cluster. */
+export async function copyDataset(
+  from: Connection,
+  name: string,
+  to: Workshop,
+  signal: AbortSignal,
+): Promise<void> {
+  const contents = await from.call('contents', { dataset: name }, signal);
+  const caller = { ...(await from.call('session', {}, signal)), signal };
+  await storeDataset(to, name, caller, async (folder, onChunk) => {
+    for (const [index, chunk] of contents.chunks.entries()) {
+      const path = join(folder, String(index));
+      await writeFile(path, from.stream('chunk', { options: { id: chunk.id }, signal }));
+      await onChunk({ ...chunk, path });
+    }
+    return contents;
+  });
+}

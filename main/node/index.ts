@@ -1,0 +1,89 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { writeFile } from 'atomically';
+import type { Tokens } from '../../core/api/access.ts';
+import type { CallGroup } from '../../core/api/call-group.ts';
+import { addressPath, adminTokenPath, API_VERSION, type ApiAddress } from '../../core/api/credentials.ts';
+import { startServer } from '../../core/api/server.ts';
+import { digestOf } from '../../core/network/join-code.ts';
+import { secretIn } from '../find-node.ts';
+import { openLog } from '../log.ts';
+import { shareWithUsers } from '../service/share.ts';
+import { openSettings, type SettingsInput } from '../settings.ts';
+import { lockHome } from './home-lock.ts';
+import { startMember, type Member } from './member.ts';
+
+export interface NodeInit {
+  home: string;
+  flags: SettingsInput;
+  firstRun?: boolean;
+  extraCalls?: CallGroup;
+  tell?: (text: string) => void;
+}
+
+export interface RunningNode extends AsyncDisposable {
+  /** Rejects if the node could not start again after a change of cluster. */
+  failure: Promise<never>;
+}
+
+/** Both outlast a restart, as does the port, so that an open window finds its node again. */
+function tokensOf(home: string): Tokens {
+  const admin = secretIn(adminTokenPath(home));
+  return { admin, user: digestOf('user token', admin, 48) };
+}
+
+/** Below the range that systems hand out to outgoing connections. */
+const usualPort = ({ user }: Tokens): number =>
+  25_000 + (Number.parseInt(digestOf('port', user, 6), 16) % 7000);
+
+async function publish(home: string, address: ApiAddress, shared: boolean): Promise<void> {
+  await writeFile(addressPath(home), JSON.stringify(address), { mode: shared ? 0o644 : 0o600 });
+  if (shared) await shareWithUsers(addressPath(home));
+}
+
+export async function startNode({ home, flags, firstRun, extraCalls, tell }: NodeInit): Promise<RunningNode> {
+  await using stack = new AsyncDisposableStack();
+  const settings = await openSettings(home, flags);
+  const { shared, logLevel, name } = settings.current();
+  await mkdir(home, { recursive: true, mode: shared ? 0o711 : 0o700 });
+  stack.use(lockHome(home));
+  const log = stack.use(openLog(home, logLevel));
+  const logCrash = (error: Error): void => log.error({ error }, 'The node crashed');
+  process.on('uncaughtExceptionMonitor', logCrash);
+  stack.defer(() => void process.off('uncaughtExceptionMonitor', logCrash));
+
+  const failure = Promise.withResolvers<never>();
+  const start = (): Promise<Member> => startMember({ home, settings, log, firstRun, extraCalls, rejoin });
+  async function rejoin(): Promise<void> {
+    member = member.then(async (old) => {
+      await old[Symbol.asyncDispose]();
+      return start();
+    });
+    member.catch(failure.reject);
+    await member;
+    // Open streams belong to the old cluster. The call that asked for this gets its answer first.
+    setTimeout(() => server.dropClients(), 100).unref();
+  }
+  let member = start();
+  const { port } = await member;
+  stack.defer(() =>
+    member.then(
+      (last) => last[Symbol.asyncDispose](),
+      () => {},
+    ),
+  );
+
+  const tokens = tokensOf(home);
+  const routes = async (): Promise<Member['routes']> => (await member).routes;
+  const server = stack.use(await startServer({ tokens, preferredPort: usualPort(tokens), routes, log }));
+  await publish(
+    home,
+    { version: API_VERSION, port: server.port, pid: process.pid, token: tokens.user },
+    shared,
+  );
+  stack.defer(() => rm(addressPath(home), { force: true }));
+  tell?.(
+    `${name} is running${port ? ` on port ${port}` : ''}. See it with: labreduce ui. Add PCs with: labreduce invite`,
+  );
+  const running = stack.move();
+  return { failure: failure.promise, [Symbol.asyncDispose]: () => running.disposeAsync() };
+}
