@@ -1,0 +1,217 @@
+import { hash } from 'node:crypto';
+import type { Split } from '../../core/engine/types.ts';
+import type {
+  Executor,
+  FetchResult,
+  MapSource,
+  RunnableJob,
+  Work,
+  WorkResult,
+  WorkWatcher,
+} from '../../core/scheduler/types.ts';
+import { byKey, fromBytes, keyOf, tallyOf, toBytes, type Pair } from './model.ts';
+import type { Process, World } from './world.ts';
+
+const PROGRESS_MS = 100;
+const DISK_FULL = { kind: 'disk-full', neededBytes: 5e9, freeBytes: 2e6 } as const;
+
+/** One PC's runners. Input and results go through its real storage. */
+export class FakeExecutor implements Executor {
+  /** By job: each map output's partitions by attempt, and the fetched runs by attempt and partition. */
+  readonly files = new Map<string, { outputs: Map<string, Pair[][]>; runs: Map<string, Pair[]> }>();
+  readonly running = new Map<string, { job: RunnableJob; work: Work; signal: AbortSignal }>();
+  busyMs = 0;
+  /** Lets a test hold an attempt just before it ends. */
+  beforeEnd: ((work: Work) => Promise<void> | undefined) | null = null;
+  readonly #world: World;
+  readonly #process: Process;
+
+  constructor(world: World, process: Process) {
+    this.#world = world;
+    this.#process = process;
+  }
+
+  prepare({ entry }: RunnableJob) {
+    this.files.set(entry.id, { outputs: new Map(), runs: new Map() });
+  }
+
+  discard(jobId: string, attempt: string) {
+    this.files.get(jobId)?.outputs.delete(attempt);
+  }
+
+  release(jobId: string) {
+    this.files.delete(jobId);
+  }
+
+  hasPrograms(programs: string[]) {
+    return programs.every((program) => this.#process.pc.programs.includes(program));
+  }
+
+  async run(job: RunnableJob, attempt: string, work: Work, watcher: WorkWatcher, signal: AbortSignal) {
+    const { clock } = this.#world;
+    const startedAt = clock.now;
+    const task = work.kind === 'reduce' ? work.partition : work.split.number;
+    this.running.set(attempt, { job, work, signal });
+    this.#world.attempted.emit({ process: this.#process, job: job.entry.id, attempt, kind: work.kind, task });
+    try {
+      return await this.#run(job, attempt, work, watcher, signal);
+    } catch (error: any) {
+      signal.throwIfAborted();
+      if (error.code === 'disk-full' || error.code === 'ENOSPC') return DISK_FULL;
+      if (error.chunkId) return { kind: 'input-unavailable', chunkId: error.chunkId } as const;
+      throw error;
+    } finally {
+      this.running.delete(attempt);
+      this.busyMs += clock.now - startedAt;
+    }
+  }
+
+  async fetch(
+    { entry }: RunnableJob,
+    partition: number,
+    sources: MapSource[],
+    signal: AbortSignal,
+  ): Promise<FetchResult> {
+    const { pc } = this.#process;
+    const { hollow } = this.#world.models.get(entry.id)!;
+    const result = { kind: 'fetched' as const, bytes: 0, gone: [] as string[], unreachable: [] as string[] };
+    if (hollow) {
+      result.bytes = sources.length * hollow.runBytes;
+      await this.#world.sleep(
+        this.#process,
+        (result.bytes * pc.profile.slots) / this.#world.bytesPerMs,
+        signal,
+      );
+      return result;
+    }
+    const { runs } = this.files.get(entry.id)!;
+    const fetchFrom = async ([node, wanted]: [string, MapSource[]]) => {
+      try {
+        if (node !== pc.id) await this.#world.carry(node, pc.id, 1000 * wanted.length, signal);
+      } catch {
+        return void result.unreachable.push(...wanted.map(({ attempt }) => attempt));
+      }
+      const outputs = this.#world.pcs.get(node)!.process?.executor.files.get(entry.id)?.outputs;
+      for (const { attempt } of wanted) {
+        const run = outputs?.get(attempt)?.[partition];
+        if (!run) result.gone.push(attempt);
+        // A run of this PC's own is read in place, so it goes when its output does.
+        else if (node !== pc.id) runs.set(`${attempt}/${partition}`, run);
+        result.bytes += 1000;
+      }
+    };
+    await Promise.all([...Map.groupBy(sources, ({ node }) => node)].map(fetchFrom));
+    await this.#world.sleep(this.#process, 0, signal);
+    return pc.scratchFull ? DISK_FULL : result;
+  }
+
+  async #run(
+    job: RunnableJob,
+    attempt: string,
+    work: Work,
+    watcher: WorkWatcher,
+    signal: AbortSignal,
+  ): Promise<WorkResult> {
+    const { pc } = this.#process;
+    const model = this.#world.models.get(job.entry.id)!;
+    await this.#world.sleep(this.#process, 0.2, signal);
+    if (pc.broken)
+      return {
+        kind: 'failed',
+        blame: pc.broken,
+        failure: { code: 'crashed', message: 'The runner did not start.' },
+      };
+    if (pc.scratchFull) return DISK_FULL;
+    const files = this.files.get(job.entry.id)!;
+    if (work.kind === 'reduce') {
+      const runOf = ({ attempt: id }: MapSource) =>
+        files.runs.get(`${id}/${work.partition}`) ?? files.outputs.get(id)?.[work.partition];
+      const sources = model.hollow ? [] : work.sources;
+      const lost = sources.filter((source) => !runOf(source)).map((source) => source.attempt);
+      if (lost.length > 0) return { kind: 'sources-lost', attempts: lost };
+      const pairs = byKey(sources.flatMap((source) => runOf(source)!));
+      await this.#work(job, model.reduceMs, watcher, signal);
+      return this.#part(job, work, pairs, 'reduced', signal);
+    }
+    const records = await this.#read(work.split, signal);
+    watcher.log(`read ${records.length} records\n`);
+    if (model.endless) await this.#world.sleep(this.#process, 1e12, signal);
+    await this.#work(job, work.kind === 'map' ? model.mapMs : model.mapMs / 10, watcher, signal);
+    if (records.includes(model.badRecord!)) {
+      return {
+        kind: 'failed',
+        blame: 'job',
+        failure: { code: 'job-threw', message: `Bad record ${model.badRecord}` },
+      };
+    }
+    const pairs = records.map((record): Pair => [
+      model.randomKeys ? this.#world.random.int(0, 250) : keyOf(record),
+      record,
+    ]);
+    const tally = tallyOf(records.length, 'mapped');
+    if (work.kind === 'sample')
+      return { kind: 'sample', tally, keys: pairs.map(([key]) => Uint8Array.of(key)) };
+    if (job.reducers === 0) return this.#part(job, work, pairs, 'mapped', signal);
+    await this.beforeEnd?.(work);
+    if (!model.hollow) {
+      const ranged = job.entry.traits.partition === 'range';
+      const partitionOf = (key: number) =>
+        ranged ? work.boundaries.filter((first) => first[0] <= key).length : key % job.reducers;
+      files.outputs.set(
+        attempt,
+        Array.from({ length: job.reducers }, (_, p) => pairs.filter(([key]) => partitionOf(key) === p)),
+      );
+    }
+    return { kind: 'map-output', tally, digest: hash('sha256', JSON.stringify(pairs)) };
+  }
+
+  async #read({ chunkId, index, count }: Split, signal: AbortSignal): Promise<number[]> {
+    const { storage, pc } = this.#process;
+    for (;;) {
+      using loan = await storage.openChunk(chunkId, signal).catch((error) => {
+        throw error.code === 'chunk-unavailable' ? { chunkId } : error;
+      });
+      if (pc.disk.file(loan.path)?.corrupt === false) {
+        const { records } = fromBytes(pc.disk.read(loan.path));
+        return records.slice(
+          Math.floor((records.length * index) / count),
+          Math.floor((records.length * (index + 1)) / count),
+        );
+      }
+      await storage.reportCorrupt(chunkId);
+      await this.#world.sleep(this.#process, 10, signal);
+    }
+  }
+
+  async #work({ entry }: RunnableJob, typicalMs: number, watcher: WorkWatcher, signal: AbortSignal) {
+    const { spread = 0 } = this.#world.models.get(entry.id)!;
+    const ms = typicalMs * (1 + spread * (2 * this.#world.random() - 1));
+    for (let doneMs = 0; doneMs < ms;) {
+      const { slowdown } = this.#process.pc;
+      const stepMs = Math.min(PROGRESS_MS / slowdown, ms - doneMs + 1e-9);
+      await this.#world.sleep(this.#process, stepMs * slowdown, signal);
+      watcher.progress((doneMs += stepMs) / ms);
+    }
+  }
+
+  async #part(
+    { entry }: RunnableJob,
+    work: Work,
+    pairs: Pair[],
+    counter: string,
+    signal: AbortSignal,
+  ): Promise<WorkResult> {
+    const { storage, pc } = this.#process;
+    const content = toBytes({
+      job: entry.id,
+      part: work.kind === 'reduce' ? work.partition : work.split.number,
+      pairs,
+    });
+    const { path, ...chunk } = pc.disk.seal(content, content.length, pairs.length);
+    this.#world.contents.set(chunk.id, content);
+    using deposit = storage.deposit(entry.id, { keepHere: true });
+    const holders = await deposit.add({ ...chunk, path }, signal);
+    await this.beforeEnd?.(work);
+    return { kind: 'part', tally: tallyOf(pairs.length, counter), chunks: [{ ...chunk, holders }] };
+  }
+}

@@ -1,0 +1,36 @@
+import { emptyTally } from '../../core/engine/tally.ts';
+
+/** A job's behaviour. Its records are the numbers from 0, and its map gives each a key of one byte. */
+export interface JobModel {
+  records: number;
+  /** Each attempt then draws other keys. */
+  randomKeys?: boolean;
+  mapMs: number;
+  reduceMs: number;
+  /** How much longer or shorter than that a task may be, as a fraction. */
+  spread?: number;
+  /** The map throws on this record. */
+  badRecord?: number;
+  /** Its maps never end and report no progress. */
+  endless?: boolean;
+  /** Tasks only wait, and move this many bytes for each run. For jobs too large to hold. */
+  hollow?: { runBytes: number };
+}
+
+export type Pair = [key: number, record: number];
+
+export const keyOf = (record: number) => (Math.imul(record + 1, 0x9e3779b1) >>> 8) % 251;
+
+export const byKey = (pairs: Pair[]) => pairs.toSorted((a, b) => a[0] - b[0]);
+
+export const toBytes = (value: unknown) => Buffer.from(JSON.stringify(value));
+export const fromBytes = (bytes: Uint8Array) => JSON.parse(Buffer.from(bytes).toString());
+
+export function tallyOf(recordsIn: number, counter: string) {
+  return {
+    ...emptyTally(),
+    recordsIn,
+    recordsOut: recordsIn,
+    counters: [[counter, recordsIn] as [string, number]],
+  };
+}

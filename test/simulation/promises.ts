@@ -1,0 +1,218 @@
+import assert from 'node:assert/strict';
+import type { Activity } from '../../core/scheduler/types.ts';
+import { welcomes } from '../../core/scheduler/crew.ts';
+import type { Entry, JobEntry, OutcomeEntry } from '../../core/storage/entries.ts';
+import { byKey, fromBytes, keyOf, type Pair } from './model.ts';
+import type { Pc, Process, World } from './world.ts';
+
+const UNEXPLAINED_WAIT_MS_MAX = 2000;
+
+/** Watches a world, and sets its fault at the first step that breaks a promise. */
+export class Promises {
+  /** What somebody was told is safe. */
+  readonly acknowledged = new Map<string, Entry>();
+  readonly cancelled = new Set<string>();
+  /** Datasets that somebody has asked to delete. */
+  readonly deleted = new Set<string>();
+  /** Chunks whose copies a fault destroyed before anything promised them. */
+  readonly harmed = new Set<string>();
+  /** Whether any PC has failed tasks that it should have run. */
+  pcsFailed = false;
+  readonly #world: World;
+  readonly #jobs = new Map<string, JobEntry>();
+  readonly #outcomes = new Map<string, OutcomeEntry[]>();
+  readonly #copyCounts = new Map<Pc, number>();
+
+  constructor(world: World) {
+    this.#world = world;
+    world.started.on((process) => this.#watch(process));
+    world.attempted.on(({ process }) => this.#guard(() => this.#checkOrder(process)));
+    const { afterStep } = world.clock;
+    world.clock.afterStep = () => {
+      this.#guard(() => this.#checkStep());
+      afterStep();
+    };
+  }
+
+  acknowledge = (entry: Entry, copies: number) =>
+    this.#guard(() => {
+      const synced = [...this.#world.pcs.values()].filter(({ disk }) => disk.entries.has(entry.id)).length;
+      const excused = this.harmed.has(entry.id);
+      assert(
+        excused || synced >= Math.max(1, copies),
+        `${entry.kind} ${entry.id} was acknowledged with ${copies} copies, but is synced on ${synced}`,
+      );
+      if (synced > 0) this.acknowledged.set(entry.id, entry);
+      this.checkNothingLost();
+    });
+
+  /** The chunks that must have a good copy now. */
+  promisedChunks(): string[] {
+    const inUse = new Set<string>();
+    const chunks: string[] = [];
+    for (const entry of this.acknowledged.values()) {
+      if (entry.kind !== 'job' || this.#outcomes.has(entry.id)) continue;
+      chunks.push(entry.program.id);
+      for (const { dataset } of entry.inputs) inUse.add(dataset);
+    }
+    for (const entry of this.acknowledged.values()) {
+      if (entry.kind !== 'dataset') continue;
+      const kept = entry.name !== null && !this.deleted.has(entry.id);
+      if (kept || inUse.has(entry.id)) chunks.push(...entry.contents.chunks.map(({ id }) => id));
+    }
+    for (const outcomes of this.#outcomes.values()) {
+      const [standing] = outcomes.filter(({ result }) => result).sort((a, b) => (a.id < b.id ? -1 : 1));
+      chunks.push(...(standing?.result!.chunks.map(({ id }) => id) ?? []));
+    }
+    return chunks.filter((id) => !this.harmed.has(id));
+  }
+
+  /** Whether all that is promised would still be on some disk without this PC's, or without one chunk of it. */
+  canSpare(pc: Pc, chunk?: string): boolean {
+    const others = [...this.#world.pcs.values()].filter((other) => other !== pc);
+    const chunks = this.promisedChunks().filter((id) => id === (chunk ?? id));
+    const entries = chunk
+      ? []
+      : [...this.acknowledged.keys(), ...[...this.#outcomes.values()].flat().map(({ id }) => id)];
+    return (
+      chunks.every((id) => hasGoodCopy(others, id)) &&
+      entries.every((id) => others.some(({ disk }) => disk.entries.has(id)))
+    );
+  }
+
+  /** Promise 2. */
+  checkNothingLost() {
+    const pcs = [...this.#world.pcs.values()];
+    for (const id of this.promisedChunks())
+      assert(hasGoodCopy(pcs, id), `no disk has a good copy of chunk ${id}`);
+    for (const id of this.acknowledged.keys())
+      assert(
+        pcs.some(({ disk }) => disk.entries.has(id)),
+        `no disk has entry ${id}`,
+      );
+  }
+
+  #guard(check: () => void) {
+    try {
+      check();
+    } catch (error) {
+      this.#world.fault ??= error as Error;
+    }
+  }
+
+  #checkStep() {
+    const process = this.#world.acting;
+    if (!process || process.dead) return;
+    const { pc, executor } = process;
+    // A copy is removed only when a write of that PC's reaches its disk.
+    if (pc.disk.chunks.size < (this.#copyCounts.get(pc) ?? 0)) this.checkNothingLost();
+    this.#copyCounts.set(pc, pc.disk.chunks.size);
+    if (executor.running.size === 0) return;
+    // Promise 6.
+    const self = process.view.members.find(({ id }) => id === pc.id)!;
+    const live = [...executor.running.values()].filter(({ signal }) => !signal.aborted);
+    assert(live.length <= self.slots, `${pc.id} runs ${live.length} tasks in ${self.slots} slots`);
+    for (const { job } of live) {
+      assert(
+        welcomes({ ...self, own: [pc.id] }, job.entry),
+        `${pc.id} is ${self.availability} but runs job ${job.entry.id}`,
+      );
+    }
+  }
+
+  #checkOrder({ pc, handling, view }: Process) {
+    if (!handling) return;
+    const obeyed = `${pc.id} follows ${view.master} in epoch ${view.epoch}, but obeyed ${handling.from} in ${handling.body.epoch}`;
+    assert(handling.from === view.master && handling.body.epoch >= view.epoch, obeyed);
+  }
+
+  #watch(process: Process) {
+    const { pc, election, catalog } = process;
+    let epoch = Math.max(pc.memory?.epoch ?? 0, process.view.epoch);
+    election.cluster.onView((view) => {
+      const online = view.members.filter((member) => member.online).map(({ id }) => id);
+      if (this.#world.trace)
+        this.#world.note(`${pc.id} sees epoch ${view.epoch}, master ${view.master}, online ${online.join()}`);
+      this.#guard(() =>
+        assert(view.epoch >= epoch, `${pc.id} went back from epoch ${epoch} to ${view.epoch}`),
+      );
+      epoch = view.epoch;
+    });
+    catalog.onEntry((entry) => {
+      if (process.dead) return;
+      if (entry.kind === 'job') this.#jobs.set(entry.id, entry);
+      if (entry.kind === 'outcome') this.#guard(() => this.#checkOutcome(entry));
+    });
+    for (const entry of catalog.jobs()) this.#jobs.set(entry.id, entry);
+  }
+
+  /** Promise 4, as one PC's window would show it. */
+  watchWaits(process: Process) {
+    const idleSince = new Map<string, number>();
+    let last = 0;
+    return process.jobs.watch(({ jobs }: Activity) => {
+      const { now } = this.#world.clock;
+      if (now - last > 500) idleSince.clear();
+      last = now;
+      for (const job of jobs) {
+        const working =
+          job.map.running + job.reduce.running > 0 || job.map.done === 0 || job.fraction > 0.999;
+        if (working || job.waiting) idleSince.delete(job.id);
+        else if (!idleSince.has(job.id)) idleSince.set(job.id, now);
+        this.#guard(() => {
+          assert(
+            job.elapsedMs >= 0 && job.fraction >= 0 && job.fraction <= 1,
+            `odd progress: ${JSON.stringify(job)}`,
+          );
+          assert(
+            now - (idleSince.get(job.id) ?? now) < UNEXPLAINED_WAIT_MS_MAX,
+            `a job waits and does not say why: ${JSON.stringify(job)}`,
+          );
+        });
+      }
+    });
+  }
+
+  /** Promise 1. */
+  #checkOutcome(outcome: OutcomeEntry) {
+    const known = this.#outcomes.get(outcome.job) ?? [];
+    if (known.some(({ id }) => id === outcome.id)) return;
+    this.#world.note(`job ${outcome.job} ${outcome.state}`);
+    this.#outcomes.set(outcome.job, [...known, outcome]);
+    const { records, randomKeys, badRecord } = this.#world.models.get(outcome.job)!;
+    assert(outcome.durationMs >= 0, 'a job took less than no time');
+    if (outcome.state === 'cancelled')
+      return assert(this.cancelled.has(outcome.job), 'nobody cancelled the job');
+    if (outcome.state === 'failed') {
+      const deserved = outcome.failure!.code === 'job-threw' ? badRecord !== undefined : this.pcsFailed;
+      return assert(deserved, `a good job failed: ${outcome.failure!.message}`);
+    }
+    assert(badRecord === undefined, 'a job with a bad record succeeded');
+    const parts: Pair[][] = outcome.result!.chunks.map(
+      ({ id }) => fromBytes(this.#world.contents.get(id)!).pairs,
+    );
+    const { options } = this.#jobs.get(outcome.job)!;
+    const pairs = outcome.result!.parts!.inOrder ? parts.flat() : byKey(parts.flat());
+    const keys = new Map(pairs.map(([key, record]) => [record, key]));
+    const mapped = Array.from({ length: records }, (_, record): Pair => [
+      randomKeys ? keys.get(record)! : keyOf(record),
+      record,
+    ]);
+    assert.deepEqual(
+      pairs,
+      options.reducers === 0 ? mapped : byKey(mapped),
+      `job ${outcome.job} has a wrong result`,
+    );
+    const counters =
+      records === 0 ? [] : [['mapped', records], ...(options.reducers === 0 ? [] : [['reduced', records]])];
+    assert.deepEqual(
+      outcome.tally.counters.filter(([, count]) => count !== 0),
+      counters,
+      `job ${outcome.job} has wrong counters`,
+    );
+    assert.deepEqual([outcome.tally.recordsIn, outcome.tally.recordsOut], [records, records]);
+    this.checkNothingLost();
+  }
+}
+
+const hasGoodCopy = (pcs: Pc[], id: string) => pcs.some(({ disk }) => disk.chunks.get(id)?.corrupt === false);

@@ -1,0 +1,194 @@
+import assert from 'node:assert/strict';
+import type { Dataset } from '../../core/storage/entries.ts';
+import { FAULTS, retired } from './faults.ts';
+import { Promises } from './promises.ts';
+import { User } from './user.ts';
+import { World, type Process } from './world.ts';
+
+const STORM_MS = 12_000;
+/** Long enough for a benched PC to return, and for a held task to be tried again. */
+const RECOVERY_MS_MAX = 20 * 60_000;
+const CHECK_EVERY_MS = 250;
+
+export interface Run {
+  pcs: number;
+  steps: number;
+  simulatedMs: number;
+  faults: number;
+  succeeded: number;
+}
+
+/** One seed: a room, some users and a storm of faults. Then all is put right, and every job must end. */
+export async function simulate(seed: number, trace: World['trace'] = null): Promise<Run> {
+  const world = new World(seed);
+  world.trace = trace;
+  const { random, clock } = world;
+  const promises = new Promises(world);
+  const onRejection = (error: any) =>
+    void (world.fault ??= new Error('unhandled rejection', { cause: error }));
+  process.on('unhandledRejection', onRejection);
+  try {
+    const size = Math.floor(random.scale(2, 41));
+    world.repairAfterMs = random.pick([3000, 600_000]);
+    for (let count = 0; count < size; count++) {
+      const pc = world.add({ slots: random.int(1, 3), alwaysOn: random.chance(0.1) });
+      clock.at(random.scale(1, 1000), () => pc.process || retired.has(pc) || world.start(pc));
+    }
+    const actions = planUsers(world, promises);
+    const repairs = planFaults(world, promises);
+    await clock.run(
+      STORM_MS,
+      () => actions.pending === 0 && unfinished(world, promises).length === 0 && clock.steps % 64 === 0,
+    );
+    repairs.all();
+    await recover(world, promises);
+    const [{ catalog }] = world.running;
+    const succeeded = catalog.jobs().filter(({ id }) => catalog.outcome(id)?.state === 'succeeded').length;
+    return { pcs: size, steps: clock.steps, simulatedMs: clock.now, faults: repairs.struck, succeeded };
+  } finally {
+    process.off('unhandledRejection', onRejection);
+  }
+}
+
+function planUsers(world: World, promises: Promises) {
+  const { random, clock } = world;
+  const user = new User(world);
+  user.onAcknowledged = promises.acknowledge;
+  const actions = { pending: 0 };
+  /** A user may be refused, but only with a message. */
+  const later = (ms: number, act: (at: Process) => Promise<unknown>) => {
+    actions.pending++;
+    clock.at(clock.now + ms, () => {
+      const at = random.pick(world.running.filter((process) => !process.backlog));
+      if (!at) return void actions.pending--;
+      act(at)
+        .catch((error) => {
+          world.note(`${at.pc.id} is refused: ${error}`);
+          if (error.name !== 'UserError' && !at.dead) world.fault ??= error;
+        })
+        .finally(() => actions.pending--);
+    });
+  };
+  const submit = async (at: Process, dataset: Dataset) => {
+    const records = dataset.contents.chunks.reduce((total, chunk) => total + chunk.records, 0);
+    const model = {
+      mapMs: random.scale(20, 1500),
+      reduceMs: random.scale(20, 2500),
+      spread: 0.5,
+      randomKeys: random.chance(0.4),
+      badRecord: records > 0 && random.chance(0.05) ? random.int(0, records - 1) : undefined,
+    };
+    const traits = { partition: random.pick(['hash', 'range'] as const), splits: random.int(1, 12) };
+    const options = {
+      reducers: random.int(0, 5),
+      backupTasks: random.chance(0.8),
+      maxPcs: random.chance(0.1) ? 2 : undefined,
+    };
+    const { id } = await user.submit(at, dataset, model, { traits, options });
+    if (random.chance(0.3)) promises.watchWaits(at);
+    if (random.chance(0.12)) {
+      later(random.scale(1, 6000), async (other) => {
+        promises.cancelled.add(id);
+        await other.jobs.cancel(id);
+      });
+    }
+  };
+  for (let count = random.int(1, 3); count > 0; count--) {
+    later(random.scale(300, 5000), async (at) => {
+      const chunks = random.chance(0.03) ? 0 : random.int(1, 4);
+      const dataset = await user.put(at, {
+        chunks,
+        chunkBytes: Math.round(random.scale(1e3, 1e7)),
+        named: random.chance(0.7),
+      });
+      await submit(at, dataset);
+      if (dataset.name === null || !random.chance(0.25)) return;
+      promises.deleted.add(dataset.id);
+      await user.add(at, { kind: 'deletion', id: world.newId(), at: 0, target: dataset.id });
+    });
+  }
+  return actions;
+}
+
+function planFaults(world: World, promises: Promises) {
+  const { random, clock } = world;
+  const open = new Set<() => void>();
+  const planned: (() => void)[] = [];
+  // Each seed draws on only some kinds, so that one kind can pile up without the others hiding what it does.
+  const kinds = Object.values(FAULTS).filter(() => random.chance(0.4));
+  const storm = {
+    struck: 0,
+    all() {
+      for (const stop of planned) stop();
+      for (const repair of open) repair();
+      open.clear();
+      for (const pc of world.pcs.values())
+        if (pc.profile.availability !== 'free') world.setProfile(pc, { availability: 'free' });
+    },
+  };
+  const strike = () => {
+    const pcs = [...world.pcs.values()].filter((pc) => !retired.has(pc));
+    const anyone = random.pick(pcs);
+    const busy = world.running.filter(({ executor }) => executor.files.size > 0).map(({ pc }) => pc);
+    const master = world.pcs.get(anyone.process?.view.master ?? '');
+    const pc = random.pick([anyone, random.pick(busy), master]) ?? anyone;
+    if (retired.has(pc)) return;
+    const repair = random.pick(kinds)(world, pc, promises);
+    storm.struck++;
+    if (!repair) return;
+    open.add(repair);
+    clock.at(clock.now + random.scale(200, 12_000), () => open.delete(repair) && repair());
+  };
+  for (let count = kinds.length > 0 ? random.int(2, 16) : 0; count > 0; count--) {
+    planned.push(clock.at(300 + random() ** 1.5 * (STORM_MS - 1000), strike));
+  }
+  return storm;
+}
+
+function unfinished(world: World, promises: Promises): string[] {
+  const { running } = world;
+  const jobs = [...promises.acknowledged.values()].filter(({ kind }) => kind === 'job');
+  return jobs
+    .map(({ id }) => id)
+    .filter((id) => running.length === 0 || !running.every(({ catalog }) => catalog.outcome(id)));
+}
+
+/** What is not yet as it should be once the faults are over. */
+function unsettled(world: World, promises: Promises, expected: number): string | undefined {
+  const { running } = world;
+  if (running.length < expected) return 'some PCs are off';
+  const [first] = running;
+  if (running.some(({ view }) => view.master !== first.view.master))
+    return 'the PCs follow different masters';
+  const [job] = unfinished(world, promises);
+  if (job) return `job ${job} has not ended on every PC`;
+  for (const { pc, catalog, executor } of running) {
+    if (executor.files.size + executor.running.size > 0) return `${pc.id} still has a job's files or tasks`;
+    const missing = [...promises.acknowledged.keys()].find((id) => !pc.disk.entries.has(id));
+    if (missing) return `${pc.id} lacks entry ${missing}`;
+    if (catalog.jobs().some(({ id }) => catalog.outcome(id)?.id !== first.catalog.outcome(id)?.id)) {
+      return `${pc.id} and ${first.pc.id} disagree on an outcome`;
+    }
+  }
+  return undefined;
+}
+
+/** Promise 3: jobs end, even if one PC, the master included, now goes for good. */
+async function recover(world: World, promises: Promises) {
+  const { clock, random } = world;
+  const present = () => [...world.pcs.values()].filter((pc) => !retired.has(pc));
+  if (random.chance(0.3) && present().length > 1) {
+    const pc = world.pcs.get(random.pick(world.running)?.view.master ?? '');
+    if (pc && !retired.has(pc) && promises.canSpare(pc)) {
+      world.kill(pc, { powerCut: random.chance(0.5) });
+      retired.add(pc);
+    }
+  }
+  const deadline = clock.now + RECOVERY_MS_MAX;
+  for (;;) {
+    await clock.run(CHECK_EVERY_MS);
+    const problem = unsettled(world, promises, present().length);
+    if (!problem) return promises.checkNothingLost();
+    assert(clock.now < deadline, `long after the last fault, ${problem}`);
+  }
+}

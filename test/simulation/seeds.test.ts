@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { simulate } from './scenario.ts';
+
+test('no promise is broken in 100 seeded storms', async () => {
+  let succeeded = 0;
+  for (let seed = 1; seed <= 100; seed++) {
+    const run = await simulate(seed).catch((cause) => {
+      throw new Error(`Replay it with: npm run simulate -- --seed ${seed}`, { cause });
+    });
+    succeeded += run.succeeded;
+  }
+  expect(succeeded).toBeGreaterThan(100);
+});
+
+test('a seed replays the same story', async () => {
+  const stories: string[][] = [[], []];
+  for (const story of stories) await simulate(7, (line) => story.push(line));
+  expect(stories[0].length).toBeGreaterThan(100);
+  expect(stories[1]).toEqual(stories[0]);
+});

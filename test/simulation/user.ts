@@ -1,0 +1,90 @@
+import { jobOptionsSchema, type JobOptions, type Traits } from '../../core/job/types.ts';
+import type { Dataset, Entry, JobEntry } from '../../core/storage/entries.ts';
+import { toBytes, type JobModel } from './model.ts';
+import type { Process, World } from './world.ts';
+
+export const never = new AbortController().signal;
+
+/** What a person at a PC does, in the way that the local API does it. */
+export class User {
+  /** Hears of each entry as it is acknowledged, with the number of copies that the user is told. */
+  onAcknowledged: (entry: Entry, copies: number) => void = () => {};
+  readonly #world: World;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  async put(
+    at: Process,
+    { chunks = 2, recordsEach = 6, chunkBytes = 1e5, named = true } = {},
+  ): Promise<Dataset> {
+    const id = this.#world.newId();
+    using deposit = at.storage.deposit(id, { provisional: true });
+    const contents: Dataset['contents'] = { reading: { format: 'lines' }, files: 1, chunks: [] };
+    const homes: Dataset['homes'] = {};
+    for (let number = 0; number < chunks; number++) {
+      const content = toBytes({
+        id,
+        records: Array.from({ length: recordsEach }, (_, n) => number * recordsEach + n),
+      });
+      const { path, ...chunk } = at.pc.disk.seal(content, chunkBytes, recordsEach);
+      homes[chunk.id] = await deposit.add({ ...chunk, path }, never);
+      contents.chunks.push(chunk);
+    }
+    return await this.add(at, {
+      kind: 'dataset',
+      id,
+      at: at.runtime.wallClock(),
+      name: named ? id : null,
+      owner: personAt(at),
+      contents,
+      homes,
+    });
+  }
+
+  async submit(
+    at: Process,
+    dataset: Dataset,
+    model: Partial<JobModel> = {},
+    { traits, options, by }: { traits?: Partial<Traits>; options?: Partial<JobOptions>; by?: string } = {},
+  ): Promise<JobEntry> {
+    const id = this.#world.newId();
+    const records = dataset.contents.chunks.reduce((total, chunk) => total + chunk.records, 0);
+    this.#world.models.set(id, { records, mapMs: 200, reduceMs: 200, ...model });
+    using deposit = at.storage.deposit(id, { provisional: true });
+    const { chunk, holders } = await deposit.addBlob(toBytes({ program: id }), never);
+    return await this.add(at, {
+      kind: 'job',
+      id,
+      at: at.runtime.wallClock(),
+      name: 'job',
+      owner: personAt(at, by),
+      program: chunk,
+      homes: { [chunk.id]: holders },
+      traits: {
+        inputs: { '': {} },
+        sides: {},
+        partition: 'hash',
+        combines: false,
+        reduces: true,
+        programs: [],
+        ...traits,
+      },
+      options: jobOptionsSchema.parse(options ?? {}),
+      inputs: [{ name: '', dataset: dataset.id }],
+      sides: [],
+      resultName: null,
+    });
+  }
+
+  async add<Added extends Entry>(at: Process, entry: Added): Promise<Added> {
+    const copies = await at.catalog.add(entry);
+    if (at.dead) return new Promise(() => {});
+    this.#world.note(`${at.pc.id} acknowledges ${entry.kind} ${entry.id} with ${copies} copies`);
+    this.onAcknowledged(entry, copies);
+    return entry;
+  }
+}
+
+const personAt = ({ pc }: Process, name = 'user') => ({ id: name, name, pc: pc.id });
