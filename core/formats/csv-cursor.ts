@@ -9,6 +9,7 @@ import { isMissing, readNumber, readPlainNumber, type DecimalMark } from './numb
 type Row = Record<string, unknown>;
 type BuildRow = (cursor: CsvCursor) => Row;
 
+const POINT = 0x2e;
 const LONG_DECIMAL = /^-?\d+\.\d+(?:e[+-]?\d+)?$/i;
 
 export class CsvCursor extends CsvScanner implements Cursor<Row> {
@@ -17,7 +18,7 @@ export class CsvCursor extends CsvScanner implements Cursor<Row> {
   readonly #build: BuildRow;
 
   constructor(block: Block, select?: Select) {
-    super(decodeText(block.bytes), block.line, block.layout);
+    super(decodeText(block.bytes), block.line, block.layout, block.bytes);
     this.#columns = block.layout.columns ?? [];
     this.#decimals = block.layout.decimals ?? '';
     this.#build = rowBuilder(block, select);
@@ -29,22 +30,32 @@ export class CsvCursor extends CsvScanner implements Cursor<Row> {
   }
 
   number(index: number): number | null {
-    const value = this.auto(index);
+    const plain = this.#plainNumber(index);
+    if (!Number.isNaN(plain)) return plain;
+    const value = this.#readLoosely(index);
     if (typeof value !== 'string') return typeof value === 'bigint' ? Number(value) : value;
     if (isMissing(value)) return null;
     throw this.#badCell(index, 'is not a number. Correct the cell or empty it.');
   }
 
   auto(index: number): number | bigint | string | null {
-    const mark = (this.#decimals[index] ?? '.') as DecimalMark;
+    const plain = this.#plainNumber(index);
+    return Number.isNaN(plain) ? this.#readLoosely(index) : plain;
+  }
+
+  #plainNumber(index: number): number {
     const start = this.edges[2 * index]!;
-    const plain = readPlainNumber(
+    const end = this.edges[2 * index + 1]!;
+    return readPlainNumber(
       this.source,
       start < 0 ? ~start : start,
-      this.edges[2 * index + 1]!,
-      mark === '.',
+      end,
+      this.#decimals.charCodeAt(index) === POINT,
     );
-    if (!Number.isNaN(plain)) return plain;
+  }
+
+  #readLoosely(index: number): number | bigint | string | null {
+    const mark = this.#decimals[index] as DecimalMark;
     const cell = this.cell(index);
     if (cell.trim() === '') return null;
     if (mark === '.' && LONG_DECIMAL.test(cell)) return Number(cell);

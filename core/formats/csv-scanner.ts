@@ -1,4 +1,5 @@
 // The one CSV parser. It finds rows and the offsets of their cells, and makes a string only when asked.
+import { findByte, SEARCH_BYTES } from './byte-search.ts';
 import type { Layout } from './chunk-index.ts';
 import { indexOrEnd, LineEnds } from './line-ends.ts';
 import { Scanner, type Stretch } from './scanner.ts';
@@ -13,19 +14,24 @@ export type Dialect = Pick<Layout, 'separator' | 'padded' | 'noQuotes' | 'totals
 
 export class CsvScanner extends Scanner {
   /** Each cell's start and end. A quoted cell's start is stored as its bitwise complement. */
-  protected edges = new Int32Array(16);
+  protected edges = new Int32Array(4 * SEARCH_BYTES);
   readonly #separator: string;
   readonly #separatorCode: number;
   readonly #padded: boolean;
   readonly #totalsLine: number;
   readonly #ends: LineEnds;
+  readonly #ascii: DataView | undefined;
   /** Zero until the row is split. */
   #cells = 0;
   #nextQuote: number;
   #nextSeparator = -1;
 
-  constructor(source: string, line: number, { separator = ',', padded, noQuotes, totalsLine }: Dialect) {
+  /** `bytes` are the text's own, and make splitting faster. */
+  constructor(source: string, line: number, dialect: Dialect, bytes?: Buffer) {
     super(source, line);
+    const { separator = ',', padded, noQuotes, totalsLine } = dialect;
+    const searchable = bytes?.length === source.length && Buffer.byteLength(separator) === 1;
+    this.#ascii = searchable ? new DataView(bytes.buffer, bytes.byteOffset, bytes.length) : undefined;
     this.#separator = separator;
     this.#separatorCode = separator.charCodeAt(0);
     this.#padded = padded ?? false;
@@ -49,6 +55,7 @@ export class CsvScanner extends Scanner {
   split(): number {
     if (this.#cells > 0) return this.#cells;
     const { end, source } = this;
+    if (this.#ascii && end + SEARCH_BYTES <= source.length) return this.#splitBytes(this.#ascii);
     const separator = this.#separator;
     let at = this.start;
     let next = this.#nextSeparator < at ? indexOrEnd(source, separator, at) : this.#nextSeparator;
@@ -76,13 +83,37 @@ export class CsvScanner extends Scanner {
     return cells;
   }
 
+  #splitBytes(bytes: DataView): number {
+    const { start, end } = this;
+    const pattern = Math.imul(this.#separatorCode, 0x01010101);
+    let slot = 0;
+    this.edges[0] = start;
+    for (let at = start; at < end; at += SEARCH_BYTES) {
+      const edges = slot + 2 * SEARCH_BYTES + 2 > this.edges.length ? this.#growEdges() : this.edges;
+      let found = findByte(bytes, at, pattern);
+      if (end - at < SEARCH_BYTES) found &= ~(-1 << (end - at));
+      while (found !== 0) {
+        const lowest = found & ((0 - found) | 0);
+        const separator = at + 31 - Math.clz32(lowest);
+        edges[slot + 1] = separator;
+        edges[slot + 2] = separator + 1;
+        slot += 2;
+        found ^= lowest;
+      }
+    }
+    this.edges[slot + 1] = end;
+    return (this.#cells = (slot >> 1) + 1);
+  }
+
+  #growEdges(): Int32Array<ArrayBuffer> {
+    const larger = new Int32Array(2 * this.edges.length);
+    larger.set(this.edges);
+    return (this.edges = larger);
+  }
+
   #addCell(start: number, end: number): void {
     const slot = 2 * this.#cells++;
-    if (slot === this.edges.length) {
-      const larger = new Int32Array(2 * slot);
-      larger.set(this.edges);
-      this.edges = larger;
-    }
+    if (slot === this.edges.length) this.#growEdges();
     this.edges[slot] = start;
     this.edges[slot + 1] = end;
   }
