@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { decode, encode, MESSAGE_BYTES_MAX } from '../network/codec.ts';
 import { Emitter, type Log } from '../runtime.ts';
+import type { Pc } from './election/messages.ts';
 import type { RosterView } from './election/state.ts';
 import { Inbox } from './inbox.ts';
 import type { Order } from './thread-messages.ts';
@@ -19,6 +20,11 @@ const envelopeSchema = z.tuple([z.string(), z.unknown()]);
 
 /** Changes how a PC is shown, or with null hides it. */
 export type Relabel = (member: Member) => Member | null;
+
+function withoutContact(pc: Pc): Member {
+  const { contact: _contact, ...member } = pc;
+  return member;
+}
 
 /** Clones share a host name. The first of a name keeps it, and the others get a piece of their id. */
 export function withDistinctNames(members: Member[]): Member[] {
@@ -108,7 +114,7 @@ export class ClusterFront implements Cluster {
 
   show(roster: RosterView): void {
     this.#roster = roster;
-    const members = roster.members.flatMap(({ contact: _, ...member }) => this.#relabel(member) ?? []);
+    const members = roster.members.flatMap((pc) => this.#relabel(withoutContact(pc)) ?? []);
     const view = { ...roster, members: withDistinctNames(members) };
     if (isDeepStrictEqual(view, this.#view)) return;
     this.#view = view;

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { UserError } from '../errors.ts';
 import { builtPath } from '../installed.ts';
 import {
   addressText,
@@ -25,6 +24,7 @@ import type { Pc } from './election/messages.ts';
 import type { RosterView } from './election/state.ts';
 import { ClusterFront } from './front.ts';
 import { MemoryFile } from './memory-file.ts';
+import { answerReachChecks } from './reach.ts';
 import type { Order, Report, ThreadInit } from './thread-messages.ts';
 import { profileSchema, type NodeId, type Profile } from './types.ts';
 
@@ -64,6 +64,7 @@ export class Network implements AsyncDisposable {
   readonly cluster: ClusterFront;
   readonly bulk: BulkChannel;
   readonly listen: string;
+  readonly startedAt = performance.now();
   readonly #init: NetworkInit;
   readonly #runtime: Runtime;
   readonly #peers: Address[];
@@ -129,7 +130,7 @@ export class Network implements AsyncDisposable {
         else void this.bulk.admit(socket, certificate);
       }),
     );
-    this.bulk.route('ping', async (_, response) => void response.end());
+    answerReachChecks(this.cluster, this.bulk);
     answer(this.cluster, codeChanged, (_, from) => {
       const contact = this.cluster.roster.members.find((pc) => pc.id === from)?.contact;
       const hosts = hostsToTry(contact?.hosts ?? [], this.listen);
@@ -152,14 +153,11 @@ export class Network implements AsyncDisposable {
     });
   }
 
-  /** Gives a new join code to every PC but these. Resolves with those that have it already. */
-  changeCode(removed: NodeId[]): Promise<NodeId[]> {
+  /** Gives a new join code to these PCs and no others. Resolves with those that have it already. */
+  changeCode(heirs: NodeId[]): Promise<NodeId[]> {
     return this.#inTurn(async () => {
       const { self, members } = this.cluster.roster;
-      if (removed.includes(self)) {
-        throw new UserError('cannot-remove-self', 'A PC cannot remove itself. Do this from another PC.');
-      }
-      const staying = members.filter((pc) => !removed.includes(pc.id));
+      const staying = members.filter((pc) => heirs.includes(pc.id));
       await this.#accept(
         nextOffer(
           this.#membership,

@@ -2,7 +2,9 @@ import { constants } from 'node:os';
 import { Command } from 'commander';
 import { toProblem, UserError } from '../../core/errors.ts';
 import { VERSION } from '../../core/installed.ts';
+import { addAdminCommands } from './admin.ts';
 import { addDataCommands } from './data.ts';
+import { addDoctorCommand } from './doctor.ts';
 import { addJobCommands } from './jobs.ts';
 import { addNodeCommands } from './node.ts';
 import { addRunCommand } from './run.ts';
@@ -52,6 +54,8 @@ program.commandsGroup('Data:');
 addDataCommands(program);
 program.commandsGroup('The cluster:');
 addNodeCommands(program);
+addAdminCommands(program);
+addDoctorCommand(program);
 addServiceCommands(program);
 
 const exitCode = await program

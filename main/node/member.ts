@@ -1,6 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { adminCalls, followAdmin } from '../../core/api/admin.ts';
 import type { CallGroup } from '../../core/api/call-group.ts';
+import { doctorCalls } from '../../core/api/doctor.ts';
 import { createRoutes } from '../../core/api/routes.ts';
 import type { Routes } from '../../core/api/server.ts';
 import { followRoomPolicy, settingsCalls } from '../../core/api/settings.ts';
@@ -36,6 +38,7 @@ export async function startMember({
   log,
   firstRun,
   extraCalls,
+  rejoin,
 }: MemberInit): Promise<Member> {
   await using stack = new AsyncDisposableStack();
   const { join: code, listen, port, peers, storageFolder } = settings.current();
@@ -57,6 +60,7 @@ export async function startMember({
     inProcess: false,
   });
   const { cluster, catalog, runtime, executor } = workshop;
+  if (network) stack.defer(followAdmin(network, catalog, log));
   stack.defer(followRoomPolicy(catalog, settings));
   stack.defer(settings.onChange((changed) => cluster.updateProfile(chosenProfile(changed))));
   const guest = stack.use(
@@ -64,6 +68,8 @@ export async function startMember({
   );
   const routes = createRoutes(workshop, stack.use(startVitals(workshop, folder)), !membership, {
     ...settingsCalls(workshop, settings, guest),
+    ...adminCalls(workshop, { home, listen, network, rejoin }),
+    ...doctorCalls(workshop, network),
     demo: () => null,
     ...extraCalls,
   });

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { NodeId } from '../types.ts';
 import { awaitOther, giveVerdict, hearVerdict, startDoubt } from './doubt.ts';
+import { becomeMaster } from './leading.ts';
 import type { Message, MessageOf } from './messages.ts';
 import { askToJoin, disconnect, send, type Following, type State } from './state.ts';
 
@@ -89,7 +90,12 @@ const hasLostMaster = (state: State, role: Following): boolean =>
 function hearReferral(state: State, role: Following, from: NodeId, referral: MessageOf<'referral'>): void {
   const { id } = referral.master;
   const sentOn = from === role.master || from === state.joining?.id;
-  if (id === state.self.id || id === role.master) return;
+  if (id === state.self.id || id === role.master) {
+    if (!sentOn) return;
+    // Masters have yielded to each other in a ring. At least one has a lower id than the one that follows it.
+    if (id === state.self.id && id < from) return becomeMaster(state, new Set());
+    return askToJoin(state, role.master);
+  }
   if (sentOn || (role.doubt && !state.joining && referral.epoch > state.epoch)) {
     askToJoin(state, id);
     if (from === role.master) awaitOther(state, role, id);

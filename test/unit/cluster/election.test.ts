@@ -27,6 +27,15 @@ test.each([2, 4, 40])('%i nodes started at once agree within 3 s', (count) => {
   }
 });
 
+test('nodes of the very same age do not wait for each other in a ring', () => {
+  for (let seed = 1; seed <= 300; seed++) {
+    const lab = room({ seed, delayMaxMs: seed % 2 ? 0.5 : 30 });
+    const ids = names(3 + (seed % 6));
+    for (const id of ids) lab.start(id);
+    expect(lab.settle(ids), `seed ${seed}`).toBeLessThan(2000);
+  }
+});
+
 test('a working master keeps its place and its epoch when others join or restart', () => {
   const lab = room();
   lab.start('z');

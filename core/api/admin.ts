@@ -1,0 +1,172 @@
+import type { Network } from '../cluster/network.ts';
+import type { Member, NodeId } from '../cluster/types.ts';
+import { UserError } from '../errors.ts';
+import { createCluster, joinCluster } from '../network/membership.ts';
+import { listenForClusters } from '../network/nearby.ts';
+import type { Log, Stop } from '../runtime.ts';
+import type { Catalog } from '../storage/types.ts';
+import { adminSchemas, type AdminAnswers } from './admin-calls.ts';
+import { callGroup, requireAdmin, type CallGroup, type Handlers } from './call-group.ts';
+import { findPc } from './find-pc.ts';
+import type { Services } from './services.ts';
+
+const CLUSTER_NAME = 'cluster-name';
+
+export interface AdminInit {
+  home: string;
+  listen: string | null;
+  /** Undefined until the first run is done. */
+  network: Network | undefined;
+  /** Restarts the node's services with the saved membership. */
+  rejoin(): Promise<void>;
+}
+
+type Calls = Handlers<typeof adminSchemas, AdminAnswers>;
+
+function textAt(catalog: Catalog, key: string): string | null {
+  const value = catalog.setting(key);
+  return typeof value === 'string' ? value.slice(0, 255) : null;
+}
+
+/** Applies the admin's names and forgotten PCs, which are catalog settings, to this node's view. */
+export function followAdmin(network: Network, catalog: Catalog, log: Log): Stop {
+  const set = (key: string, value: string | boolean): void =>
+    void catalog
+      .set(key, value)
+      .catch((error: unknown) => log.warn({ error, key }, 'could not save a setting'));
+  const forgottenHere = `forgotten/${network.self.id}`;
+  const apply = (): void => {
+    network.advertiseAs(textAt(catalog, CLUSTER_NAME));
+    network.cluster.relabel((pc) => {
+      if (!pc.online && catalog.setting(`forgotten/${pc.id}`) === true) return null;
+      return { ...pc, name: textAt(catalog, `name/${pc.id}`) ?? pc.name };
+    });
+    if (catalog.setting(forgottenHere) === true) set(forgottenHere, false);
+  };
+  const { name } = network.membership;
+  if (name !== null && textAt(catalog, CLUSTER_NAME) === null) set(CLUSTER_NAME, name);
+  apply();
+  return catalog.onEntry((entry) => {
+    if (entry.kind === 'setting' && /^(name\/|forgotten\/|cluster-name$)/.test(entry.key)) apply();
+  });
+}
+
+function requireNetwork({ network }: AdminInit): Network {
+  if (network) return network;
+  throw new UserError('no-cluster', 'This PC is not in a cluster yet. Create or join one first.');
+}
+
+function clusterName({ catalog, cluster }: Services, network: Network): string {
+  const { master, members } = cluster.view();
+  return (
+    textAt(catalog, CLUSTER_NAME) ?? network.membership.name ?? members.find((pc) => pc.id === master)!.name
+  );
+}
+
+async function requireOtherCopies(
+  { catalog, storage }: Services,
+  leaving: Member[],
+  signal: AbortSignal,
+): Promise<void> {
+  const isLeaving = (id: NodeId): boolean => leaving.some((pc) => pc.id === id);
+  for (const { name, contents, homes } of catalog.datasets()) {
+    const ids = contents.chunks.map(({ id }) => id);
+    const located = await storage.locate(ids, signal);
+    const stranded = ids.some((id) => {
+      const holders = located.get(id)?.length ? located.get(id)! : (homes[id] ?? []);
+      return holders.length > 0 && holders.every(isLeaving);
+    });
+    if (!stranded) continue;
+    const pcs = leaving.map((pc) => pc.name).join(', ');
+    const message = `Part of the dataset "${name}" is only on ${pcs}. Drain first with \`labreduce drain\`, or give that data up with --force.`;
+    throw new UserError('pc-holds-data', message, { dataset: name, pcs });
+  }
+}
+
+function membershipCalls(
+  services: Services,
+  init: AdminInit,
+): Pick<
+  Calls,
+  'nearbyClusters' | 'createCluster' | 'joinCluster' | 'clusterName' | 'invite' | 'changeJoinCode'
+> {
+  return {
+    async nearbyClusters(_, { signal }) {
+      const beacons = await listenForClusters(init.listen, signal);
+      return beacons.map(({ cluster, name, size }) => ({ id: cluster, name, pcs: size }));
+    },
+    async createCluster({ name }, caller) {
+      requireAdmin(caller, 'create a cluster');
+      // A second click must not replace the only copy of a working cluster's code.
+      if (init.network) throw new UserError('in-cluster', 'This PC is in a cluster already.');
+      const { code } = await createCluster(init.home, name);
+      await init.rejoin();
+      return { name, code };
+    },
+    async joinCluster({ code }, caller) {
+      requireAdmin(caller, 'move this PC to another cluster');
+      const { enrolment } = await joinCluster(init.home, code);
+      if (enrolment !== init.network?.membership.enrolment) await init.rejoin();
+      return null;
+    },
+    clusterName: () => (init.network ? clusterName(services, init.network) : null),
+    invite(_, caller) {
+      requireAdmin(caller, 'see the join code');
+      const network = requireNetwork(init);
+      return { name: clusterName(services, network), code: network.membership.code };
+    },
+    async changeJoinCode({ remove, force }, caller) {
+      requireAdmin(caller, 'remove PCs or change the join code');
+      const network = requireNetwork(init);
+      const view = services.cluster.view();
+      const leaving = remove.map((pc) => findPc(view, pc));
+      if (leaving.some((pc) => pc.id === view.self)) {
+        throw new UserError('cannot-remove-self', 'A PC cannot remove itself. Do this from another PC.');
+      }
+      if (leaving.length > 0 && !force) await requireOtherCopies(services, leaving, caller.signal);
+      // Only the PCs on the map get the code: a forgotten one would come back unseen.
+      const staying = view.members.filter((pc) => !leaving.includes(pc));
+      const told = await network.changeCode(staying.map((pc) => pc.id));
+      const waiting = staying.filter((pc) => !told.includes(pc.id)).map((pc) => pc.name);
+      return { code: network.membership.code, waiting };
+    },
+  };
+}
+
+export function adminCalls(services: Services, init: AdminInit): CallGroup {
+  const { cluster, catalog } = services;
+  return callGroup<typeof adminSchemas, AdminAnswers>(adminSchemas, {
+    ...membershipCalls(services, init),
+    async renameCluster({ name }, caller) {
+      requireAdmin(caller, 'rename the cluster');
+      await catalog.set(CLUSTER_NAME, name);
+      return null;
+    },
+    async renamePc({ pc, name }, caller) {
+      requireAdmin(caller, 'rename PCs');
+      const { id } = findPc(cluster.view(), pc);
+      if (cluster.view().members.some((other) => other.name === name && other.id !== id)) {
+        throw new UserError('pc-name-taken', `Another PC is called "${name}". Choose another name.`, {
+          name,
+        });
+      }
+      await catalog.set(`name/${id}`, name);
+      return null;
+    },
+    async pausePc({ pc, paused }, caller) {
+      requireAdmin(caller, 'pause or resume PCs');
+      await catalog.set(`pause/${findPc(cluster.view(), pc).id}`, paused);
+      return null;
+    },
+    pausedPcs: () =>
+      cluster.view().members.flatMap(({ id }) => (catalog.setting(`pause/${id}`) === true ? [id] : [])),
+    async forgetPc({ pc }, caller) {
+      requireAdmin(caller, 'forget PCs');
+      const { id, name, online } = findPc(cluster.view(), pc);
+      if (online)
+        throw new UserError('pc-online', `${name} is on. To shut it out, remove it instead.`, { pc: name });
+      await catalog.set(`forgotten/${id}`, true);
+      return null;
+    },
+  });
+}
