@@ -1,0 +1,70 @@
+import useSWR, { type SWRConfiguration, type SWRResponse } from 'swr';
+import type { Problem } from '../../core/errors.ts';
+import type { DownloadOptions } from '../../core/api/calls.ts';
+import type { Answer, CallName, Input } from './calls.ts';
+
+/** The node's refusal, or ours when it cannot be reached. */
+export class Refused extends Error implements Problem {
+  readonly code: string;
+  readonly detail: Problem['detail'];
+
+  constructor({ code, message, detail }: Problem) {
+    super(message);
+    this.code = code;
+    this.detail = detail;
+  }
+}
+
+export const UNREACHABLE: Problem = { code: 'node-unreachable', message: '' };
+
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Refused) return error;
+  return { code: 'unexpected', message: error instanceof Error ? error.message : String(error) };
+}
+
+/** Moves the token out of the address, where a projector or a bookmark would give it away. */
+function takeToken(): boolean {
+  const given = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (given === null) return false;
+  sessionStorage.setItem('token', given);
+  history.replaceState(null, '', '#/');
+  return true;
+}
+
+takeToken();
+addEventListener('hashchange', () => takeToken() && location.reload());
+
+export const token = sessionStorage.getItem('token') ?? '';
+
+export function post(name: string, input: unknown): Promise<Response> {
+  return fetch(`/api/${name}`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    body: JSON.stringify(input),
+  }).catch(() => Promise.reject(new Refused(UNREACHABLE)));
+}
+
+export async function call<Name extends CallName>(name: Name, input: Input<Name>): Promise<Answer<Name>> {
+  const response = await post(name, input);
+  const body: unknown = await response.json();
+  if (!response.ok) throw new Refused(body as Problem);
+  return body as Answer<Name>;
+}
+
+/** The answer to a call, kept while it is on screen. With a null input, nothing is asked. */
+export function useCall<Name extends CallName>(
+  name: Name,
+  input: Input<Name> | null,
+  options?: SWRConfiguration<Answer<Name>>,
+): SWRResponse<Answer<Name>, unknown> {
+  return useSWR<Answer<Name>>(input && [name, input], () => call(name, input!), {
+    revalidateOnFocus: false,
+    shouldRetryOnError: false,
+    dedupingInterval: 200,
+    ...options,
+  });
+}
+
+export function downloadUrl(options: DownloadOptions): string {
+  return `/api/download?${new URLSearchParams({ options: JSON.stringify(options), token })}`;
+}

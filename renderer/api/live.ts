@@ -1,0 +1,57 @@
+import { mutate } from 'swr';
+import { create } from 'zustand';
+import type { Events, Session } from '../../core/api/calls.ts';
+import { post, token } from './client.ts';
+
+const RETRY_MS = 500;
+
+interface Live extends Pick<Events, 'cluster' | 'datasets' | 'jobs'> {
+  /** `locked`: the node is there, but does not accept this window's token. */
+  link: 'connecting' | 'open' | 'reconnecting' | 'locked';
+  session: Session;
+}
+
+/** What changes seldom. The pages are shown only once all of it has arrived. */
+export const useLive = create<Live>(() => ({ link: 'connecting' }) as Live);
+
+/** What changes many times a second. Canvases read it directly, and components select small parts. */
+export const usePulse = create<Pick<Events, 'activity' | 'vitals'>>(() => ({
+  activity: { jobs: [], pcs: [] },
+  vitals: {},
+}));
+
+export function hasArrived({ session, cluster, datasets, jobs }: Partial<Live>): boolean {
+  return Boolean(session && cluster && datasets && jobs);
+}
+
+function streamEvents(session: Session): Promise<void> {
+  const events = new EventSource(`/api/events?${new URLSearchParams({ token })}`);
+  for (const name of ['cluster', 'datasets', 'jobs']) {
+    events.addEventListener(name, ({ data }) => useLive.setState({ [name]: JSON.parse(data) }));
+  }
+  for (const name of ['activity', 'vitals']) {
+    events.addEventListener(name, ({ data }) => usePulse.setState({ [name]: JSON.parse(data) }));
+  }
+  events.onopen = () => {
+    useLive.setState({ link: 'open', session });
+    void mutate(() => true);
+  };
+  return new Promise((resolve) => {
+    events.onerror = () => resolve(events.close());
+  });
+}
+
+/** Keeps both stores in step with the node, through its restarts. */
+export async function followNode(): Promise<void> {
+  for (;;) {
+    const response = await post('session', {}).catch(() => null);
+    if (response?.status === 401 || response?.status === 403) return useLive.setState({ link: 'locked' });
+    if (response?.ok) await response.json().then(streamEvents, () => {});
+    useLive.setState({ link: 'reconnecting' });
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+export function pcName(id: string): string {
+  return useLive.getState().cluster.pcs.find((pc) => pc.id === id)?.name ?? id.slice(-6);
+}

@@ -1,0 +1,77 @@
+import { create } from 'zustand';
+import type { Stored, UploadOptions } from '../../core/api/calls.ts';
+import { Refused, token, UNREACHABLE } from './client.ts';
+
+export interface PickedFile {
+  /** The `/`-separated path within the dataset. */
+  name: string;
+  blob: Blob;
+}
+
+export interface Upload {
+  name: string;
+  sentBytes: number;
+  totalBytes: number;
+  startedMs: number;
+  cancel(): void;
+}
+
+export const useUploads = create<Record<string, Upload>>(() => ({}));
+
+/** The browser reads each file from disk only as it sends it, so this takes no memory. */
+function frame(files: PickedFile[]): Blob {
+  const encoder = new TextEncoder();
+  return new Blob(
+    files.flatMap(({ name, blob }) => {
+      const header = encoder.encode(JSON.stringify({ name, bytes: blob.size }));
+      const length = new DataView(new ArrayBuffer(4));
+      length.setUint32(0, header.length);
+      return [length, header, blob];
+    }),
+  );
+}
+
+/** Stores files that are in path order. Only XMLHttpRequest reports an upload's progress. */
+export function upload(
+  files: PickedFile[],
+  options: UploadOptions,
+  signal: AbortSignal,
+  onProgress?: (sentBytes: number, totalBytes: number) => void,
+): Promise<Stored> {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open('POST', `/api/upload?${new URLSearchParams({ options: JSON.stringify(options) })}`);
+    request.setRequestHeader('authorization', `Bearer ${token}`);
+    request.responseType = 'json';
+    request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded, total);
+    request.onload = () =>
+      request.status < 300 ? resolve(request.response) : reject(new Refused(request.response ?? UNREACHABLE));
+    request.onerror = () => reject(new Refused({ code: 'upload-broken', message: '' }));
+    request.onabort = () => reject(new Refused({ code: 'upload-cancelled', message: '' }));
+    signal.addEventListener('abort', () => request.abort());
+    request.send(frame(files));
+  });
+}
+
+/** Stores a named dataset. Its progress is on every page, so that the user can look around meanwhile. */
+export async function store(files: PickedFile[], options: UploadOptions & { name: string }): Promise<Stored> {
+  const id = crypto.randomUUID();
+  const cancelled = new AbortController();
+  const fixed = { name: options.name, startedMs: performance.now(), cancel: () => cancelled.abort() };
+  const show = (sentBytes: number, totalBytes: number): void =>
+    useUploads.setState({ [id]: { ...fixed, sentBytes, totalBytes } });
+  show(0, totalBytesOf(files));
+  try {
+    return await upload(files, options, cancelled.signal, show);
+  } finally {
+    useUploads.setState(({ [id]: _ended, ...others }) => others, true);
+  }
+}
+
+export function totalBytesOf(files: PickedFile[]): number {
+  return files.reduce((sum, { blob }) => sum + blob.size, 0);
+}
+
+addEventListener('beforeunload', (event) => {
+  if (Object.keys(useUploads.getState()).length > 0) event.preventDefault();
+});

@@ -1,0 +1,64 @@
+import { KeyRound } from 'lucide-react';
+import { useEffect, useRef, type ReactNode } from 'react';
+import { Redirect, Route, Router, Switch } from 'wouter';
+import { useHashLocation } from 'wouter/use-hash-location';
+import { hasArrived, useLive } from './api/live.ts';
+import { DataPage, DatasetPage } from './data/data-page.tsx';
+import { t } from './i18n/index.ts';
+import { JobPage } from './job/job-page.tsx';
+import { JobsPage } from './job/jobs-page.tsx';
+import { MapPage } from './map/map-page.tsx';
+import { Empty, Loading, Notice } from './parts/display.tsx';
+import { usePreferences } from './preferences.ts';
+import { FirstRunPage } from './settings/first-run-page.tsx';
+import { SettingsPage } from './settings/settings-page.tsx';
+import { Corner } from './shell/corner.tsx';
+import { PageGuard } from './shell/page-guard.tsx';
+import { TopBar } from './shell/top-bar.tsx';
+import { DropAnywhere } from './workbench/drop-anywhere.tsx';
+import { WorkbenchPage } from './workbench/workbench-page.tsx';
+
+function Pages(): ReactNode {
+  return (
+    <Switch>
+      <Route path="/" component={MapPage} />
+      <Route path="/new" component={WorkbenchPage} />
+      <Route path="/jobs" component={JobsPage} />
+      <Route path="/jobs/:id">{({ id }) => <JobPage id={id} />}</Route>
+      <Route path="/data" component={DataPage} />
+      <Route path="/data/:id">{({ id }) => <DatasetPage id={id} />}</Route>
+      <Route path="/settings" component={SettingsPage} />
+      <Redirect to="/" replace />
+    </Switch>
+  );
+}
+
+export function App(): ReactNode {
+  // Every component reads its words as it renders, and all of them render when this one does.
+  usePreferences((preferences) => preferences.language);
+  const link = useLive((live) => live.link);
+  const arrived = useLive(hasArrived) && link !== 'locked';
+  const firstRun = useLive((live) => arrived && live.session.needsCluster);
+  const [path] = useHashLocation();
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => {
+    main.current!.scrollTo(0, 0);
+    // The control that led here is gone, and the keyboard would start again from the top of the window.
+    if (document.activeElement === document.body && path !== '/') main.current!.focus();
+  }, [path]);
+  return (
+    <Router hook={useHashLocation}>
+      <TopBar navigates={arrived && !firstRun} />
+      {link === 'reconnecting' && (
+        <Notice tone="warn">{t(arrived ? 'link.reconnecting' : 'link.absent')}</Notice>
+      )}
+      <main ref={main} tabIndex={-1} className={link === 'reconnecting' ? 'stale' : undefined}>
+        {link === 'locked' && <Empty icon={KeyRound} title={t('link.locked')} text={t('link.lockedText')} />}
+        {link !== 'locked' && !arrived && <Loading>{t('link.connecting')}</Loading>}
+        {arrived && <PageGuard key={path}>{firstRun ? <FirstRunPage /> : <Pages />}</PageGuard>}
+      </main>
+      <Corner />
+      {arrived && <DropAnywhere />}
+    </Router>
+  );
+}

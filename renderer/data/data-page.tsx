@@ -1,0 +1,117 @@
+import { Database, LayoutGrid } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { DatasetSummary } from '../../core/api/calls.ts';
+import { useLive } from '../api/live.ts';
+import { formatBytes, formatDate, formatNumber } from '../i18n/format.ts';
+import { t } from '../i18n/index.ts';
+import { showCopies } from '../map/selection.ts';
+import { Button } from '../parts/controls.tsx';
+import { Answered, Badge, Empty } from '../parts/display.tsx';
+import { ListPage } from '../parts/list-page.tsx';
+import { PickButtons } from '../workbench/drop-anywhere.tsx';
+import { DeleteIcon, DownloadIcon } from './dataset-actions.tsx';
+import { DatasetView } from './dataset-view.tsx';
+import { describeDataset } from './describe.ts';
+import { fewestCopies, Health, useCopies } from './health.tsx';
+
+function DatasetRow({ dataset }: { dataset: DatasetSummary }): ReactNode {
+  const { data, error } = useCopies(dataset.id);
+  const madeBy = useLive(({ jobs }) => jobs.find(({ id }) => id === dataset.job)?.name);
+  return (
+    <tr>
+      <td>
+        <Link href={`/data/${dataset.id}`}>{dataset.name}</Link>
+        <small>
+          {madeBy
+            ? t('data.resultOf', { name: madeBy })
+            : `${t(`format.${dataset.reading.format}`)} · ${t('count.files', { count: dataset.files })}`}
+        </small>
+      </td>
+      <td>{formatBytes(dataset.bytes)}</td>
+      <td>{formatNumber(dataset.records)}</td>
+      <td>{data?.chunks.length ? fewestCopies(data) : '–'}</td>
+      <td>
+        {data ? (
+          <Health dataset={data} />
+        ) : (
+          <Badge tone={error ? 'plain' : 'busy'}>{t(error ? 'health.unknown' : 'health.checking')}</Badge>
+        )}
+      </td>
+      <td>
+        {formatDate(dataset.at)}
+        <small>{dataset.owner.name}</small>
+      </td>
+      <td className="actions">
+        <Button
+          look="quiet"
+          icon={LayoutGrid}
+          aria-label={t('data.showNamed', { name: dataset.name })}
+          act={() => showCopies(dataset.id)}
+        />
+        <DownloadIcon dataset={dataset} />
+        <DeleteIcon dataset={dataset} />
+      </td>
+    </tr>
+  );
+}
+
+export function DataPage(): ReactNode {
+  const datasets = useLive((live) => live.datasets);
+  return (
+    <ListPage
+      title={t('nav.data')}
+      tools={<PickButtons />}
+      items={datasets}
+      textOf={({ name, owner }) => `${name} ${owner.name}`}
+      headings={(['name', 'size', 'records', 'copies', 'health', 'added', 'actions'] as const).map((column) =>
+        t(`data.${column}`),
+      )}
+      empty={
+        <Empty icon={Database} title={t('data.noneTitle')} text={t('data.noneText')}>
+          <PickButtons />
+        </Empty>
+      }
+    >
+      {(dataset) => <DatasetRow key={dataset.id} dataset={dataset} />}
+    </ListPage>
+  );
+}
+
+export function DatasetPage({ id }: { id: string }): ReactNode {
+  const copies = useCopies(id);
+  return (
+    <div className="page fills">
+      <Answered to={copies}>
+        {(dataset) => (
+          <>
+            <header className="row">
+              <div className="grow">
+                <div className="row">
+                  <h1 className="clip">{dataset.name}</h1>
+                  <Health dataset={dataset} />
+                </div>
+                <p className="muted">
+                  {[
+                    describeDataset(dataset),
+                    t('count.chunks', { count: dataset.chunkCount }),
+                    formatDate(dataset.at),
+                  ].join(' · ')}
+                </p>
+              </div>
+              {dataset.job && (
+                <Link className="button" href={`/jobs/${dataset.job}`}>
+                  {t('map.openJob')}
+                </Link>
+              )}
+              <Button icon={LayoutGrid} act={() => showCopies(id)}>
+                {t('data.show')}
+              </Button>
+            </header>
+            <DatasetView id={id} />
+          </>
+        )}
+      </Answered>
+    </div>
+  );
+}

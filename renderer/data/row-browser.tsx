@@ -1,0 +1,201 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
+import type { Rows } from '../../core/api/calls.ts';
+import { useCall } from '../api/client.ts';
+import { formatNumber } from '../i18n/format.ts';
+import { t } from '../i18n/index.ts';
+import { Button } from '../parts/controls.tsx';
+import { Answered, columnTitle, ErrorNotice } from '../parts/display.tsx';
+import { useSettled } from '../parts/hooks.ts';
+import { usePalette } from '../preferences.ts';
+
+/** A browser cannot scroll through millions of rows one by one, so the scroll bar covers this many at a time. */
+const SECTION_ROWS = 100_000;
+const FETCH_ROWS = 200;
+const MATCHES_MAX = 1000;
+const SCROLLING_MS = 40;
+
+/** Column widths that suit the first rows. */
+function gridColumns({ columns, rows }: Rows): string {
+  const widths = columns.map(
+    (name, index) => Math.max(name.length, ...rows.map((row) => row[index]?.length ?? 0)) + 4,
+  );
+  return `6.5em ${widths.map((width) => `minmax(${Math.min(width, 16)}ch, ${Math.min(width, 80)}fr)`).join(' ')}`;
+}
+
+interface TableProps {
+  /** Decides the columns. */
+  sample: Rows;
+  firstRow: number;
+  count: number;
+  rowAt(this: void, row: number): string[] | undefined;
+  onSight?(this: void, row: number): void;
+  /** A new object scrolls there again. */
+  goal?: { row: number };
+}
+
+function VirtualTable({ sample, firstRow, count, rowAt, onSight, goal }: TableProps): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const rowHeight = usePalette(({ rem }) => Math.round(rem * 2.1));
+  const virtualizer = useVirtualizer({
+    count,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => rowHeight,
+    overscan: 6,
+  });
+  useEffect(() => virtualizer.measure(), [rowHeight]);
+  const items = virtualizer.getVirtualItems();
+  const top = firstRow + (items[0]?.index ?? 0);
+  useEffect(() => onSight?.(top), [top, onSight]);
+  useEffect(() => {
+    if (goal) scroller.current!.scrollTop = (goal.row - firstRow) * rowHeight;
+  }, [goal]);
+  const style = { gridTemplateColumns: gridColumns(sample), height: rowHeight };
+  return (
+    <div
+      ref={scroller}
+      className="rows virtual"
+      role="table"
+      aria-label={t('rows.table')}
+      aria-rowcount={count + 1}
+      tabIndex={0}
+    >
+      <div role="row" aria-rowindex={1} className="heading" style={style}>
+        <span role="columnheader">#</span>
+        {sample.columns.map((_, index) => (
+          <span key={index} role="columnheader">
+            {columnTitle(sample.columns, index)}
+          </span>
+        ))}
+      </div>
+      <div role="rowgroup" style={{ height: virtualizer.getTotalSize() }}>
+        {items.map(({ index, start }) => {
+          const cells = rowAt(firstRow + index);
+          return (
+            <div
+              key={index}
+              role="row"
+              aria-rowindex={index + 2}
+              aria-busy={!cells}
+              style={{ ...style, translate: `0 ${start}px` }}
+            >
+              <span role="rowheader">{formatNumber(firstRow + index + 1)}</span>
+              {sample.columns.map((_, column) => (
+                <span key={column} role="cell" title={cells?.[column]}>
+                  {cells?.[column]}
+                </span>
+              ))}
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+function AllRows({ dataset, total, sample }: { dataset: string; total: number; sample: Rows }): ReactNode {
+  const [goal, setGoal] = useState({ row: 0 });
+  const [inSight, setInSight] = useState(0);
+  // Each fetch overlaps the next by half, so one always covers the screen.
+  const start = useSettled(inSight - (inSight % (FETCH_ROWS / 2)), SCROLLING_MS);
+  const fetched = useCall('rows', { dataset, start, count: FETCH_ROWS }, { revalidateIfStale: false });
+  const [held, setHeld] = useState({ start: 0, rows: sample.rows });
+  if (fetched.data && fetched.data.rows !== held.rows) setHeld({ start, rows: fetched.data.rows });
+  const firstRow = goal.row - (goal.row % SECTION_ROWS);
+  const count = Math.min(SECTION_ROWS, total - firstRow);
+  const go = (row: number): void => setGoal({ row: Math.max(0, Math.min(Math.floor(row), total - 1)) });
+  return (
+    <>
+      {fetched.error !== undefined && <ErrorNotice error={fetched.error} retry={() => fetched.mutate()} />}
+      <VirtualTable
+        sample={sample}
+        firstRow={firstRow}
+        count={count}
+        rowAt={(row) => held.rows[row - held.start]}
+        onSight={setInSight}
+        goal={goal}
+      />
+      <footer className="row">
+        <small className="grow">
+          {count === total
+            ? t('count.rows', { count: total })
+            : t('rows.range', {
+                from: formatNumber(firstRow + 1),
+                to: formatNumber(firstRow + count),
+                total: formatNumber(total),
+              })}
+        </small>
+        {count < total && (
+          <>
+            <Button
+              look="quiet"
+              icon={ChevronLeft}
+              aria-label={t('rows.earlier')}
+              disabled={firstRow === 0}
+              act={() => go(firstRow - SECTION_ROWS)}
+            />
+            <Button
+              look="quiet"
+              icon={ChevronRight}
+              aria-label={t('rows.later')}
+              disabled={firstRow + count === total}
+              act={() => go(firstRow + count)}
+            />
+          </>
+        )}
+        <input
+          type="number"
+          min={1}
+          max={total}
+          aria-label={t('rows.goTo')}
+          placeholder={t('rows.goTo')}
+          onChange={({ target }) => go(Number(target.value) - 1)}
+        />
+      </footer>
+    </>
+  );
+}
+
+function Matches({ dataset, text }: { dataset: string; text: string }): ReactNode {
+  const found = useCall('search', { dataset, text, count: MATCHES_MAX });
+  return (
+    <Answered to={found}>
+      {(matches) => {
+        const count = matches.rows.length;
+        if (count === 0)
+          return (
+            <p className="rows nothing" role="status">
+              {t('rows.noMatch', { text })}
+            </p>
+          );
+        return (
+          <>
+            <VirtualTable sample={matches} firstRow={0} count={count} rowAt={(row) => matches.rows[row]} />
+            <small role="status">
+              {t(count === MATCHES_MAX ? 'rows.firstMatches' : 'rows.matches', { count })}
+            </small>
+          </>
+        );
+      }}
+    </Answered>
+  );
+}
+
+/** A dataset of any length, or its rows that hold some text. */
+export function RowBrowser({
+  dataset,
+  total,
+  search,
+}: {
+  dataset: string;
+  total: number;
+  search: string;
+}): ReactNode {
+  const first = useCall('rows', total > 0 ? { dataset, start: 0, count: FETCH_ROWS } : null);
+  if (total === 0) return <p className="rows nothing">{t('rows.none')}</p>;
+  if (search) return <Matches key={search} dataset={dataset} text={search} />;
+  return (
+    <Answered to={first}>{(sample) => <AllRows dataset={dataset} total={total} sample={sample} />}</Answered>
+  );
+}

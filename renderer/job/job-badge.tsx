@@ -1,0 +1,23 @@
+import type { ReactNode } from 'react';
+import type { JobSummary } from '../../core/api/calls.ts';
+import { usePulse } from '../api/live.ts';
+import { formatPercent } from '../i18n/format.ts';
+import { t } from '../i18n/index.ts';
+import { Badge } from '../parts/display.tsx';
+
+export const JOB_TONES = { running: 'busy', succeeded: 'good', failed: 'bad', cancelled: 'plain' } as const;
+
+export function JobBadge({ job: { id, state } }: { job: JobSummary }): ReactNode {
+  const progress = usePulse(({ activity }) =>
+    state === 'running' ? activity.jobs.find((job) => job.id === id) : undefined,
+  );
+  return (
+    <Badge tone={progress?.waiting ? 'warn' : JOB_TONES[state]}>
+      {t(`jobState.${progress?.waiting ? 'waiting' : state}`)} {progress && formatPercent(progress.fraction)}
+    </Badge>
+  );
+}
+
+export function inputsText({ inputs }: JobSummary): string {
+  return inputs.map(({ datasetName, files }) => datasetName ?? t('count.files', { count: files })).join(', ');
+}

@@ -1,0 +1,144 @@
+import { Ban, Pencil, RotateCw, SearchX } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import useSWR from 'swr';
+import { Link } from 'wouter';
+import { navigate } from 'wouter/use-hash-location';
+import type { JobSummary } from '../../core/api/calls.ts';
+import type { JobDetail } from '../../core/scheduler/types.ts';
+import { call, useCall } from '../api/client.ts';
+import { useLive, usePulse } from '../api/live.ts';
+import { DatasetView } from '../data/dataset-view.tsx';
+import { formatDate, formatDuration } from '../i18n/format.ts';
+import { t } from '../i18n/index.ts';
+import { Button, ConfirmButton, Segments } from '../parts/controls.tsx';
+import { Answered, Empty, Loading, Notice, ToneIcon } from '../parts/display.tsx';
+import { editJob } from '../workbench/actions.ts';
+import { Failures } from './failures.tsx';
+import { HowItRan } from './how-it-ran.tsx';
+import { inputsText, JobBadge } from './job-badge.tsx';
+import { Logs } from './logs.tsx';
+import { PhaseBars, progressSentence } from './progress.tsx';
+
+/** A large job's detail is megabytes, so it is asked for less often. */
+const refreshMs = (detail?: JobDetail): number => Math.max(400, (detail?.attempts.length ?? 0) / 10);
+
+function Running({ job }: { job: JobSummary }): ReactNode {
+  const progress = usePulse(({ activity }) => activity.jobs.find(({ id }) => id === job.id));
+  return (
+    <div className="card headline">
+      <ToneIcon tone={progress?.waiting ? 'warn' : 'busy'} />
+      <h2 className="grow">{progressSentence(job.name, progress)}</h2>
+      {progress && <PhaseBars progress={progress} />}
+      <Link href="/" className="button">
+        {t('job.watch')}
+      </Link>
+    </div>
+  );
+}
+
+function JobActions({ job }: { job: JobSummary }): ReactNode {
+  const { id, name } = job;
+  if (job.state === 'running') {
+    return (
+      <ConfirmButton
+        icon={Ban}
+        question={t('job.cancelQuestion', { name })}
+        consequence={t('job.cancelText')}
+        answer={t('job.cancel')}
+        act={() => call('cancel', { id })}
+      >
+        {t('job.cancel')}
+      </ConfirmButton>
+    );
+  }
+  return (
+    <>
+      <Button icon={Pencil} act={() => editJob(job)}>
+        {t('job.edit')}
+      </Button>
+      <Button icon={RotateCw} act={async () => navigate(`/jobs/${(await call('runAgain', { id })).id}`)}>
+        {t('job.again')}
+      </Button>
+    </>
+  );
+}
+
+function Job({ job }: { job: JobSummary }): ReactNode {
+  const [picked, setPicked] = useState<'result' | 'work' | 'logs'>();
+  const tab = picked ?? (job.state === 'succeeded' ? 'result' : 'work');
+  const running = job.state === 'running';
+  const detail = useSWR(
+    tab === 'result' ? null : ['jobDetail', job.id, job.state],
+    () => call('jobDetail', { id: job.id }),
+    {
+      refreshInterval: running ? refreshMs : 0,
+      dedupingInterval: 0,
+      keepPreviousData: true,
+      revalidateOnFocus: false,
+      errorRetryInterval: 500,
+      shouldRetryOnError: running,
+      // Comparing 50,000 attempts takes longer than drawing them.
+      compare: Object.is,
+    },
+  );
+  const tabs = [...(job.state === 'succeeded' ? (['result'] as const) : []), 'work', 'logs'] as const;
+  const about = [
+    inputsText(job),
+    ...Object.entries(job.params).map(([name, value]) => `${name}=${value}`),
+    t('job.ownerAt', { ...job.owner }),
+    formatDate(job.at),
+    job.durationMs !== null && t('job.tookTime', { time: formatDuration(job.durationMs) }),
+  ];
+  const skipped = job.tally?.skipped.length ?? 0;
+  return (
+    <div className={tab === 'result' ? 'page fills' : 'page'}>
+      <header className="row">
+        <div className="grow">
+          <div className="row">
+            <h1 className="clip">{job.name}</h1>
+            <JobBadge job={job} />
+          </div>
+          <p className="muted clip">{about.filter(Boolean).join(' · ')}</p>
+        </div>
+        <Segments
+          label={t('job.show')}
+          value={tab}
+          choices={tabs.map((name) => [name, t(`job.${name}`)])}
+          onChange={setPicked}
+        />
+        <JobActions job={job} />
+      </header>
+      {running && <Running job={job} />}
+      {tab === 'work' && <Failures job={job} detail={detail.data} />}
+      {tab === 'result' && skipped > 0 && (
+        <Notice tone="warn" action={<Button act={() => setPicked('work')}>{t('job.seeSkipped')}</Button>}>
+          {t('job.skipped')}
+        </Notice>
+      )}
+      {tab === 'result' ? (
+        job.result ? (
+          <DatasetView id={job.result} />
+        ) : (
+          <Empty icon={SearchX} title={t('job.resultGone')} text={t('job.resultGoneText')} />
+        )
+      ) : (
+        // While a master takes over, what was last heard is better than an error.
+        <Answered to={detail.data ? { ...detail, error: undefined } : detail}>
+          {(found) => (tab === 'work' ? <HowItRan job={job} detail={found} /> : <Logs detail={found} />)}
+        </Answered>
+      )}
+    </div>
+  );
+}
+
+export function JobPage({ id }: { id: string }): ReactNode {
+  const job = useLive(({ jobs }) => jobs.find((other) => other.id === id));
+  // A job that was just submitted may not be in the event stream yet.
+  const asked = useCall('job', job ? null : { id });
+  if (job) return <Job job={job} />;
+  return (
+    <div className="page">
+      <Answered to={asked}>{() => <Loading />}</Answered>
+    </div>
+  );
+}

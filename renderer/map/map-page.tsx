@@ -1,0 +1,87 @@
+import { ArrowDownAZ } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useLive } from '../api/live.ts';
+import { chunksByPc } from '../data/describe.ts';
+import { Health, useCopies } from '../data/health.tsx';
+import { t } from '../i18n/index.ts';
+import { Button } from '../parts/controls.tsx';
+import { Card, Swatch } from '../parts/display.tsx';
+import { DatasetField } from '../workbench/data-step.tsx';
+import { PickButtons, SampleButton } from '../workbench/drop-anywhere.tsx';
+import { arrangeByName } from './arrangement.ts';
+import { PracticeCard } from './demo.tsx';
+import { Feed } from './feed.tsx';
+import { Headline } from './headline.tsx';
+import { PcPanel } from './pc-panel.tsx';
+import { Room } from './room.tsx';
+import { useSelection } from './selection.ts';
+
+function StartCard(): ReactNode {
+  const busy = useLive(({ jobs }) => jobs.some(({ state }) => state === 'running'));
+  if (busy) return null;
+  return (
+    <Card title={t('map.start')}>
+      <p className="muted">{t('map.startText')}</p>
+      <div className="buttons">
+        <SampleButton />
+        <PickButtons />
+      </div>
+    </Card>
+  );
+}
+
+export function MapPage(): ReactNode {
+  const selection = useSelection();
+  const pcs = useLive(({ cluster }) => cluster.pcs);
+  const datasets = useLive((live) => live.datasets);
+  const dataset = datasets.find(({ id }) => id === selection.dataset)?.id ?? null;
+  const copies = useCopies(dataset).data;
+  const pc = pcs.find(({ id }) => id === selection.pc);
+  return (
+    <div className="map-page">
+      <Headline />
+      <div className="map-main">
+        <Room
+          selected={selection.pc}
+          onSelect={(id) => useSelection.setState({ pc: id })}
+          copies={copies ? chunksByPc(copies) : null}
+        />
+        <footer className="row">
+          <div className="legend grow">
+            <Swatch kind="map" />
+            <Swatch kind="shuffle" />
+            <Swatch kind="reduce" />
+            <Swatch kind="backup" />
+            <span>
+              <i className="flow-swatch" />
+              {t('legend.transfer')}
+            </span>
+          </div>
+          <small id="room-help">{t('map.help')}</small>
+          <Button look="quiet" icon={ArrowDownAZ} aria-label={t('map.byName')} act={arrangeByName} />
+        </footer>
+      </div>
+      <div className="map-side">
+        {pc ? (
+          <PcPanel key={pc.id} pc={pc} />
+        ) : (
+          <>
+            <StartCard />
+            <PracticeCard />
+            {datasets.length > 0 && (
+              <div className="card">
+                <DatasetField
+                  label={t('map.copiesOf')}
+                  value={dataset ?? ''}
+                  onChange={(id) => useSelection.setState({ dataset: id })}
+                />
+                {copies && <Health dataset={copies} />}
+              </div>
+            )}
+          </>
+        )}
+        <Feed />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,68 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { PcSummary } from '../../core/api/calls.ts';
+import { useLive, usePulse } from '../api/live.ts';
+import { formatBytes, formatPercent, formatRate } from '../i18n/format.ts';
+import { problemText, t } from '../i18n/index.ts';
+import { Button } from '../parts/controls.tsx';
+import { Facts, Notice } from '../parts/display.tsx';
+import { Experiments } from './demo.tsx';
+import { PcAdmin } from './pc-admin.tsx';
+import { activityOf, pcState } from './pc-state.ts';
+import { useSelection } from './selection.ts';
+
+/** In words and figures, what the tile shows as shapes. */
+function Readings({ pc }: { pc: PcSummary }): ReactNode {
+  const activity = usePulse((pulse) => activityOf(pulse.activity, pc.id));
+  const vitals = usePulse((pulse) => (pc.online ? pulse.vitals[pc.id] : undefined));
+  const ours = useLive(({ session }) => session.version);
+  const tasks = activity?.slots.filter((slot) => slot !== null) ?? [];
+  const reduces = tasks.filter(({ kind }) => kind === 'reduce').length;
+  const facts: [string, string][] = [[t('job.state'), t(`pcState.${pcState(pc, activity)}`)]];
+  if (pc.online)
+    facts.push([
+      t('pc.slots'),
+      t('pc.slotUse', { maps: tasks.length - reduces, reduces, free: Math.max(0, pc.slots - tasks.length) }),
+    ]);
+  if (vitals) {
+    facts.push(
+      [t('pc.cpu'), formatPercent(vitals.cpu)],
+      [t('pc.disk'), t('pc.diskFree', { free: formatBytes(vitals.diskFreeBytes) })],
+      [t('pc.holds'), `${t('count.chunks', { count: vitals.chunks })} · ${formatBytes(vitals.storedBytes)}`],
+      [
+        t('pc.sending'),
+        formatRate(vitals.sending.reduce((sum, { bytesPerSecond }) => sum + bytesPerSecond, 0)),
+      ],
+    );
+  }
+  return (
+    <>
+      {activity?.benched && <Notice tone="warn">{problemText(activity.benched)}</Notice>}
+      {!pc.compatible && <Notice tone="warn">{t('pc.updateText', { theirs: pc.version, ours })}</Notice>}
+      <Facts facts={facts} />
+    </>
+  );
+}
+
+export function PcPanel({ pc }: { pc: PcSummary }): ReactNode {
+  const admin = useLive(({ session }) => session.admin);
+  return (
+    <section className="card" aria-label={pc.name}>
+      <header className="row">
+        <div className="grow">
+          <h2 className="clip">{pc.name}</h2>
+          <small>LabReduce {pc.version}</small>
+        </div>
+        <Button
+          look="quiet"
+          icon={X}
+          aria-label={t('common.close')}
+          act={() => useSelection.setState({ pc: null })}
+        />
+      </header>
+      <Experiments pc={pc.id} />
+      <Readings pc={pc} />
+      {admin && <PcAdmin pc={pc} />}
+    </section>
+  );
+}

@@ -1,0 +1,34 @@
+import type { Size } from './hooks.ts';
+
+export type Pen = CanvasRenderingContext2D;
+
+export interface Box extends Size {
+  x: number;
+  y: number;
+}
+
+/** Clears a canvas, and gives a pen that draws in CSS pixels at the screen's own sharpness. */
+export function freshPen(canvas: HTMLCanvasElement, { width, height }: Size): Pen {
+  const pixelsWide = Math.round(width * devicePixelRatio);
+  const pixelsHigh = Math.round(height * devicePixelRatio);
+  if (canvas.width !== pixelsWide) canvas.width = pixelsWide;
+  if (canvas.height !== pixelsHigh) canvas.height = pixelsHigh;
+  const pen = canvas.getContext('2d')!;
+  pen.reset();
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.textBaseline = 'middle';
+  return pen;
+}
+
+/** Diagonal lines, which mark a backup attempt whatever its colour. */
+export function stripes(pen: Pen, colour: string): CanvasPattern {
+  const tile = new OffscreenCanvas(8, 8);
+  const tilePen = tile.getContext('2d')!;
+  tilePen.strokeStyle = colour;
+  tilePen.lineWidth = 1.5;
+  tilePen.stroke(new Path2D('M-2 2l4-4M0 8l8-8M6 10l4-4'));
+  return pen.createPattern(tile, 'repeat')!;
+}
+
+/** Written on whatever has a phase's colour. A sample is a short map. */
+export const PHASE_LETTERS = { sample: 'M', map: 'M', shuffle: 'S', reduce: 'R' };

@@ -1,0 +1,227 @@
+import { CircleAlert, CircleCheck, Info, LoaderCircle, TriangleAlert, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { SWRResponse } from 'swr';
+import type { Rows } from '../../core/api/calls.ts';
+import { problemOf } from '../api/client.ts';
+import { problemText, t } from '../i18n/index.ts';
+import { PHASE_LETTERS } from './canvas.ts';
+import { Button } from './controls.tsx';
+
+export type Tone = 'good' | 'warn' | 'bad' | 'plain' | 'busy';
+
+const TONE_ICONS = {
+  good: CircleCheck,
+  warn: TriangleAlert,
+  bad: CircleAlert,
+  plain: Info,
+  busy: LoaderCircle,
+};
+
+export function ToneIcon({ tone }: { tone: Tone }): ReactNode {
+  const Icon = TONE_ICONS[tone];
+  return <Icon className={`tone-icon ${tone} ${tone === 'busy' ? 'spin' : ''}`} />;
+}
+
+export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
+  return (
+    <span className={`badge ${tone}`}>
+      <ToneIcon tone={tone} />
+      {children}
+    </span>
+  );
+}
+
+export function Notice({
+  tone,
+  action,
+  children,
+}: {
+  tone: Tone;
+  action?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      <ToneIcon tone={tone} />
+      <div className="grow">{children}</div>
+      {action}
+    </div>
+  );
+}
+
+export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => unknown }): ReactNode {
+  return (
+    <Notice tone="bad" action={retry && <Button act={retry}>{t('common.retry')}</Button>}>
+      {problemText(problemOf(error))}
+    </Notice>
+  );
+}
+
+export function Loading({ children }: { children?: string }): ReactNode {
+  return (
+    <div className="loading" role="status">
+      <ToneIcon tone="busy" />
+      {children ?? t('common.loading')}
+    </div>
+  );
+}
+
+/** Shows an answer, or that it is on its way, or why it is not. */
+export function Answered<Data>({
+  to,
+  children,
+}: {
+  to: SWRResponse<Data>;
+  children: (data: Data) => ReactNode;
+}): ReactNode {
+  if (to.error) return <ErrorNotice error={to.error} retry={() => to.mutate()} />;
+  return to.data === undefined ? <Loading /> : children(to.data);
+}
+
+export function Empty({
+  icon: Icon,
+  title,
+  text,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  text?: string;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className="empty">
+      <Icon />
+      <h2>{title}</h2>
+      {text && <p>{text}</p>}
+      {children && <div className="row">{children}</div>}
+    </div>
+  );
+}
+
+export function Card({
+  title,
+  step,
+  tools,
+  className = '',
+  children,
+}: {
+  title: string;
+  step?: number;
+  tools?: ReactNode;
+  className?: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <section className={`card ${className}`} aria-label={title}>
+      <header className="row">
+        {step && <span className="step">{step}</span>}
+        <h2>{title}</h2>
+        {tools}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Bar({
+  fraction,
+  label,
+  colour = 'accent',
+}: {
+  fraction: number;
+  label: string;
+  colour?: string;
+}): ReactNode {
+  return (
+    <div className="bar" role="progressbar" aria-label={label} aria-valuenow={Math.floor(fraction * 100)}>
+      <div style={{ width: `${fraction * 100}%`, background: `var(--${colour})` }} />
+    </div>
+  );
+}
+
+export function Facts({ facts }: { facts: [name: string, value: ReactNode][] }): ReactNode {
+  return (
+    <dl className="facts">
+      {facts.map(([name, value], index) => (
+        <div key={index}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function BarChart({ bars }: { bars: { name: string; value: number; text: string }[] }): ReactNode {
+  const longest = Math.max(...bars.map(({ value }) => Math.abs(value))) || 1;
+  return (
+    <ol className="bar-chart">
+      {bars.map(({ name, value, text }, index) => (
+        <li key={index}>
+          <span className="clip" title={name}>
+            {name}
+          </span>
+          <span>
+            <i
+              className={value < 0 ? 'negative' : ''}
+              style={{ width: `${(Math.abs(value) / longest) * 100}%` }}
+            />
+          </span>
+          <span className="number">{text}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** The node calls the columns of pairs and of plain lines by these English names. */
+export function columnTitle(columns: string[], index: number): string {
+  const column = columns[index]!;
+  if (columns.join() === 'key,value') return t(index === 0 ? 'rows.key' : 'rows.value');
+  return column;
+}
+
+/** A table of a few rows. A long one is a RowBrowser. */
+export function RowsTable({ label, rows: { columns, rows } }: { label: string; rows: Rows }): ReactNode {
+  if (rows.length === 0) return <p className="rows nothing">{t('rows.none')}</p>;
+  return (
+    <div className="rows" role="group" aria-label={label} tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            {columns.map((_, index) => (
+              <th key={index}>{columnTitle(columns, index)}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((cells, row) => (
+            <tr key={row}>
+              {cells.map((cell, index) => (
+                <td key={index}>{cell}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** One entry of a legend. Each has a letter or a pattern as well as its colour. */
+export function Swatch({
+  kind,
+}: {
+  kind: 'map' | 'shuffle' | 'reduce' | 'backup' | 'unused' | 'lost';
+}): ReactNode {
+  const isPhase = kind === 'map' || kind === 'shuffle' || kind === 'reduce';
+  return (
+    <span>
+      <i className={`swatch ${kind}`} aria-hidden>
+        {isPhase ? PHASE_LETTERS[kind] : kind === 'lost' && '×'}
+      </i>
+      {isPhase ? t(`phase.${kind}`) : t(`legend.${kind}`)}
+    </span>
+  );
+}

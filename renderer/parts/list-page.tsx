@@ -1,0 +1,74 @@
+import { useState, type ReactNode } from 'react';
+import { t } from '../i18n/index.ts';
+import { Button } from './controls.tsx';
+
+const PAGE_ROWS = 30;
+
+interface Props<Item> {
+  title: string;
+  tools: ReactNode;
+  items: Item[];
+  /** What the filter looks through. */
+  textOf(this: void, item: Item): string;
+  headings: string[];
+  empty: ReactNode;
+  children(this: void, item: Item): ReactNode;
+}
+
+/** A page that is one table, newest first. */
+export function ListPage<Item extends { at: number }>({
+  title,
+  tools,
+  items,
+  textOf,
+  headings,
+  empty,
+  children,
+}: Props<Item>): ReactNode {
+  const [filter, setFilter] = useState('');
+  const [shown, setShown] = useState(PAGE_ROWS);
+  const found = items
+    .filter((item) => textOf(item).toLowerCase().includes(filter.toLowerCase()))
+    .sort((a, b) => b.at - a.at);
+  return (
+    <div className="page">
+      <header className="row">
+        <h1 className="grow">{title}</h1>
+        {items.length > 0 && (
+          <>
+            <input
+              type="search"
+              aria-label={t('common.filter')}
+              placeholder={t('common.filter')}
+              value={filter}
+              onChange={({ target }) => setFilter(target.value)}
+            />
+            {tools}
+          </>
+        )}
+      </header>
+      <div className="card list">
+        {items.length === 0 ? (
+          empty
+        ) : (
+          <table>
+            <thead>
+              <tr>
+                {headings.map((heading) => (
+                  <th key={heading}>{heading}</th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>{found.slice(0, shown).map(children)}</tbody>
+          </table>
+        )}
+        {items.length > 0 && found.length === 0 && (
+          <p className="nothing">{t('rows.noMatch', { text: filter })}</p>
+        )}
+      </div>
+      {found.length > shown && (
+        <Button act={() => setShown(shown + PAGE_ROWS)}>{t('common.showMore')}</Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,51 @@
+import { Copy, Eye, RefreshCw } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { call } from '../api/client.ts';
+import { t } from '../i18n/index.ts';
+import { Button, ConfirmButton } from '../parts/controls.tsx';
+import { Card } from '../parts/display.tsx';
+import { tell } from '../parts/toasts.ts';
+import { JoinForm } from './join-form.tsx';
+
+/** The code is hidden until asked for, because the screen may be a projector. */
+export function ClusterCard(): ReactNode {
+  const [code, setCode] = useState<string>();
+  const [moving, setMoving] = useState(false);
+  const copy = async (): Promise<void> => {
+    await navigator.clipboard.writeText((await call('invite', {})).code);
+    tell(t('cluster.copied'));
+  };
+  return (
+    <Card title={t('cluster.addPcs')}>
+      <p className="muted">{t('cluster.addText')}</p>
+      {code && <code className="join-code">{code}</code>}
+      <div className="row wraps">
+        <Button icon={Eye} act={async () => setCode(code ? undefined : (await call('invite', {})).code)}>
+          {t(code ? 'cluster.hide' : 'cluster.show')}
+        </Button>
+        <Button icon={Copy} act={copy}>
+          {t('cluster.copy')}
+        </Button>
+        <ConfirmButton
+          look="quiet"
+          icon={RefreshCw}
+          question={t('cluster.changeQuestion')}
+          consequence={t('cluster.changeText')}
+          answer={t('cluster.change')}
+          act={async () => setCode((await call('changeJoinCode', {})).code)}
+        >
+          {t('cluster.change')}
+        </ConfirmButton>
+      </div>
+      <details onToggle={({ currentTarget }) => setMoving(currentTarget.open)}>
+        <summary>{t('cluster.move')}</summary>
+        {moving && (
+          <div className="stack">
+            <p className="muted">{t('cluster.moveText')}</p>
+            <JoinForm />
+          </div>
+        )}
+      </details>
+    </Card>
+  );
+}

@@ -1,0 +1,54 @@
+import type { ReactNode } from 'react';
+import { useLive } from '../api/live.ts';
+import { t } from '../i18n/index.ts';
+import { Segments } from '../parts/controls.tsx';
+import { Card } from '../parts/display.tsx';
+import { usePreferences } from '../preferences.ts';
+import { ClusterCard } from './cluster-card.tsx';
+import { DoctorCard } from './doctor-card.tsx';
+import { WorkCard } from './work-card.tsx';
+
+function LookCard(): ReactNode {
+  const { theme, language } = usePreferences();
+  return (
+    <Card title={t('settings.look')}>
+      <div className="row wraps">
+        <Segments
+          label={t('settings.theme')}
+          value={theme}
+          choices={(['system', 'light', 'dark'] as const).map((name) => [name, t(`settings.${name}`)])}
+          onChange={(chosen) => usePreferences.setState({ theme: chosen })}
+        />
+        <Segments
+          label={t('settings.language')}
+          value={language}
+          choices={[
+            ['en', 'English'],
+            ['zh', '简体中文'],
+          ]}
+          onChange={(chosen) => usePreferences.setState({ language: chosen })}
+        />
+      </div>
+    </Card>
+  );
+}
+
+export function SettingsPage(): ReactNode {
+  const { version, admin } = useLive((live) => live.session);
+  return (
+    <div className="page">
+      <header className="row">
+        <h1 className="grow">{t('nav.settings')}</h1>
+        <small>LabReduce {version}</small>
+      </header>
+      <div className="halves settings">
+        <div className="stack">
+          {admin && <ClusterCard />}
+          <DoctorCard />
+          <LookCard />
+        </div>
+        <WorkCard />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,162 @@
+import { navigate } from 'wouter/use-hash-location';
+import type { JobSummary, Trial } from '../../core/api/calls.ts';
+import type { Reading } from '../../core/formats/types.ts';
+import type { Failure, Program, Traits } from '../../core/job/types.ts';
+import { call, Refused, UNREACHABLE } from '../api/client.ts';
+import { useLive } from '../api/live.ts';
+import { store, type PickedFile } from '../api/upload.ts';
+import { t } from '../i18n/index.ts';
+import { tell } from '../parts/toasts.ts';
+import { isBuiltin } from './builtins.ts';
+import { changeDraft, openCode, useDraft, type Params, type Sources, type Staged } from './draft.ts';
+import { asDataset, isJob, unusedName } from './picked-files.ts';
+
+const SAMPLE_NAME = 'sample';
+
+/** What the user has chosen to run. */
+export interface Choice {
+  source: { builtin: string } | { sources: Sources };
+  params: Params;
+}
+
+export interface Prepared {
+  program: Program;
+  traits: Traits;
+}
+
+export async function prepare({ source, params }: Choice): Promise<Prepared> {
+  const program = await call('compile', source);
+  return { program, traits: await call('describe', { program, params }) };
+}
+
+/** The main data goes to the unnamed input if the job has one, and else to its first. */
+export function inputNames({ inputs }: Traits): [main: string, ...further: string[]] {
+  const [main = '', ...further] = Object.keys(inputs).sort((a, b) => Number(b === '') - Number(a === ''));
+  return [main, ...further];
+}
+
+function jobRequest(
+  { program, traits }: Prepared,
+  params: Params,
+  dataset: string,
+): Parameters<typeof call<'tryJob'>>[1] {
+  const { others, options } = useDraft.getState();
+  const chosen = (name: string): { name: string; dataset: string } => {
+    if (Object.hasOwn(others, name) && others[name]) return { name, dataset: others[name] };
+    throw new Refused({ code: 'input-unchosen', message: t('work.chooseInput', { name }) });
+  };
+  const [main, ...further] = inputNames(traits);
+  return {
+    program,
+    inputs: [{ name: main, dataset }, ...further.map(chosen)],
+    sides: Object.keys(traits.sides).map(chosen),
+    options: { ...options, params },
+  };
+}
+
+export async function tryOnSample(choice: Choice, dataset: string): Promise<Trial> {
+  return call('tryJob', jobRequest(await prepare(choice), choice.params, dataset));
+}
+
+/** `wanted` is how the job reads, which saves cutting the files a second time. */
+export async function storeStaged({ files, name, reading }: Staged, wanted: Reading = {}): Promise<string> {
+  const { dataset, copies } = await store(files, { name: name.trim(), reading: { ...wanted, ...reading } });
+  // The user may have picked other files meanwhile.
+  if (useDraft.getState().staged?.files === files) changeDraft({ staged: null, dataset });
+  tell(t('work.stored', { name, count: copies }));
+  return dataset;
+}
+
+export async function run(choice: Choice): Promise<void> {
+  const { staged, dataset, resultName } = useDraft.getState();
+  // A mistake in the job is found before a long upload, not after it.
+  const prepared = await prepare(choice);
+  const request = jobRequest(prepared, choice.params, dataset ?? '');
+  const main = request.inputs[0]!;
+  if (staged) main.dataset = await storeStaged(staged, prepared.traits.inputs[main.name]);
+  const { id } = await call('submit', { ...request, resultName: resultName.trim() || null });
+  changeDraft({ resultName: '', fault: undefined });
+  if (location.hash === '#/new') navigate(`/jobs/${id}`);
+}
+
+export function stage(picked: PickedFile[]): Staged {
+  const { title, files } = asDataset(picked);
+  return {
+    files,
+    name: unusedName(
+      title,
+      useLive.getState().datasets.map(({ name }) => name),
+    ),
+    reading: {},
+  };
+}
+
+/** Takes what was dropped or picked to the workbench: code to the editor, and all else as data. */
+export async function takeFiles(picked: PickedFile[]): Promise<void> {
+  if (picked.length === 0) return;
+  if (isJob(picked)) {
+    const sources = await Promise.all(
+      picked.map(async ({ name, blob }) => ({ name, text: await blob.text() })),
+    );
+    const isEntry = ({ text }: Sources[number]): number => Number(/^(export default|def map\b)/m.test(text));
+    openCode(sources.sort((a, b) => isEntry(b) - isEntry(a)));
+  } else changeDraft({ staged: stage(picked), dataset: null });
+  if (location.hash !== '#/new') navigate('/new');
+}
+
+export function startFrom(dataset: string): void {
+  changeDraft({ staged: null, dataset });
+  navigate('/new');
+}
+
+/** Opens a job that has run, with its data and options, and with the line that failed marked. */
+export async function editJob(job: JobSummary, fault?: Failure['at']): Promise<void> {
+  const { name, sources } = await call('jobProgram', { id: job.id });
+  const { params, ...options } = job.options;
+  const [main, ...further] = job.inputs;
+  if (isBuiltin(name)) {
+    changeDraft({
+      mode: 'builtin',
+      builtin: name,
+      builtinParams: { ...useDraft.getState().builtinParams, [name]: params },
+    });
+  } else {
+    openCode(sources);
+    changeDraft({ codeParams: Object.entries(params), fault });
+  }
+  changeDraft({
+    options,
+    others: Object.fromEntries([...further, ...job.sides].map(({ name, dataset }) => [name, dataset])),
+  });
+  startFrom(main!.dataset);
+}
+
+async function fetchSample(name: string): Promise<Response> {
+  const response = await fetch(`/sample/${encodeURIComponent(name)}`).catch(() => null);
+  if (!response?.ok) throw new Refused(UNREACHABLE);
+  return response;
+}
+
+/** Stores the sample that ships with LabReduce, unless the cluster has it already. */
+export async function sampleDataset(): Promise<string> {
+  const names: string[] = await (await fetchSample('index.json')).json();
+  const files = await Promise.all(
+    names.map(async (name) => ({ name, blob: await (await fetchSample(name)).blob() })),
+  );
+  const { datasets } = useLive.getState();
+  const stored = datasets.find(
+    ({ name, files: count, job }) => name.startsWith(SAMPLE_NAME) && count === files.length && !job,
+  );
+  if (stored) return stored.id;
+  const name = unusedName(
+    SAMPLE_NAME,
+    datasets.map((dataset) => dataset.name),
+  );
+  return (await store(asDataset(files).files, { name, reading: { format: 'lines' } })).dataset;
+}
+
+export async function runSample(): Promise<void> {
+  const [dataset, program] = await Promise.all([sampleDataset(), call('compile', { builtin: 'wordcount' })]);
+  const { id } = await call('submit', { program, inputs: [{ name: '', dataset }], options: {} });
+  navigate(`/jobs/${id}`);
+}

@@ -1,0 +1,164 @@
+import {
+  ArrowDownAZ,
+  ArrowDownWideNarrow,
+  BookOpen,
+  CopyMinus,
+  Funnel,
+  Hash,
+  Languages,
+  Merge,
+  Search,
+  Sigma,
+  Trophy,
+  type LucideIcon,
+} from 'lucide-react';
+import type { JobOptions } from '../../core/job/types.ts';
+import type { TextKey } from '../i18n/index.ts';
+
+type Params = JobOptions['params'];
+
+export interface ParamField {
+  name: string;
+  label: TextKey;
+  /** `columns` is a list with commas between the names. A list of choices starts with the job's default. */
+  kind: 'text' | 'number' | 'column' | 'columns' | (readonly [value: string, label: TextKey])[];
+  required?: true;
+  example?: string;
+  /** The input whose columns are offered, if not the main one. */
+  of?: string;
+  shown?(this: void, params: Params): boolean;
+}
+
+interface Builtin {
+  icon: LucideIcon;
+  fields: ParamField[];
+  secondInput?: string;
+}
+
+const ASCENDING = ['ascending', 'choice.ascending'] as const;
+const DESCENDING = ['descending', 'choice.descending'] as const;
+
+const catalog = {
+  wordcount: { icon: Hash, fields: [] },
+  grep: {
+    icon: Search,
+    fields: [
+      { name: 'pattern', label: 'param.pattern', kind: 'text', required: true, example: 'error|warning' },
+    ],
+  },
+  sort: { icon: ArrowDownAZ, fields: [] },
+  index: { icon: BookOpen, fields: [] },
+  segment: { icon: Languages, fields: [] },
+  summarise: {
+    icon: Sigma,
+    fields: (['by', 'sum', 'mean', 'median', 'min', 'max', 'distinct'] as const).map((name) => ({
+      name,
+      label: `param.${name}`,
+      kind: 'columns',
+    })),
+  },
+  filter: {
+    icon: Funnel,
+    fields: [
+      { name: 'column', label: 'param.column', kind: 'column', required: true },
+      {
+        name: 'is',
+        label: 'param.is',
+        kind: [
+          ['=', 'choice.equal'],
+          ['!=', 'choice.unequal'],
+          ['<', 'choice.less'],
+          ['<=', 'choice.atMost'],
+          ['>', 'choice.more'],
+          ['>=', 'choice.atLeast'],
+          ['contains', 'choice.contains'],
+          ['matches', 'choice.matches'],
+          ['empty', 'choice.empty'],
+          ['not-empty', 'choice.notEmpty'],
+        ],
+      },
+      {
+        name: 'value',
+        label: 'rows.value',
+        kind: 'text',
+        required: true,
+        shown: ({ is }) => !is?.endsWith('empty'),
+      },
+    ],
+  },
+  join: {
+    icon: Merge,
+    secondInput: 'right',
+    fields: [
+      { name: 'on', label: 'param.on', kind: 'columns', required: true },
+      { name: 'rightOn', label: 'param.rightOn', kind: 'columns', of: 'right' },
+      {
+        name: 'keep',
+        label: 'param.keep',
+        kind: [
+          ['matched', 'choice.matched'],
+          ['left', 'choice.left'],
+          ['right', 'choice.right'],
+          ['all', 'choice.all'],
+        ],
+      },
+    ],
+  },
+  sortby: {
+    icon: ArrowDownWideNarrow,
+    fields: [
+      { name: 'column', label: 'param.sortBy', kind: 'columns', required: true },
+      { name: 'order', label: 'param.order', kind: [ASCENDING, DESCENDING] },
+    ],
+  },
+  distinct: {
+    icon: CopyMinus,
+    fields: [{ name: 'columns', label: 'param.distinctColumns', kind: 'columns' }],
+  },
+  top: {
+    icon: Trophy,
+    fields: [
+      { name: 'column', label: 'param.rankBy', kind: 'column', required: true },
+      { name: 'n', label: 'param.n', kind: 'number', example: '10' },
+      { name: 'order', label: 'param.order', kind: [DESCENDING, ASCENDING] },
+      { name: 'by', label: 'param.within', kind: 'columns' },
+    ],
+  },
+} satisfies Record<string, Builtin>;
+
+export type BuiltinName = keyof typeof catalog;
+export const BUILTINS: Record<BuiltinName, Builtin> = catalog;
+
+export const isBuiltin = (name: string): name is BuiltinName => Object.hasOwn(BUILTINS, name);
+
+/** What to offer first for a table, or for anything else. */
+export const builtinFor = (columns: string[] | null): BuiltinName => (columns ? 'summarise' : 'wordcount');
+
+export function shownFields(builtin: BuiltinName, params: Params): ParamField[] {
+  return BUILTINS[builtin].fields.filter(({ shown }) => shown?.(params) ?? true);
+}
+
+/** What is in the form. Columns that were chosen for another table are not in it. */
+export function filledParams(builtin: BuiltinName, typed: Params = {}, columns: string[] | null): Params {
+  const filled = shownFields(builtin, typed).map(({ name, kind, of }) => {
+    const value = typed[name] ?? '';
+    if (!columns || of || (kind !== 'column' && kind !== 'columns')) return [name, value];
+    return [name, chosenColumns(value, columns).join(',')];
+  });
+  return Object.fromEntries(filled.filter(([, value]) => value));
+}
+
+/** A column's own name may hold a comma, so neighbouring parts of the list are tried together. */
+export function chosenColumns(list: string, columns: string[]): string[] {
+  const parts = list.split(',');
+  const chosen: string[] = [];
+  for (let from = 0; from < parts.length; from++) {
+    const to = parts.findLastIndex(
+      (_, last) => last >= from && columns.includes(parts.slice(from, last + 1).join(',')),
+    );
+    if (to < 0) continue;
+    chosen.push(parts.slice(from, to + 1).join(','));
+    from = to;
+  }
+  return chosen.filter(Boolean);
+}

@@ -1,0 +1,75 @@
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import type { Reading } from '../../core/formats/types.ts';
+import type { Failure, JobOptions, Program } from '../../core/job/types.ts';
+import type { PickedFile } from '../api/upload.ts';
+import type { BuiltinName } from './builtins.ts';
+import { TEMPLATES } from './templates.ts';
+
+export type CodeLanguage = 'typescript' | 'python';
+export type Sources = Program['sources'];
+export type Params = JobOptions['params'];
+
+/** Files that are picked, and not yet stored. */
+export interface Staged {
+  files: PickedFile[];
+  name: string;
+  reading: Reading;
+}
+
+/** The job that is being put together. It outlives the page, so that a look at the map loses nothing. */
+export interface Draft {
+  /** The main input is one of these two. */
+  staged: Staged | null;
+  dataset: string | null;
+  /** The datasets for the job's further inputs and its side files, by their names. */
+  others: Record<string, string>;
+  mode: 'builtin' | CodeLanguage;
+  /** Null until the user chooses, which leaves the choice to the kind of data. */
+  builtin: BuiltinName | null;
+  builtinParams: Partial<Record<BuiltinName, Params>>;
+  code: Record<CodeLanguage, Sources>;
+  /** The code that was in the editor before another job was opened there. */
+  replaced: Partial<Record<CodeLanguage, Sources>>;
+  codeParams: [name: string, value: string][];
+  /** The line that the editor marks. */
+  fault: Failure['at'];
+  options: Partial<Omit<JobOptions, 'params'>>;
+  resultName: string;
+}
+
+export const useDraft = create<Draft>()(
+  persist(
+    (): Draft => ({
+      staged: null,
+      dataset: null,
+      others: {},
+      mode: 'builtin',
+      builtin: null,
+      builtinParams: {},
+      code: TEMPLATES,
+      replaced: {},
+      codeParams: [],
+      fault: undefined,
+      options: {},
+      resultName: '',
+    }),
+    { name: 'draft', version: 1, partialize: ({ code }) => ({ code }) },
+  ),
+);
+
+export const changeDraft = (change: Partial<Draft>): void => void useDraft.setState(change);
+
+export function openCode(sources: Sources): void {
+  const mode = sources[0]!.name.endsWith('.py') ? 'python' : 'typescript';
+  const { code, replaced } = useDraft.getState();
+  const worthKeeping = [sources, TEMPLATES[mode]].every(
+    (other) => JSON.stringify(other) !== JSON.stringify(code[mode]),
+  );
+  changeDraft({
+    mode,
+    code: { ...code, [mode]: sources },
+    replaced: worthKeeping ? { ...replaced, [mode]: code[mode] } : replaced,
+    fault: undefined,
+  });
+}

@@ -1,0 +1,82 @@
+import { javascript } from '@codemirror/lang-javascript';
+import { python } from '@codemirror/lang-python';
+import { HighlightStyle, indentUnit, syntaxHighlighting } from '@codemirror/language';
+import { Prec, StateEffect, StateField } from '@codemirror/state';
+import { Decoration, EditorView, keymap, type DecorationSet } from '@codemirror/view';
+import { tags } from '@lezer/highlight';
+import { basicSetup } from 'codemirror';
+import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
+
+const colours = HighlightStyle.define([
+  { tag: [tags.keyword, tags.operatorKeyword], color: 'var(--code-keyword)' },
+  { tag: [tags.string, tags.regexp, tags.escape], color: 'var(--good)' },
+  { tag: [tags.number, tags.bool, tags.null], color: 'var(--warn)' },
+  {
+    tag: [
+      tags.function(tags.variableName),
+      tags.function(tags.propertyName),
+      tags.definition(tags.propertyName),
+    ],
+    color: 'var(--accent-text)',
+  },
+  { tag: tags.comment, color: 'var(--muted)', fontStyle: 'italic' },
+]);
+
+const markLineAt = StateEffect.define<number | null>();
+
+const markedLine = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update(marks, { effects, docChanged }) {
+    const at = effects.find((effect) => effect.is(markLineAt))?.value as number | null | undefined;
+    if (typeof at === 'number') return Decoration.set(Decoration.line({ class: 'fault-line' }).range(at));
+    return at === null || docChanged ? Decoration.none : marks;
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+interface Props {
+  name: string;
+  text: string;
+  /** A new object marks its line again, even the same one. */
+  fault: { line: number } | undefined;
+  onChange(this: void, text: string): void;
+  onTry(this: void): void;
+}
+
+/** Tab is left to move the focus, so that the keyboard is never trapped here. */
+export default function Editor({ name, text, fault, onChange, onTry }: Props): ReactNode {
+  const parent = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(null);
+  const changed = useEffectEvent(onChange);
+  const tried = useEffectEvent(onTry);
+  useEffect(() => {
+    const editor = new EditorView({
+      parent: parent.current!,
+      doc: text,
+      extensions: [
+        basicSetup,
+        name.endsWith('.py') ? [python(), indentUnit.of('    ')] : javascript({ typescript: true }),
+        syntaxHighlighting(colours),
+        markedLine,
+        Prec.highest(keymap.of([{ key: 'Mod-Enter', run: () => (tried(), true) }])),
+        EditorView.contentAttributes.of({ 'aria-label': name, tabindex: '0' }),
+        EditorView.updateListener.of(({ docChanged, state }) => docChanged && changed(state.doc.toString())),
+      ],
+    });
+    view.current = editor;
+    return () => editor.destroy();
+  }, [name]);
+  useEffect(() => {
+    const { state } = view.current!;
+    if (!state.doc.eq(state.toText(text)))
+      view.current!.dispatch({ changes: { from: 0, to: state.doc.length, insert: text } });
+  }, [text]);
+  useEffect(() => {
+    const editor = view.current!;
+    if (!fault) return editor.dispatch({ effects: markLineAt.of(null) });
+    const { from, to } = editor.state.doc.line(Math.max(1, Math.min(fault.line, editor.state.doc.lines)));
+    editor.dispatch({ effects: markLineAt.of(from), selection: { anchor: to }, scrollIntoView: true });
+    editor.focus();
+  }, [name, fault]);
+  return <div ref={parent} className="editor" />;
+}

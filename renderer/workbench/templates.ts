@@ -1,0 +1,33 @@
+const typescript = `import { defineJob, sum } from 'labreduce';
+
+export default defineJob({
+  input: 'lines',
+
+  // Runs once for each record, on whichever PC holds it.
+  map(line, emit) {
+    for (const word of line.match(/\\p{L}+/gu) ?? []) emit(word.toLowerCase(), 1);
+  },
+
+  // Folds two values of one key. To see them all at once, write reduce(key, values, emit).
+  combine: sum,
+});
+`;
+
+const python = `import re
+
+
+# Runs once for each record, on whichever PC holds it.
+def map(line):
+    for word in re.findall(r"[^\\W\\d_]+", line):
+        yield word.lower(), 1
+
+
+# Folds two values of one key. To see them all at once, write reduce(key, values).
+def combine(a, b):
+    return a + b
+`;
+
+export const TEMPLATES = {
+  typescript: [{ name: 'job.ts', text: typescript }],
+  python: [{ name: 'job.py', text: python }],
+};

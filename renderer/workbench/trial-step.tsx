@@ -1,0 +1,52 @@
+import { useEffect, useRef, type ReactNode } from 'react';
+import type { Trial } from '../../core/api/calls.ts';
+import { formatDuration } from '../i18n/format.ts';
+import { t } from '../i18n/index.ts';
+import { FailureCard } from '../job/failure-card.tsx';
+import { Card, RowsTable } from '../parts/display.tsx';
+
+export interface Tried extends Trial {
+  tookMs: number;
+}
+
+export function TrialStep({ tried }: { tried: Tried }): ReactNode {
+  const place = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    place.current!.scrollIntoView({ block: 'nearest' });
+  }, [tried]);
+  const { failure, log, mapped, reduced, tookMs } = tried;
+  return (
+    <div ref={place} className="trial" aria-live="polite">
+      {failure ? (
+        <FailureCard failure={failure} />
+      ) : (
+        <Card
+          step={3}
+          title={t('trial.title')}
+          tools={<span className="muted">{t('trial.took', { time: formatDuration(tookMs) })}</span>}
+        >
+          <div className="halves">
+            {(
+              [
+                ['map', mapped],
+                ['reduce', reduced],
+              ] as const
+            ).map(([phase, rows]) => (
+              <div key={phase} className="stack">
+                <h3>{t(`trial.${phase}`)}</h3>
+                <RowsTable label={t(`trial.${phase}`)} rows={rows} />
+              </div>
+            ))}
+          </div>
+        </Card>
+      )}
+      {log && (
+        <Card title={t('job.logs')}>
+          <pre className="log" tabIndex={0}>
+            {log}
+          </pre>
+        </Card>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,19 @@
+// Bundles renderer/ into dist/ui, which the node serves.
+import react from '@vitejs/plugin-react';
+import { build } from 'vite';
+
+await build({
+  configFile: false,
+  root: 'renderer',
+  plugins: [react()],
+  logLevel: 'warn',
+  build: {
+    outDir: '../dist/ui',
+    emptyOutDir: true,
+    // The page's Content-Security-Policy allows fonts only as files.
+    assetsInlineLimit: 0,
+    // The page loads over loopback, where size costs little.
+    chunkSizeWarningLimit: 1000,
+    reportCompressedSize: false,
+  },
+});

@@ -1,0 +1,81 @@
+// Every screen of the app, and how to get there in a generated room.
+import type { Page } from 'playwright-core';
+import type { GeneratedRoom } from './generated-room.ts';
+import type { replay } from './replay.ts';
+
+type Server = Awaited<ReturnType<typeof replay>>;
+
+/** Visits each screen in turn. The selectors hold for both languages. */
+export async function* screens(page: Page, room: GeneratedRoom, server: Server): AsyncGenerator<string> {
+  const go = async (path: string, shown: string) => {
+    await page.evaluate((hash) => (location.hash = hash), path);
+    await page.locator(shown).first().waitFor();
+  };
+  const click = async (control: string, shown: string) => {
+    await page.locator(control).first().click();
+    await page.locator(shown).first().waitFor();
+  };
+  await page.locator('.phases').waitFor();
+  server.send(21);
+  yield 'map';
+  await page.locator('.map-side select').selectOption('library');
+  await page.locator('.tile.lit').first().waitFor();
+  yield 'copies';
+  await page.locator('.map-side select').selectOption('');
+  await click('.tile', '.facts');
+  yield 'pc';
+  await click('.tile', '.map-side select');
+
+  await go('/new', '.drop-zone');
+  yield 'new';
+  const chooser = page.waitForEvent('filechooser');
+  await page.locator('.drop-zone .button').first().click();
+  await (
+    await chooser
+  ).setFiles({ name: 'orders.csv', mimeType: 'text/csv', buffer: Buffer.from('id\n1\n') });
+  await page.locator('.preview td').first().waitFor();
+  await page.locator('.chips select').first().selectOption('city');
+  yield 'preview';
+  await click('.segments input >> nth=1', '.cm-content');
+  await page.locator('.cm-content').scrollIntoViewIfNeeded();
+  yield 'editor';
+  await click('.run-bar .button', '.trial td');
+  await click('summary', '.fields.four');
+  yield 'trial';
+
+  await go('/jobs', '.list');
+  yield 'jobs';
+  await go('/jobs/running', '.uplot');
+  yield 'running';
+  await page.locator('.facts').first().scrollIntoViewIfNeeded();
+  yield 'figures';
+  await click('.segments input >> nth=1', '.log');
+  yield 'logs';
+  await go('/jobs/failed', '.failure');
+  await page.locator('.uplot').first().waitFor();
+  yield 'failed';
+  await go('/jobs/done', '.largest li');
+  yield 'result';
+  await go('/data', '.badge:not(.busy)');
+  yield 'data';
+  await click('.actions .button >> nth=2', 'dialog[open]');
+  yield 'delete';
+  await go('/data/sales', '[role=cell]');
+  yield 'dataset';
+  await go('/settings', '.settings .check');
+  yield 'settings';
+
+  room.jobs.length = room.datasets.length = 0;
+  server.send(0);
+  await go('/data', '.empty');
+  yield 'empty';
+  await go('/', '.buttons .primary');
+  yield 'idle';
+  server.answers.session = () => ({ version: '0.1.0', admin: true, needsCluster: true });
+  await page.reload();
+  await page.locator('.welcome input[type=radio]').waitFor();
+  yield 'first-run';
+  server.stop();
+  await page.locator('main.stale').waitFor();
+  yield 'reconnecting';
+}
