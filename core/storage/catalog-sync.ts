@@ -15,8 +15,9 @@ const entriesSchema = z.array(entrySchema);
 const compare = question('catalog/compare', z.number(), z.array(z.tuple([z.int(), z.int()])).nullable());
 const list = question('catalog/list', z.array(z.int()), z.array(idSchema));
 const get = question('catalog/get', z.array(idSchema), entriesSchema);
-/** Answers whether they are synced. `toAll` says that the sender is telling everybody itself. */
-const put = question('catalog/put', z.object({ entries: entriesSchema, toAll: z.boolean() }), z.boolean());
+const give = question('catalog/give', entriesSchema, z.boolean());
+/** A new entry, from its author. Answers whether it is synced. One that no disk takes must not linger in memory. */
+const put = question('catalog/put', z.object({ entry: entrySchema, isSaved: z.boolean() }), z.boolean());
 const nudge: Topic<null> = { name: 'catalog/nudge', schema: z.null() };
 
 /** A job comes after its inputs and its outcome, or a PC that is catching up would take it for a new one. */
@@ -51,8 +52,9 @@ export class CatalogSync {
     context.answer(compare, (total) => (total === digest.total ? null : digest.sums()));
     context.answer(list, (buckets) => digest.idsIn(buckets));
     context.answer(get, (ids) => batches(this.#entries(ids)).next().value ?? []);
-    context.answer(put, async ({ entries, toAll }) => {
-      const isNews = !toAll && entries.some(({ id }) => !ledger.entries.has(id));
+    context.answer(put, ({ entry, isSaved }) => (isSaved ? replica.receive([entry]) : replica.save([entry])));
+    context.answer(give, async (entries) => {
+      const isNews = entries.some(({ id }) => !ledger.entries.has(id));
       const saved = await replica.receive(entries);
       if (isNews && context.isMaster) nudgeAll();
       return saved;
@@ -61,10 +63,10 @@ export class CatalogSync {
   }
 
   /** Whether the peer synced the entry. Gives up when it goes offline, or after half a minute. */
-  async deliver(peer: NodeId, entry: Entry): Promise<boolean> {
+  async deliver(peer: NodeId, entry: Entry, isSaved: boolean): Promise<boolean> {
     for (const timeoutMs of DELIVERY_TIMEOUTS_MS) {
       try {
-        return await this.#context.ask(peer, put, { entries: [entry], toAll: true }, timeoutMs);
+        return await this.#context.ask(peer, put, { entry, isSaved }, timeoutMs);
       } catch {
         if (!this.#context.isOnline(peer)) break;
       }
@@ -90,7 +92,7 @@ export class CatalogSync {
       await this.#replica.receive(entries);
     }
     for (const entries of batches(this.#entries(onlyOurs))) {
-      await context.ask(peer, put, { entries, toAll: false }, BATCH_TIMEOUT_MS, signal);
+      await context.ask(peer, give, entries, BATCH_TIMEOUT_MS, signal);
     }
   }
 

@@ -14,7 +14,8 @@ export function createCatalog(context: Context, replica: Replica, sync: CatalogS
   const issuedRevisions = new Map<string, number>();
 
   /** Also waits for the master, since other PCs catch up with it before they read. */
-  function replicate(entry: Entry, copies: number): Promise<number> {
+  function replicate(entry: Entry, savedHere: boolean): Promise<number> {
+    let copies = savedHere ? 1 : 0;
     const { master } = context.cluster.view();
     const waiting = new Set<NodeId>(context.online().map(({ id }) => id));
     waiting.delete(context.self);
@@ -23,7 +24,7 @@ export function createCatalog(context: Context, replica: Replica, sync: CatalogS
         if (waiting.size === 0 || (copies >= COPIES && !waiting.has(master!))) resolve(copies);
       };
       for (const peer of waiting) {
-        void sync.deliver(peer, entry).then((saved) => {
+        void sync.deliver(peer, entry, savedHere).then((saved) => {
           waiting.delete(peer);
           if (saved) copies++;
           check();
@@ -39,7 +40,7 @@ export function createCatalog(context: Context, replica: Replica, sync: CatalogS
     // Here first: after a crash, this disk alone tells whether the entry exists anywhere.
     const savedHere = await replica.save([entry]);
     await context.searched();
-    const copies = await replicate(entry, savedHere ? 1 : 0);
+    const copies = await replicate(entry, savedHere);
     if (copies === 0) {
       throw new UserError('disk-full', 'No PC that is on could write to its disk. Free some space on one.');
     }

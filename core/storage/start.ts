@@ -1,11 +1,15 @@
+import { Attendance } from './attendance.ts';
 import { CatalogSync } from './catalog-sync.ts';
 import { createCatalog } from './catalog.ts';
 import { Context, type Ports } from './context.ts';
 import { Copies } from './copies.ts';
 import { Deposits } from './deposits.ts';
+import { Drain } from './drain.ts';
+import { Handover } from './handover.ts';
 import { Locations } from './locations.ts';
 import { Provisionals } from './provisionals.ts';
 import { Reader } from './reader.ts';
+import { Repair } from './repair.ts';
 import { Replica } from './replica.ts';
 import type { Catalog, Storage } from './types.ts';
 import { startScrubbing, startSweeping } from './upkeep.ts';
@@ -22,7 +26,11 @@ export function startStorage(ports: Ports): { catalog: Catalog; storage: Storage
   const provisionals = new Provisionals(context, ledger, catalog);
   const deposits = new Deposits({ context, ledger, copies, locations, provisionals });
   const reader = new Reader(context, replica, copies, locations);
+  const handover = new Handover(context, ledger, copies);
+  const holdsHere = (id: string): boolean => copies.get(id) !== undefined;
   ports.wire.serve(copies);
+  new Repair({ context, replica, locations, handover, holdsHere, attendance: new Attendance(context) });
+  new Drain({ context, replica, sync, copies, locations, handover });
   startSweeping(context, replica, catalog, copies);
   startScrubbing(context, replica, copies);
 
@@ -31,7 +39,7 @@ export function startStorage(ports: Ports): { catalog: Catalog; storage: Storage
     openChunk: reader.open,
     openInOrder: (chunks) => reader.openInOrder(chunks),
     readBlob: (id, signal) => reader.readBlob(id, signal),
-    holdsHere: (id) => copies.get(id) !== undefined,
+    holdsHere,
     reportCorrupt: (id) => reader.reportCorrupt(id),
     locate: (ids, signal) => locations.locate(ids, signal),
     holders: (id) => locations.holders(id),

@@ -5,6 +5,7 @@ import { VERSION } from '../../core/installed.ts';
 import { addAdminCommands } from './admin.ts';
 import { addDataCommands } from './data.ts';
 import { addDoctorCommand } from './doctor.ts';
+import { addDrainCommands } from './drain.ts';
 import { addJobCommands } from './jobs.ts';
 import { addNodeCommands } from './node.ts';
 import { addRunCommand } from './run.ts';
@@ -55,6 +56,7 @@ addDataCommands(program);
 program.commandsGroup('The cluster:');
 addNodeCommands(program);
 addAdminCommands(program);
+addDrainCommands(program);
 addDoctorCommand(program);
 addServiceCommands(program);
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { adminCalls, followAdmin } from '../../core/api/admin.ts';
 import type { CallGroup } from '../../core/api/call-group.ts';
 import { doctorCalls } from '../../core/api/doctor.ts';
+import { drainCalls } from '../../core/api/drain.ts';
 import { createRoutes } from '../../core/api/routes.ts';
 import type { Routes } from '../../core/api/server.ts';
 import { followRoomPolicy, settingsCalls } from '../../core/api/settings.ts';
@@ -70,6 +71,7 @@ export async function startMember({
     ...settingsCalls(workshop, settings, guest),
     ...adminCalls(workshop, { home, listen, network, rejoin }),
     ...doctorCalls(workshop, network),
+    ...drainCalls(workshop),
     demo: () => null,
     ...extraCalls,
   });

@@ -1,0 +1,52 @@
+import { ask } from '../cluster/ask.ts';
+import type { Member } from '../cluster/types.ts';
+import { UserError, type Problem } from '../errors.ts';
+import { drainState, type DrainState } from '../storage/drain.ts';
+import { findPc } from './find-pc.ts';
+import { callGroup, requireAdmin, type CallGroup } from './call-group.ts';
+import { drainCallSchemas, type DrainAnswers, type DrainProgress } from './drain-calls.ts';
+import type { Services } from './services.ts';
+
+const STATE_TIMEOUT_MS = 10_000;
+
+const UNKNOWN: DrainState = { chunksLeft: 0, bytesLeft: 0, copies: 0, done: false, obstacle: null };
+
+function obstacleProblem(obstacle: NonNullable<DrainState['obstacle']> | 'pc-off', pc: string): Problem {
+  const messages = {
+    'pc-off': `${pc} is off or out of reach. It will empty itself when it is back.`,
+    'no-other-pc': `No other PC is on to take the data of ${pc}. Switch one on.`,
+    'no-room': `Too few PCs could take the data of ${pc}. Switch on another, or free some disk space.`,
+  };
+  return { code: `drain-${obstacle}`, message: messages[obstacle], detail: { pc } };
+}
+
+export function drainCalls(services: Pick<Services, 'cluster' | 'runtime' | 'catalog'>): CallGroup {
+  const { cluster, catalog } = services;
+  const memberOf = (pc?: string): Member => findPc(cluster.view(), pc ?? cluster.view().self);
+
+  async function progressOf({ id, name, online }: Member, signal: AbortSignal): Promise<DrainProgress> {
+    const options = { timeoutMs: STATE_TIMEOUT_MS, signal };
+    const state = online
+      ? await ask(services, id, drainState, null, options).catch(() => undefined)
+      : undefined;
+    const { obstacle, ...figures } = state ?? UNKNOWN;
+    const draining = catalog.setting(`drain/${id}`) === true;
+    const reason = state ? obstacle : 'pc-off';
+    const waiting = draining && !figures.done && reason ? obstacleProblem(reason, name) : null;
+    return { pc: id, name, draining, ...figures, waiting };
+  }
+
+  return callGroup<typeof drainCallSchemas, DrainAnswers>(drainCallSchemas, {
+    async drain({ pc, draining }, caller) {
+      requireAdmin(caller, 'drain a PC');
+      await catalog.catchUp(caller.signal);
+      const member = memberOf(pc);
+      if (draining && cluster.view().members.length === 1) {
+        throw new UserError('only-pc', `${member.name} is the only PC. Add another to take its data first.`);
+      }
+      await catalog.set(`drain/${member.id}`, draining);
+      return progressOf(member, caller.signal);
+    },
+    drainProgress: ({ pc }, { signal }) => progressOf(memberOf(pc), signal),
+  });
+}

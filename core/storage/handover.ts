@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { question } from '../cluster/ask.ts';
+import type { NodeId } from '../cluster/types.ts';
+import { chunkIdSchema } from '../formats/types.ts';
+import type { Context } from './context.ts';
+import type { Copies } from './copies.ts';
+import { idSchema } from './entries.ts';
+import type { Ledger } from './ledger.ts';
+import { COPIES } from './placement.ts';
+
+const vouch = question(
+  'chunks/vouch',
+  z.object({ id: chunkIdSchema, owners: z.array(idSchema) }),
+  z.enum(['held', 'missing', 'leaving']),
+);
+
+/** Generous for a slow link or disk that is shared with a job. A PC that goes offline ends the wait sooner. */
+export const transferTimeoutMs = (bytes: number): number => 10_000 + bytes / 250;
+
+/** Gives this PC's copies to others. */
+export class Handover {
+  readonly #context: Context;
+  readonly #ledger: Ledger;
+  readonly #copies: Copies;
+
+  constructor(context: Context, ledger: Ledger, copies: Copies) {
+    this.#context = context;
+    this.#ledger = ledger;
+    this.#copies = copies;
+    context.answer(vouch, ({ id, owners }) => copies.vouch(id, owners));
+  }
+
+  /** Resolves with those of `nodes` that now have a verified copy, with this copy's owners on their disks. */
+  async share(id: string, nodes: NodeId[]): Promise<NodeId[]> {
+    const context = this.#context;
+    const copy = this.#copies.get(id);
+    const owners = copy ? this.#ledger.keepers(id, copy.owners) : [];
+    if (!copy || owners.length === 0) return [];
+    const timeoutMs = transferTimeoutMs(copy.fileBytes);
+    const askAll = async (asked: NodeId[]): Promise<Partial<Record<string, NodeId[]>>> => {
+      const answers = await Promise.all(
+        asked.map((node) => context.ask(node, vouch, { id, owners }, timeoutMs).catch(() => 'silent')),
+      );
+      return Object.groupBy(asked, (_, index) => answers[index]!);
+    };
+    const { held = [], missing = [] } = await askAll(nodes.filter((node) => node !== context.self));
+    if (missing.length === 0) return held;
+
+    using loan = this.#copies.lend(id);
+    if (!loan) return held;
+    const parcel = { id, fileBytes: copy.fileBytes, owner: owners[0]! };
+    const reached = await context.wire.push(loan.path, parcel, missing, context.stopping);
+    // They may have refused it because this copy is the damaged one.
+    if (reached.length === 0) await this.#copies.verify(id);
+    return [...held, ...(owners.length === 1 ? reached : ((await askAll(reached)).held ?? []))];
+  }
+
+  /** As `share`, and drops this copy if that leaves three elsewhere. */
+  async leave(id: string, keepers: NodeId[]): Promise<NodeId[]> {
+    let confirmed: NodeId[] = [];
+    await this.#copies.leave(id, async () => {
+      confirmed = await this.share(id, keepers);
+      return new Set(confirmed).size >= COPIES;
+    });
+    return confirmed;
+  }
+}

@@ -1,0 +1,137 @@
+import { z } from 'zod';
+import { question } from '../cluster/ask.ts';
+import type { NodeId } from '../cluster/types.ts';
+import { chunkIdSchema } from '../formats/types.ts';
+import type { Attendance } from './attendance.ts';
+import type { Context } from './context.ts';
+import { transferTimeoutMs, type Handover } from './handover.ts';
+import type { Locations } from './locations.ts';
+import { COPIES } from './placement.ts';
+import { planRepairs, type Order, type Room } from './repair-plan.ts';
+import type { Replica } from './replica.ts';
+
+/** Lets holders' reports of a new chunk arrive before it is judged, and makes one plan of a burst of changes. */
+const PLAN_DELAY_MS = 1000;
+/** Catches what no event announces, such as a changed setting. */
+const PLAN_EVERY_MS = 60_000;
+const SOURCES_MAX = 8;
+const RETRY_PC_MS = 15_000;
+
+/** Answers with the PCs that confirmed a copy, or null if the PC that was asked has no good one. */
+const repair = question(
+  'chunks/repair',
+  z.object({ id: chunkIdSchema, to: z.array(z.string()).max(COPIES), leave: z.boolean() }),
+  z.array(z.string()).nullable(),
+);
+
+export interface RepairParts {
+  context: Context;
+  replica: Replica;
+  locations: Locations;
+  attendance: Attendance;
+  handover: Handover;
+  holdsHere(this: void, id: string): boolean;
+}
+
+/**
+ * The master plans, and the holders copy. An order from a stale or second master does no harm: it makes a spare
+ * copy, or drops one after three others have vouched. Each source sends one chunk at a time.
+ */
+export class Repair {
+  readonly #parts: RepairParts;
+  readonly #plan: () => void;
+  #queues = new Map<NodeId, Order[]>();
+  readonly #busySources = new Set<NodeId>();
+  readonly #busyChunks = new Set<string>();
+  /** PCs that failed to take a copy are passed over until then. */
+  readonly #retryAt = new Map<NodeId, number>();
+  #stopTimer = (): void => {};
+
+  constructor(parts: RepairParts) {
+    this.#parts = parts;
+    const { context, replica, locations, handover, holdsHere } = parts;
+    const plan = context.chore('planning repairs', PLAN_DELAY_MS, () => this.#planNow());
+    this.#plan = () => (context.isMaster ? plan() : this.#queues.clear());
+    context.answer(repair, async ({ id, to, leave }) => {
+      const confirmed = await (leave ? handover.leave(id, to) : handover.share(id, to));
+      return confirmed.length > 0 || holdsHere(id) ? confirmed : null;
+    });
+    context.onView(this.#plan);
+    replica.onEntry(this.#plan);
+    locations.onChange((ids) => {
+      if (ids.length === 0 || ids.some((id) => replica.ledger.chunk(id))) this.#plan();
+    });
+    this.#plan();
+  }
+
+  #planNow(): void {
+    const { context, replica, locations, attendance } = this.#parts;
+    const { ledger } = replica;
+    this.#stopTimer();
+    if (!context.isMaster) return;
+    if (context.cluster.view().searching) return this.#plan();
+
+    const waitsMs = [...this.#retryAt.values()].map((at) => at - context.runtime.now());
+    const graces = new Map<NodeId, number>();
+    const counts = (node: NodeId): boolean => {
+      if (!graces.has(node)) graces.set(node, attendance.graceMs(node));
+      return graces.get(node)! > 0;
+    };
+    const stocks = Array.from(ledger.neededChunks(), ({ id, bytes }) => ({
+      id,
+      bytes,
+      holders: locations.holders(id),
+      homes: ledger.homes(id),
+    }));
+    const orders = planRepairs(stocks, this.#room(counts)).filter(({ id }) => !this.#busyChunks.has(id));
+    this.#queues = Map.groupBy(orders, ({ from }) => from);
+    const nextMs = Math.min(PLAN_EVERY_MS, ...[...waitsMs, ...graces.values()].filter((ms) => ms > 0));
+    this.#stopTimer = context.after(nextMs, this.#plan);
+    this.#dispatch();
+  }
+
+  #room(counts: Room['counts']): Room {
+    const { context, replica, attendance } = this.#parts;
+    const pcs = context.cluster.view().members.map(({ id, hardware, alwaysOn, online, diskLow }) => ({
+      id,
+      hardware,
+      alwaysOn,
+      online,
+      draining: replica.ledger.isDraining(id),
+      accepts: !diskLow && context.runtime.now() >= (this.#retryAt.get(id) ?? 0),
+      settled: attendance.presentMs(id) >= context.limits().repairAfterMs,
+    }));
+    return { pcs, counts, quiet: !attendance.isNight && !replica.ledger.hasRunningJobs };
+  }
+
+  #dispatch(): void {
+    for (const [source, queue] of this.#queues) {
+      if (this.#busySources.size === SOURCES_MAX) return;
+      const order = this.#busySources.has(source) ? undefined : queue.shift();
+      if (order) this.#parts.context.background('repairing', this.#carryOut(order));
+    }
+  }
+
+  async #carryOut({ id, bytes, from, to, leave }: Order): Promise<void> {
+    const { context, replica } = this.#parts;
+    const { runtime } = context;
+    const startedAt = runtime.now();
+    this.#busySources.add(from);
+    this.#busyChunks.add(id);
+    try {
+      const timeoutMs = 2 * transferTimeoutMs(bytes);
+      const confirmed = await context.ask(from, repair, { id, to, leave }, timeoutMs).catch(() => null);
+      const failed = confirmed ? to.find((node) => !confirmed.includes(node)) : undefined;
+      runtime.log.debug({ chunk: id, from, to, leave, confirmed }, 'repaired');
+      if (failed !== undefined) this.#retryAt.set(failed, runtime.now() + RETRY_PC_MS);
+      if (failed !== undefined || !confirmed) this.#queues.delete(from);
+      // A running job gets at least half of the source's disk and link.
+      if (replica.ledger.hasRunningJobs) await context.sleep(runtime.now() - startedAt);
+    } finally {
+      this.#busySources.delete(from);
+      this.#busyChunks.delete(id);
+    }
+    this.#plan();
+    this.#dispatch();
+  }
+}
