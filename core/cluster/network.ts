@@ -272,11 +272,16 @@ export class Network implements AsyncDisposable {
 }
 
 function logChanges(log: Log, before: RosterView, after: RosterView): void {
-  const wasOnline = new Set(before.members.filter((pc) => pc.online).map((pc) => pc.id));
-  for (const { id, name, online } of after.members) {
-    if (online !== wasOnline.has(id)) log.info({ pc: name }, online ? 'a PC is online' : 'a PC is offline');
-  }
-  if (before.master === after.master && before.epoch === after.epoch) return;
-  const master = after.members.find((pc) => pc.id === after.master)?.name;
-  log.info({ master, epoch: after.epoch }, 'the master or its epoch has changed');
+  const onlineIn = ({ members }: RosterView): Set<NodeId> =>
+    new Set(members.filter((pc) => pc.online).map((pc) => pc.id));
+  const [was, is] = [onlineIn(before), onlineIn(after)];
+  const nameOf = (id: NodeId | null): string | null => after.members.find((pc) => pc.id === id)?.name ?? id;
+  const [came, went] = [Array.from(is.difference(was), nameOf), Array.from(was.difference(is), nameOf)];
+  const { epoch, master, backup } = after;
+  const sameRoles = before.epoch === epoch && before.master === master && before.backup === backup;
+  if (sameRoles && came.length + went.length === 0) return;
+  log.info(
+    { epoch, master: nameOf(master), backup: nameOf(backup), online: is.size, came, went },
+    'The cluster has changed',
+  );
 }

@@ -33,10 +33,9 @@ function addPcCommands(admin: Command): void {
   admin
     .command('rename <pc> [name]')
     .description('rename a PC; with no name, go back to its own')
-    .action(
-      async (pc: string, name: string | undefined) =>
-        void (await call(admin, 'renamePc', { pc, name: name ?? null })),
-    );
+    .action(async (pc: string, name: string | undefined) => {
+      await call(admin, 'renamePc', { pc, name: name ?? null });
+    });
   for (const [verb, paused, description] of [
     ['pause', true, 'run no tasks on these PCs; they still serve their data'],
     ['resume', false, 'let paused PCs run tasks again'],
@@ -75,7 +74,9 @@ export function addAdminCommands(program: Command): void {
   admin
     .command('rename-cluster <name>')
     .description('set the name that new PCs see')
-    .action(async (name: string) => void (await call(admin, 'renameCluster', { name })));
+    .action(async (name: string) => {
+      await call(admin, 'renameCluster', { name });
+    });
   admin
     .command('nearby')
     .description('list the clusters on this network')
@@ -89,5 +90,7 @@ export function addAdminCommands(program: Command): void {
   admin
     .command('join <code...>')
     .description("move the running node to that code's cluster; its stored data is kept")
-    .action(async (words: string[]) => void (await call(admin, 'joinCluster', { code: words.join('') })));
+    .action(async (words: string[]) => {
+      await call(admin, 'joinCluster', { code: words.join('') });
+    });
 }

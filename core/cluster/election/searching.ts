@@ -23,7 +23,8 @@ const SIGHTING_LIFE_MS = 6000;
 /** Tells a PC who our master is, which starts a merge if it has another. */
 export function greet(state: State, id: NodeId, gapMs = GREET_GAP_MS): boolean {
   const last = state.greetings.get(id);
-  if (state.joining || isOnline(state, id) || (last && state.now - last.at < gapMs)) return false;
+  const waitMs = state.roster.get(id)?.compatible === false ? Math.max(gapMs, QUIET_GREET_GAP_MS) : gapMs;
+  if (state.joining || isOnline(state, id) || (last && state.now - last.at < waitMs)) return false;
   let unansweredSince = last?.unansweredSince ?? state.now;
   if (state.now - unansweredSince >= UNANSWERED_MS) {
     disconnect(state, id);
@@ -59,7 +60,7 @@ export function sight(state: State, id: NodeId, standing: Standing): void {
   const best = state.bestSighted;
   if (best && state.now - best.at < TICK_MS && !outranks(standing, best.standing, best.at - state.now))
     return;
-  if (greet(state, id)) state.bestSighted = { standing, at: state.now };
+  if (greet(state, id, TICK_MS - 50)) state.bestSighted = { standing, at: state.now };
 }
 
 function lingering(state: State, forMs: number): NodeId[] {
@@ -77,8 +78,7 @@ function greetSome(state: State, ids: NodeId[], gapMs: number): void {
   const greetedAt = (id: NodeId): number => state.greetings.get(id)?.at ?? -1;
   let left = GREETINGS_PER_TICK;
   for (const id of ids.sort((a, b) => greetedAt(a) - greetedAt(b))) {
-    const isCompatible = state.roster.get(id)?.compatible !== false;
-    if (greet(state, id, isCompatible ? gapMs : Math.max(gapMs, QUIET_GREET_GAP_MS)) && --left === 0) return;
+    if (greet(state, id, gapMs) && --left === 0) return;
   }
 }
 
