@@ -19,7 +19,7 @@ export async function openCertificate(home: string, owner: string): Promise<Cert
   const path = join(home, 'certificate.json');
   let saved = await readReplaceable(path, savedSchema);
   if (saved?.owner !== owner) {
-    const { generate } = await import('selfsigned');
+    const { generate } = (await import('selfsigned')).default;
     const subject = [{ name: 'commonName', value: 'labreduce' }];
     const made = await generate(subject, { keyType: 'ec', curve: 'P-256', algorithm: 'sha256' });
     saved = { owner, key: made.private, cert: made.cert };
