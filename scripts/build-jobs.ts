@@ -1,4 +1,4 @@
-// Compiles each file at the top of core/job/builtins into dist/jobs. Code that they share goes in a subfolder.
+// Builds what jobs need. Each file at the top of core/job/builtins becomes a built-in; code that they share goes in a subfolder.
 import { globSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
@@ -12,3 +12,5 @@ await Promise.all(
     await writeFile(`dist/jobs/${name}.json`, JSON.stringify({ ...(await compileFile(file)), name }));
   }),
 );
+
+await import('./build-python.ts');

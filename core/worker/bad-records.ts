@@ -34,7 +34,11 @@ export async function superviseTask(task: TaskCall, supervision: Supervision): P
       return { kind: 'failed', blame: 'pc', failure: { code: 'pc-memory-cap', message } };
     }
     await emptyFolder(task.order.folder);
-    if (death.place === undefined && trace === undefined) {
+    // Python takes its records in batches, and native programs all at once.
+    const { language } = tenant.program;
+    if (language === 'streaming')
+      return { kind: 'failed', blame: 'job', failure: deathFailure(death, tenant.limits) };
+    if (trace === undefined && (death.place === undefined || language === 'python')) {
       trace = `${task.order.folder}.trace`;
       continue;
     }

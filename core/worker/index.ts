@@ -19,7 +19,7 @@ import type { Storage } from '../storage/types.ts';
 import { deathFailure } from './bad-records.ts';
 import { HostedJob, programsForbidden, type Workshop } from './hosted-job.ts';
 import { Pool, type Tenant } from './pool.ts';
-import { hasProgram } from './programs.ts';
+import { ANY_SHELL, findProgram } from './programs.ts';
 import type { Runner } from './runner-process.ts';
 import { serveMapOutputs } from './shuffle.ts';
 import { SlowClock } from './slowdown.ts';
@@ -41,7 +41,7 @@ export interface ExecutorOptions {
   /** Runs JavaScript jobs in this process, where a debugger works. */
   inProcess?: boolean;
   allowsPrograms(): boolean;
-  /** Whether runners rank below other sessions' programs too. They always have the lowest priority in ours. */
+  /** Whether runners rank below every other program. They always rank below the node. */
   lowPriority?(): boolean;
   /** The most that a task may use here, whatever its job asks for. */
   memoryCapBytes?(): number;
@@ -173,7 +173,10 @@ class Worker implements NodeExecutor {
   }
 
   hasPrograms(programs: string[]): boolean {
-    return programs.length === 0 || (this.#options.allowsPrograms() && programs.every(hasProgram));
+    return (
+      programs.length === 0 ||
+      (this.#options.allowsPrograms() && programs.every((name) => name === ANY_SHELL || findProgram(name)))
+    );
   }
 
   runningTasks(): number {

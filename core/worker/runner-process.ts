@@ -48,7 +48,7 @@ export interface RunnerSettings {
   memoryBytes: number;
   /** False only for a job of native programs. */
   guarded: boolean;
-  /** Whether to rank below the programs of every session, and not only those of the node's own. */
+  /** Whether to rank below every other program, and not only below the node. */
   lowPriority: boolean;
 }
 
@@ -58,6 +58,7 @@ export class RunnerProcess implements Runner {
   alive = true;
   residentBytes = 0;
   readonly #child: ChildProcess;
+  readonly #guarded: boolean;
   readonly #leadsGroup: boolean;
   readonly #ended: Promise<Outcome | Death>;
   #ready = false;
@@ -66,6 +67,7 @@ export class RunnerProcess implements Runner {
   #pending: { notify: Order['notify']; resolve: (outcome: Outcome | Death) => void } | undefined;
 
   constructor(settings: RunnerSettings) {
+    this.#guarded = settings.guarded;
     // A guarded runner can have no children. Windows ends a process with its parent unless it is detached.
     this.#leadsGroup = process.platform !== 'win32' && (settings.lowPriority || !settings.guarded);
     const child = spawn(
@@ -92,7 +94,7 @@ export class RunnerProcess implements Runner {
     if (child.pid === undefined) return;
     child.on('exit', () => this.#kill());
     if (settings.lowPriority) void lowerPriority(child.pid);
-    else setPriority(child.pid, constants.priority.PRIORITY_LOW);
+    else setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
     this.#listen(child.stdio[REPLY_DESCRIPTOR] as Readable);
   }
 
@@ -149,6 +151,12 @@ export class RunnerProcess implements Runner {
     const { pid } = this.#child;
     this.alive = false;
     if (pid === undefined) return;
+    if (process.platform === 'win32' && !this.#guarded && this.#child.exitCode === null) {
+      return void spawn('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).on(
+        'error',
+        () => this.#child.kill(),
+      );
+    }
     if (!this.#leadsGroup) return void this.#child.kill('SIGKILL');
     try {
       process.kill(-pid, 'SIGKILL');
@@ -189,7 +197,9 @@ function flags({ scratchFolder, chunksFolder, memoryBytes, guarded }: RunnerSett
     '--permission',
     '--allow-worker',
     '--disallow-code-generation-from-strings',
-    ...[scratchFolder, chunksFolder].flatMap(names).map((folder) => `--allow-fs-read=${folder}`),
+    ...[...[scratchFolder, chunksFolder].flatMap(names), builtPath('python')].map(
+      (folder) => `--allow-fs-read=${folder}`,
+    ),
     ...names(scratchFolder).map((folder) => `--allow-fs-write=${folder}`),
   ];
 }

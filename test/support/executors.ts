@@ -7,6 +7,7 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   rmSync,
 } from 'node:fs';
@@ -82,7 +83,7 @@ export class Workbench implements AsyncDisposable {
       folder: this.folder,
       freeBytes: () => 2 ** 40,
       signal: never,
-      onChunk: async (chunk) => void (await this.keep(chunk)),
+      onChunk: this.keep as any,
     });
   }
 
@@ -177,7 +178,9 @@ export function descendants(ancestor: number): number[] {
 export function statusOf(pid: number) {
   try {
     const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ');
-    return fields[0] === 'Z' ? undefined : { parent: Number(fields[1]), nice: Number(fields[16]) };
+    return fields[0] === 'Z'
+      ? undefined
+      : { parent: Number(fields[1]), nice: Number(fields[16]), folder: readlinkSync(`/proc/${pid}/cwd`) };
   } catch {
     return undefined;
   }

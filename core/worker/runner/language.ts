@@ -1,10 +1,18 @@
 import type { JobSetup, TaskHost, TaskOrder, TaskResult } from '../../engine/types.ts';
 import type { Failure, JobOptions, Program, Traits } from '../../job/types.ts';
 
+export interface Host extends TaskHost {
+  beforeRecord: TaskHost['beforeRecord'];
+  /** A record is being looked for, so `beforeRecord` must be called just before each one runs. */
+  oneByOne: boolean;
+  /** Memory that the task uses in other processes. */
+  charge(bytes: number): void;
+}
+
 /** A loaded program. Each call starts from a fresh instance of the job's module. */
 export interface LoadedJob {
   describe(params: JobOptions['params']): Traits;
-  run(setup: JobSetup, order: TaskOrder, host: TaskHost): TaskResult | Promise<TaskResult>;
+  run(setup: JobSetup, order: TaskOrder, host: Host): TaskResult | Promise<TaskResult>;
   /** The line of the job's own code from which an error came. */
   locate(thrown: unknown): Failure['at'];
 }

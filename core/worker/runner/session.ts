@@ -1,12 +1,14 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
 import { blameJob, JobError, RunLostError } from '../../engine/errors.ts';
-import type { TaskHost, TaskResult } from '../../engine/types.ts';
+import type { TaskResult } from '../../engine/types.ts';
 import { UserError } from '../../errors.ts';
 import type { Failure, Program } from '../../job/types.ts';
 import { isDiskFull } from './disk-full.ts';
 import { loadJavaScript } from './javascript.ts';
-import type { LoadedJob, Print } from './language.ts';
+import type { Host, LoadedJob, Print } from './language.ts';
 import { LOG_CHARACTERS_MAX, type Call, type Notice, type Outcome, type TaskCall } from './protocol.ts';
+import { loadPython } from './python.ts';
+import { loadStreaming } from './streaming.ts';
 import type { Pulse } from './watchdog.ts';
 
 /** One program's life in a runner, or in the node's own process. */
@@ -48,7 +50,9 @@ export class Session {
 
   async #run({ setup, order, skip, only, recordsMax, trace }: TaskCall): Promise<TaskResult> {
     const pulse = this.#pulse;
-    const host: TaskHost = {
+    const host: Host = {
+      oneByOne: (only ?? trace) !== undefined,
+      charge: (bytes) => pulse.charge(bytes),
       progress: (fraction) => {
         pulse.beat();
         this.#notify({ kind: 'progress', fraction });
@@ -97,5 +101,12 @@ export class Session {
 }
 
 async function loadProgram(program: Program, print: Print): Promise<LoadedJob> {
-  return loadJavaScript(program, print);
+  switch (program.language) {
+    case 'javascript':
+      return loadJavaScript(program, print);
+    case 'python':
+      return loadPython(program, print);
+    case 'streaming':
+      return loadStreaming(program, print);
+  }
 }

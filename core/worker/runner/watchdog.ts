@@ -2,13 +2,15 @@ import { Worker } from 'node:worker_threads';
 import { VERDICT_MARK, type Limits, type Place, type Verdict } from './protocol.ts';
 
 /** Cells of the memory that the runner's two threads share. */
-const CELLS = { armed: 0, place: 1, beats: 2, stallMs: 3, residentMegabytesMax: 4 };
+const CELLS = { armed: 0, place: 1, beats: 2, stallMs: 3, megabytesMax: 4, chargedMegabytes: 5 };
 const INT32_MAX = 2 ** 31 - 1;
 
 /** Signs of life from a running task. */
 export interface Pulse {
   at(place: Place): void;
   beat(): void;
+  /** Memory that the task uses in other processes. */
+  charge(bytes: number): void;
 }
 
 /** A thread that ends this runner when a task passes its limits or the node is gone, even in an endless loop. */
@@ -25,9 +27,10 @@ export class Watchdog implements Pulse {
   arm({ memoryBytes, pcMemoryBytes, stallMs }: Limits, baseBytes: number): Disposable {
     const cells = this.#cells;
     cells[CELLS.place] = -1;
+    cells[CELLS.chargedMegabytes] = 0;
     cells[CELLS.beats]!++;
     cells[CELLS.stallMs] = Math.min(INT32_MAX, stallMs);
-    cells[CELLS.residentMegabytesMax] = Math.min(
+    cells[CELLS.megabytesMax] = Math.min(
       INT32_MAX,
       (baseBytes + Math.min(memoryBytes, pcMemoryBytes)) / 2 ** 20,
     );
@@ -38,6 +41,10 @@ export class Watchdog implements Pulse {
 
   at(place: Place): void {
     this.#cells[CELLS.place] = place;
+  }
+
+  charge(bytes: number): void {
+    this.#cells[CELLS.chargedMegabytes] = bytes / 2 ** 20;
   }
 
   beat(): void {
@@ -77,7 +84,8 @@ function watch({ cells, names, node, mark }: Watch): void {
     const signs = `${cells[names.place]} ${cells[names.beats]}`;
     quietMs = signs === seen ? quietMs + POLL_MS : 0;
     seen = signs;
-    if (process.memoryUsage.rss() / 2 ** 20 > cells[names.residentMegabytesMax]!) end('memory');
+    const megabytes = process.memoryUsage.rss() / 2 ** 20 + cells[names.chargedMegabytes]!;
+    if (megabytes > cells[names.megabytesMax]!) end('memory');
     if (quietMs >= cells[names.stallMs]!) end('stall');
   }
 }

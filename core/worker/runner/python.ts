@@ -1,0 +1,195 @@
+// Python jobs. core/job/python/labreduce_driver.py runs the job's functions, and calls back here for its records.
+import { writeSync } from 'node:fs';
+import { checkJob, lookUp } from '../../engine/describe.ts';
+import { blameJob, describeJob, openGroups, openInput, openSink, runTask } from '../../engine/index.ts';
+import { LAST_KEY } from '../../engine/keys.ts';
+import { Ledger } from '../../engine/ledger.ts';
+import { watchOf } from '../../engine/open.ts';
+import { TaskView } from '../../engine/task-view.ts';
+import type { JobSetup, TaskOrder, TaskResult } from '../../engine/types.ts';
+import { UserError } from '../../errors.ts';
+import type { Program } from '../../job/types.ts';
+import { sourceLine, type Host, type LoadedJob, type Print } from './language.ts';
+import { startPyodide } from './pyodide.ts';
+import { GroupBatches, Pace, RecordBatches, type Batches } from './python-batches.ts';
+import { fromPython, tagOf, toPython } from './python-values.ts';
+
+/** What the driver's `explain` makes of an exception. */
+interface Explanation {
+  message: string;
+  at: [file: string, line: number] | null;
+  traceback: string;
+}
+
+class PythonError extends UserError {
+  readonly at: Explanation['at'];
+
+  constructor({ message, at }: Explanation) {
+    super('job-threw', message.slice(0, 2000));
+    this.at = at;
+  }
+}
+
+/** Everything crosses as JSON text. The driver stops when a call gives it no text. */
+type Callbacks = Record<string, (...given: never[]) => string | void>;
+
+interface Driver {
+  install(sources: string): void;
+  outline(host: Callbacks, seed: string): string | undefined;
+  perform(host: Callbacks, order: string): string | undefined;
+  call_back(step: string, argument: string, reducers?: number): string;
+}
+
+export async function loadPython(program: Program, print: Print): Promise<LoadedJob> {
+  const pyodide = await startPyodide('load');
+  const decoder = new TextDecoder();
+  const write = (bytes: Uint8Array): number => {
+    print(decoder.decode(bytes, { stream: true }));
+    return bytes.length;
+  };
+  pyodide.setStdout({ write });
+  pyodide.setStderr({ write });
+  pyodide.setStdin({ error: true });
+  pyodide.unregisterJsModule('pyodide_js');
+  const driver = pyodide.pyimport('labreduce_driver') as unknown as Driver;
+  driver.install(JSON.stringify(program.sources));
+  const python = new Python(driver, print);
+  return {
+    describe: (params) => describeJob(python.freshDefinition(''), params),
+    run: (setup, order, host) => python.run(setup, order, host),
+    locate: (thrown) =>
+      thrown instanceof PythonError && thrown.at ? sourceLine(program, ...thrown.at) : undefined,
+  };
+}
+
+class Python {
+  readonly #driver: Driver;
+  readonly #print: Print;
+
+  constructor(driver: Driver, print: Print) {
+    this.#driver = driver;
+    this.#print = print;
+  }
+
+  /** Runs the job's file anew. Gives a job of the same shape, for the engine to check and to shuffle by. */
+  freshDefinition(seed: string): object {
+    const end = (_: number, explanation: string): never => this.#raise(explanation);
+    const outline = this.#enter({ end }, (host) => this.#driver.outline(host, seed));
+    const { steps, ...settings } = JSON.parse(outline) as { steps: string[] };
+    if (!steps.includes('map'))
+      throw new UserError('job-invalid', 'The job has no map. Write: def map(record): yield key, value');
+    const definition: Record<string, unknown> = settings;
+    for (const step of steps) {
+      definition[step === 'sort_values_by' ? 'sortValuesBy' : step] = (
+        argument: unknown,
+        reducers?: number,
+      ) => {
+        const answer = this.#driver.call_back(step, JSON.stringify(toPython(argument) ?? null), reducers);
+        const [result, explanation] = JSON.parse(answer) as [unknown, Explanation?];
+        return explanation ? this.#raise(JSON.stringify(explanation)) : fromPython(result);
+      };
+    }
+    return definition;
+  }
+
+  run(setup: JobSetup, order: TaskOrder, given: Host): TaskResult {
+    const { params, skipBadRecords } = setup.options;
+    const place = order.kind === 'reduce' ? `reduce ${order.partition}` : `map ${order.split.number}`;
+    const job = checkJob(this.freshDefinition(`${place} ${params.seed ?? ''}`), params);
+    const { partition, sortValuesBy, combine, reduce } = job.steps;
+    const exact = Boolean(combine ?? reduce ?? sortValuesBy);
+    if (order.kind === 'reduce' && !exact) return runTask({ map() {}, partition }, setup, order, given);
+    // In a batch, the record that was read last is not the one that runs.
+    const host = { ...given, beforeRecord: given.oneByOne ? given.beforeRecord : undefined };
+    const parts = { job, setup, order, host, watch: watchOf(host) };
+    const rules = { partition, sortValuesBy };
+    const pace = new Pace(given.oneByOne);
+    const options = order.kind === 'reduce' ? undefined : lookUp(job.inputs, order.split.input);
+    using source =
+      order.kind === 'reduce' ? openGroups(rules, setup, order, host) : openInput(order, options!);
+    using sink = openSink(rules, setup, order, host);
+    const batches: Batches =
+      'cursor' in source ? new RecordBatches(source, options!, pace) : new GroupBatches(source, pace);
+    if ('cursor' in source) parts.watch.measure = () => source.fraction;
+    let blamed: number | undefined;
+    const ledger = new Ledger(parts, sink, () => batches.name(blamed));
+    using task = new TaskView(parts, ledger.count);
+    const skip = (number: number, explanation: string): void => {
+      blamed = number;
+      ledger.fail(this.#errorOf(explanation));
+      blamed = undefined;
+    };
+    const callbacks: Callbacks = {
+      read() {
+        parts.watch.look();
+        return JSON.stringify(batches.next(ledger));
+      },
+      write(text: string) {
+        const items = JSON.parse(text) as unknown[];
+        for (let index = 0; index < items.length; index += 2) {
+          const [kind, number] = tagOf(items[index]) ?? NO_TAG;
+          if (kind !== 'group') sink.emit(fromPython(items[index]), fromPython(items[index + 1]));
+          else sink.startGroup!(number < 0 ? Uint8Array.of(LAST_KEY) : batches.keyBytes!(number));
+        }
+      },
+      side: (name: string) => JSON.stringify(Array.from(task.side(name), toPython)),
+      skip,
+      end: (number: number, explanation: string) => {
+        throw blameJob(this.#errorOf(explanation), number < 0 ? undefined : batches.name(number));
+      },
+    };
+    const shuffles = setup.reducers > 0;
+    const { phase, number, input } = task;
+    const request = {
+      task: { phase, number, input, params },
+      skips: skipBadRecords,
+      shuffles,
+      json: options?.format === 'jsonl',
+    };
+    const counters = this.#enter(callbacks, (host) => this.#driver.perform(host, JSON.stringify(request)));
+    ledger.runOutsideRecords(() => {
+      for (const [name, n] of JSON.parse(counters) as [string, number][]) ledger.count(name, n);
+    });
+    return sink.finish({
+      ...ledger.tally(source.records, source.bytes),
+      heavyKeys: 'cursor' in source ? [] : source.heavyKeys(),
+    });
+  }
+
+  #errorOf(explanation: string): PythonError {
+    const explained = JSON.parse(explanation) as Explanation;
+    this.#print(explained.traceback);
+    return new PythonError(explained);
+  }
+
+  #raise(explanation: string): never {
+    throw this.#errorOf(explanation);
+  }
+
+  /** Calls into Python. An error in a callback goes around Python, where the job could catch it. */
+  #enter(callbacks: Callbacks, enter: (host: Callbacks) => string | undefined): string {
+    const errors: unknown[] = [];
+    const host: Callbacks = {};
+    for (const [name, callback] of Object.entries(callbacks)) {
+      host[name] = (...given) => {
+        try {
+          return errors.length > 0 ? undefined : (callback(...given) ?? '');
+        } catch (error) {
+          return void errors.push(error);
+        }
+      };
+    }
+    let answer: string | undefined;
+    try {
+      answer = enter(host);
+    } catch (error) {
+      // The driver catches every exception, so the interpreter itself has broken, and this runner is of no more use.
+      writeSync(2, `Error: Python broke down: ${String(error)}\n`);
+      process.exit(1);
+    }
+    if (errors.length > 0) throw errors[0];
+    return answer!;
+  }
+}
+
+const NO_TAG = ['', 0] as const;
