@@ -1,6 +1,6 @@
 // Decides from a text file's first bytes how it is cut. Pure.
 import { UserError } from '../errors.ts';
-import type { Cut } from './cutter.ts';
+import { requireUtf8, type Cut } from './cutter.ts';
 import { JsonValueScanner } from './json-scanner.ts';
 import { extensionOf } from './names.ts';
 import { countLineEnds } from './scanner.ts';
@@ -25,6 +25,7 @@ export function openText(
   const markBytes = start.startsWith('\xef\xbb\xbf') ? 3 : 0;
   if (format === 'lines' && !reading.recordSeparator)
     return { name, layout: { format }, skipBytes: markBytes, line: 1 };
+  requireUtf8(bytes.subarray(0, bytes.lastIndexOf('\n') + 1), name, 1);
   const head = { name, text: bytes.toString('utf8', markBytes), whole: bytes.length < HEAD_BYTES };
   const open = { lines: openSeparated, csv: openTable, jsonl: openJson }[format];
   const opening = open(head, reading);

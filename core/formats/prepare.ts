@@ -44,7 +44,7 @@ export async function* prepare(
     for await (const sheet of explained(convertWorkbook(file, reading, workspace), file)) {
       yield* prepareText(sheet.name, sheet.bytes, format, { ...reading, ...ours });
     }
-  } else if (format === 'csv' && formatByName(name) === 'jsonl') {
+  } else if (format === 'csv' && isJson(name, head)) {
     const bytes = convertJson(file, reading, workspace);
     yield* prepareText(`${name}.csv`, bytes, format, { ...ours, headerLine: 1 });
   } else {
@@ -82,6 +82,12 @@ async function* prepareText(
 function isParquet(name: string, head: Buffer): boolean {
   const start = head.toString('latin1', 0, 5);
   return start === 'PAR1\x15' || (start.startsWith('PAR') && extensionOf(name) === 'parquet');
+}
+
+function isJson(name: string, head: Buffer): boolean {
+  return (
+    formatByName(name) === 'jsonl' || /^\s*(?:\[\s*)?\{\s*"[^"]*"\s*:/.test(head.toString('utf8', 0, 256))
+  );
 }
 
 function guessFormat(name: string, head: Buffer, reading: Reading): Format {

@@ -122,12 +122,26 @@ function findHeader({ name, text, whole }: Head, rows: Row[], reading: Reading):
   const header = rows[countTitleRows(rows)];
   if (!header) throw unclear(`no line looks like a header`);
   const names = header.cells.filter(Boolean);
-  if (names.every(isNumber)) throw unclear(`line ${header.line} holds numbers, not column names`);
+  if (looksLikeData(header, rows[rows.indexOf(header) + 1]))
+    throw unclear(`line ${header.line} holds numbers, not column names`);
   if (header === first) return header;
   const setApart = rows[rows.indexOf(header) - 1]!.nextLine < header.line;
   const aboveNumbers = rows[rows.indexOf(header) + 1]?.cells.some(isNumber) ?? false;
   if (setApart || (!names.some(isNumber) && (aboveNumbers || names.length > 2))) return header;
   throw unclear(`line ${first.line} has fewer cells than line ${header.line}, so either could be the header`);
+}
+
+/** Numbers make names only after a label, and then they are years or they count up. */
+function looksLikeData({ cells }: Row, below: Row | undefined): boolean {
+  const numbers = cells.filter(isNumber);
+  if (numbers.length === 0) return false;
+  if (numbers.length === cells.length) return true;
+  const years = numbers.every((cell) => /^(?:1[5-9]|2[01])\d\d$/.test(cell));
+  const counting =
+    numbers.length > 1 && numbers.every((cell, index) => Number(cell) - index === Number(numbers[0]));
+  if (years || (counting && !isNumber(cells[0]!))) return false;
+  // A name above a number shows a header after all.
+  return !cells.some((cell, index) => cell !== '' && !isNumber(cell) && isNumber(below?.cells[index] ?? ''));
 }
 
 /** Titles, notes and export details stand above a header and fill far fewer cells than the table does. */

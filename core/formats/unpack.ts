@@ -1,10 +1,9 @@
 // Expands gzip, zstd, tar and zip, one inside another, into plain files.
-import { pipeline, Readable, type Duplex } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import { createGunzip, createZstdDecompress } from 'node:zlib';
 import { UserError } from '../errors.ts';
 import { explained } from './damage.ts';
-import { isLitter } from './litter.ts';
-import { containedName, extensionOf } from './names.ts';
+import { extensionOf } from './names.ts';
 import { Source, type SourceFile } from './source.ts';
 import type { FileStream, Reading } from './types.ts';
 import type { Workspace } from './workspace.ts';
@@ -86,22 +85,9 @@ function decompressWith(
   };
 }
 
-async function* tarEntries({ name, source }: SourceFile): AsyncGenerator<FileStream, void> {
-  const { extract } = await import('tar-stream');
-  const entries = extract();
-  pipeline(Readable.from(source), entries as unknown as Duplex, () => {});
-  for await (const entry of entries) {
-    const { type, name: path } = entry.header;
-    if (isLitter(path)) entry.resume();
-    else if (type === 'file' || type === 'contiguous-file') {
-      yield { name: `${name}/${containedName(path)}`, bytes: entry as AsyncIterable<Uint8Array> };
-    } else if (type === 'link' || !type) {
-      throw new UserError(
-        'unreadable-entry',
-        `${name} holds ${path} as a hard link or a sparse file. Unpack it first.`,
-      );
-    } else entry.resume();
-  }
+async function* tarEntries(file: SourceFile): AsyncGenerator<FileStream, void> {
+  const { readTar } = await import('./tar.ts');
+  yield* readTar(file);
 }
 
 async function* zipEntries(

@@ -11,23 +11,11 @@ import { ChunkFile } from '../../core/formats/chunk-file.ts';
 import { importFiles, writeTable } from '../../core/formats/index.ts';
 import { readBlocks, recordsOf } from '../../core/formats/records.ts';
 import { tarOf, workbookOf, zipOf } from '../unit/formats/packed.ts';
+import { columns, csvOfOrders, orders } from './orders.ts';
 
-const columns = ['order_id', 'user_id', 'day', 'city', 'product', 'quantity', 'cents', 'note'];
-
-function* orders(count) {
-  let state = 1;
-  const below = (n) => (state = (state * 48271) % 0x7fffffff) % n;
-  const word = () => (below(2e9) + 36 ** 2).toString(36).slice(below(4));
-  for (let n = 0; n < count; n++) {
-    const note = below(10) === 0 ? `${word()}, ${word()}` : word();
-    const day = `2026-0${1 + below(9)}-${10 + below(19)}`;
-    yield [`o${n}`, `u${below(1e6)}`, day, `city-${below(2000)}`, word(), 1 + below(9), below(1e5), note];
-  }
-}
 const named = (row) => Object.fromEntries(columns.map((name, index) => [name, row[index]]));
-const line = (row) => `${row.map((cell) => (String(cell).includes(',') ? `"${cell}"` : cell)).join(',')}\n`;
 let csvText;
-const csv = (rows) => (csvText ??= Buffer.from(line(columns) + orders(rows).map(line).toArray().join('')));
+const csv = (rows) => (csvText ??= csvOfOrders(rows));
 const json = (rows) =>
   orders(rows / 2)
     .map((row) => JSON.stringify(named(row)))

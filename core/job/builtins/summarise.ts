@@ -1,6 +1,6 @@
 // Groups a table's rows `by` some columns. Gives each group's count, and the sum, mean, min, max, median or
 // number of distinct values of the columns that those parameters list.
-import type { Emit, Job, Params, Select, Value } from 'labreduce';
+import type { Emit, Job, Params, Select, Task } from 'labreduce';
 import { emitRow, labeller, type Label } from './tables/cells.ts';
 import { aliased, allowOnly, columnList } from './tables/params.ts';
 import { addTotals, figuresOf, totalsOfRow, type Totals } from './tables/totals.ts';
@@ -27,10 +27,12 @@ export default function summarise(params: Params): Summary<Totals> | Summary<Slo
   const input = { format: 'csv', select: { ...groups.select, ...numbers.select, ...texts.select } } as const;
   const label = labeller(params);
   const groupOf = (row: Record<string, unknown>): Label[] => groups.names.map((name) => label(row[name]));
-  const write = rowWriter(params, by, numeric);
+  const names = [...medians.map((name) => `median_${name}`), ...distincts.map((name) => `distinct_${name}`)];
+  const { write, steps } = rowWriter(params, by, numeric, names);
 
-  if (medians.length + distincts.length === 0) {
+  if (names.length === 0) {
     return {
+      ...steps,
       input,
       map: (row, emit) => emit(groupOf(row), totalsOfRow(row, numbers.names)),
       combine: addTotals,
@@ -38,8 +40,8 @@ export default function summarise(params: Params): Summary<Totals> | Summary<Slo
     } satisfies Summary<Totals>;
   }
 
-  const names = [...medians.map((name) => `median_${name}`), ...distincts.map((name) => `distinct_${name}`)];
   return {
+    ...steps,
     input,
     map(row, emit) {
       const group = groupOf(row);
@@ -55,12 +57,7 @@ export default function summarise(params: Params): Summary<Totals> | Summary<Slo
     sortValuesBy: ([slot, cell]) => (slot === 0 ? [0] : [slot, cell]),
     reduce(group, values, emit) {
       const { totals, results } = readSorted(values, medians.length, distincts.length);
-      write(
-        emit,
-        group,
-        totals,
-        names.map((name, index) => [name, results[index]!]),
-      );
+      write(emit, group, totals, results);
     },
   } satisfies Summary<Slotted>;
 }
@@ -93,9 +90,13 @@ function readSorted(
   return { totals: totals!, results };
 }
 
-type WriteRow = (emit: Emit, group: Label[], totals: Totals, more: [string, Value][]) => void;
+interface RowWriter {
+  write: (emit: Emit, group: Label[], totals: Totals, sorted: (number | null)[]) => void;
+  steps: { partition?: () => number; teardown?: (emit: Emit<never, never>, task: Task) => void };
+}
 
-function rowWriter(params: Params, by: string[], numeric: string[]): WriteRow {
+/** `sortedNames` head the medians and the distinct counts. */
+function rowWriter(params: Params, by: string[], numeric: string[], sortedNames: string[]): RowWriter {
   const wanted = FIGURES.flatMap((figure) =>
     columnList(params, figure).map((name) => ({
       figure,
@@ -104,15 +105,27 @@ function rowWriter(params: Params, by: string[], numeric: string[]): WriteRow {
     })),
   );
   const unlikeGroups = (name: string): string => (by.includes(name) ? unlikeGroups(`${name}_2`) : name);
-  return (emit, group, totals, more) => {
-    const figures = wanted.map(({ figure, name, column }): [string, Value] => [
-      name,
-      figuresOf(totals, column)[figure],
-    ]);
-    const results: [string, Value][] = [['count', totals[0]!], ...figures, ...more];
-    emitRow(emit, [
-      ...by.map((name, index): [string, Value] => [name, group[index]!]),
-      ...results.map(([name, value]): [string, Value] => [unlikeGroups(name), value]),
-    ]);
+  const header = [...by, ...['count', ...wanted.map(({ name }) => name), ...sortedNames].map(unlikeGroups)];
+  let written = false;
+  const write: RowWriter['write'] = (emit, group, totals, sorted) => {
+    const figures = wanted.map(({ figure, column }) => figuresOf(totals, column)[figure]);
+    const cells = [...group, totals[0], ...figures, ...sorted];
+    emitRow(
+      emit,
+      header.map((name, index) => [name, cells[index] ?? null]),
+    );
+    written = true;
   };
+  if (by.length > 0) return { write, steps: {} };
+  // A whole table has a count even when it has no rows.
+  const teardown: RowWriter['steps']['teardown'] = (emit, task) => {
+    if (written || task.phase !== 'reduce' || task.number !== 0) return;
+    write(
+      emit as Emit,
+      [],
+      [0],
+      sortedNames.map((name) => (name.startsWith('distinct') ? 0 : null)),
+    );
+  };
+  return { write, steps: { partition: () => 0, teardown } };
 }

@@ -190,6 +190,11 @@ test('a sum of whole numbers stays exact past 2 to the 53', async () => {
   expect(rows).toEqual([{ count: 3, sum_n: 18014398509481985n }]);
 });
 
+test('a table with no rows has a count of 0', async () => {
+  const rows = await rowsOf(summarise, 'n\n', { sum: 'n', distinct: 'n' }, { reducers: 2 });
+  expect(rows).toEqual([{ count: 0, sum_n: null, distinct_n: 0 }]);
+});
+
 test('a cell that is no number is named', async () => {
   const failure = {
     message: expect.stringContaining('"about 3" in the column "n"'),

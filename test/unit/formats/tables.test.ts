@@ -94,6 +94,7 @@ test.each([
 
 test.each([
   ['1,2\n3,4\n', /line 1 holds numbers.*--columns/],
+  ['Oslo,3.5\nRio,4\n', /line 1 holds numbers/],
   ['name\nSmith, Jo\nDoe, Al\n', /either could be the header/],
   ['n,b\n1\n', /1 cell, but the header has 2/],
   ['n,b\n1,2\n1,2\n1,2,3\n', /3 cells, but the header has 2/],
@@ -113,6 +114,14 @@ test('options settle what a file leaves open', async () => {
   expect(await table('a\tb\n"x\t1\n', undefined, { noQuotes: true, separator: 'tab' })).toEqual([
     { a: '"x', b: '1' },
   ]);
+});
+
+test.each(['land,2019,2020', ',0,1', 'land,n,5'])('%s is a header', async (header) => {
+  expect(await table(`${header}\nNO,1.5,2\n`)).toHaveLength(1);
+});
+
+test('JSON is known by its look when a job wants a table', async () => {
+  expect(await table('[{"a": 1}]')).toEqual([{ a: '1' }]);
 });
 
 test('a row that is only called Total is kept', async () => {
