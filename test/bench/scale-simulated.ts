@@ -1,7 +1,11 @@
 // 200 PCs of 4 slots sort 1 TB in the simulator: how busy the slots are, and what the master's process spends.
+import { hash } from 'node:crypto';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import type { Dataset } from '../../core/storage/entries.ts';
 import { openLab } from '../simulation/lab.ts';
+import { toBytes } from '../simulation/model.ts';
+import type { Pc } from '../simulation/world.ts';
 
 const [PCS, SLOTS, MAPS, REDUCERS, CHUNK_BYTES] = [200, 4, 15_000, 800, 64 * 2 ** 20];
 /** What one core does with a task's bytes, on gigabit links. */
@@ -10,13 +14,36 @@ const BYTES_PER_MS = 25_000;
 setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
 
-const lab = await openLab(PCS, { slots: SLOTS }, { checked: false });
+const dataset: Dataset = {
+  kind: 'dataset',
+  id: 'da7a5e7da7a5',
+  at: 0,
+  name: 'terabyte',
+  owner: { id: 'user', name: 'user', pc: '' },
+  contents: { reading: { format: 'lines' }, files: 1, chunks: [] },
+  homes: {},
+};
+
+/** Writes the input straight to the disks, in groups of three as an import would. */
+function storeInput(pcs: Pc[]) {
+  for (let number = 0; number < MAPS; number++) {
+    const content = toBytes({ records: [number] });
+    const id = hash('sha256', content);
+    const first = 3 * (number % Math.ceil(PCS / 3));
+    const holders = [0, 1, 2].map((offset) => pcs[(first + offset) % PCS]!);
+    dataset.contents.chunks.push({ id, bytes: CHUNK_BYTES, records: 1 });
+    dataset.homes[id] = holders.map((pc) => pc.id);
+    for (const { disk } of holders) {
+      disk.chunks.set(id, { id, bytes: CHUNK_BYTES, content, corrupt: false });
+      disk.owners.set(id, [dataset.id]);
+    }
+  }
+  for (const { disk } of pcs) disk.entries.set(dataset.id, dataset);
+}
+
+const lab = await openLab(PCS, { slots: SLOTS }, { checked: false, beforeStart: storeInput });
 const { world, clock, pcs } = lab;
 const master = pcs[0].process!;
-world.bytesPerMs = Infinity;
-const dataset = await lab.put({ chunks: MAPS, recordsEach: 1, chunkBytes: CHUNK_BYTES });
-world.bytesPerMs = 110_000;
-await clock.run(2000);
 
 let masterMs = 0;
 let stepStart = performance.now();

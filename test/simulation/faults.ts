@@ -7,7 +7,9 @@ type Fault = (world: World, pc: Pc, promises: Promises) => (() => void) | void;
 const everyone = (world: World) => [...world.pcs.values()].filter((pc) => !retired.has(pc));
 const some = (world: World, pc: Pc) =>
   everyone(world).filter((other) => other === pc || world.random.chance(0.4));
-const restart = (world: World, pc: Pc) => () => void (pc.process || retired.has(pc) || world.start(pc));
+const restart = (world: World, pc: Pc) => () => {
+  if (!pc.process && !retired.has(pc)) world.start(pc);
+};
 
 /** PCs that were re-imaged, and came back under another identity. */
 export const retired = new WeakSet<Pc>();

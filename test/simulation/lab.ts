@@ -12,9 +12,9 @@ type Submit = Parameters<User['submit']>;
 export async function openLab(
   size: number,
   profile: Partial<Profile> = {},
-  { seed = 1, checked = true } = {},
+  { checked = true, beforeStart = (_: Pc[]) => {} } = {},
 ) {
-  const world = new World(seed);
+  const world = new World(1);
   const { clock } = world;
   const promises = checked ? new Promises(world) : undefined;
   const user = new User(world);
@@ -24,6 +24,7 @@ export async function openLab(
     attempts.push({ ...attempt, pc: process.pc, at: clock.now }),
   );
   const all = Array.from({ length: size }, () => world.add(profile));
+  beforeStart(all);
   for (const pc of all) world.start(pc);
 
   /** Returns how long it took. */

@@ -60,7 +60,10 @@ function planUsers(world: World, promises: Promises) {
     actions.pending++;
     clock.at(clock.now + ms, () => {
       const at = random.pick(world.running.filter((process) => !process.backlog));
-      if (!at) return void actions.pending--;
+      if (!at) {
+        actions.pending--;
+        return;
+      }
       act(at)
         .catch((error) => {
           world.note(`${at.pc.id} is refused: ${error}`);
