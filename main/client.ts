@@ -123,7 +123,9 @@ export async function connect(options: { home?: string } = {}): Promise<Lab> {
       upload(line.node, await listFiles([paths].flat()), { name, reading }, { signal, onUpload }),
     run: (job, input, given = {}) => run(line, job, [input].flat(), given),
     list: () => line.node.call('datasets', {}),
-    remove: async (dataset) => void (await line.node.call('remove', { dataset })),
+    async remove(dataset) {
+      await line.node.call('remove', { dataset });
+    },
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -1,4 +1,4 @@
-// Bundles the programs into dist/. `--no-ui` leaves the UI as it is.
+// Bundles the programs into dist/. `--no-ui` leaves the UI and the type declarations as they are.
 import { existsSync } from 'node:fs';
 import { cp, rm, readdir, writeFile } from 'node:fs/promises';
 import { build, type BuildOptions } from 'esbuild';
@@ -24,28 +24,27 @@ const common: BuildOptions = {
 const old = existsSync('dist') ? await readdir('dist') : [];
 await Promise.all(old.filter((name) => name.endsWith('.mjs')).map((name) => rm(`dist/${name}`)));
 
-const present = (entries: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
-
 await Promise.all([
   // Split, so that a command loads only the code that it runs.
   build({
     ...common,
     splitting: true,
-    entryPoints: present({
+    entryPoints: {
       cli: 'main/cli/index.ts',
       client: 'main/client.ts',
+      job: 'core/job/index.ts',
       'network-thread': 'main/network-thread.ts',
       desktop: 'main/desktop/index.ts',
-    }),
+    },
   }),
   // One file, because a runner may read no other.
-  build({ ...common, entryPoints: present({ runner: 'main/runner.ts' }) }),
+  build({ ...common, entryPoints: { runner: 'main/runner.ts' } }),
 ]);
 
 await cp('examples/sample', 'dist/sample', { recursive: true });
 await writeFile('dist/sample/index.json', JSON.stringify((await readdir('examples/sample')).sort()));
 
 // Each step's module does its work when it is imported.
-const steps = ['build-jobs.ts', ...(process.argv.includes('--no-ui') ? [] : ['build-ui.ts'])];
-for (const step of steps) if (existsSync(`scripts/${step}`)) await import(`./${step}`);
+await import('./build-jobs.ts');
+if (!process.argv.includes('--no-ui'))
+  await Promise.all([import('./build-types.ts'), import('./build-ui.ts')]);

@@ -3,7 +3,9 @@ import type { Reading } from '../formats/types.ts';
 import type { Traits } from '../job/types.ts';
 
 export const namesIn = (readings: Traits['inputs']): string[] =>
-  Object.keys(readings).filter((name) => name !== '');
+  Object.keys(readings)
+    .filter((name) => name !== '')
+    .sort();
 
 export function readingFor(readings: Traits['inputs'], name: string): Reading {
   const reading = readings[Object.hasOwn(readings, name) ? name : ''];

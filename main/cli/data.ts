@@ -74,11 +74,11 @@ async function get(
   const dataset = bare(name);
   const signal = stopSignal();
   if (parts) await saveParts(node, dataset, parts, signal);
-  if (!output) return parts ? undefined : print(download(node, { dataset }, signal));
+  if (!output) return parts ? undefined : await print(download(node, { dataset }, signal));
   const contents = await node.call('contents', { dataset });
   const wantsFolder = isFolder(output) || output.endsWith('/') || output.endsWith(sep);
   if (wantsFolder || (!contents.parts && contents.files !== 1))
-    return saveFiles(node, dataset, output, signal);
+    return await saveFiles(node, dataset, output, signal);
   await saveFile(output, download(node, { dataset, as: contents.parts ? formFor(output) : 'text' }, signal));
 }
 

@@ -59,19 +59,18 @@ export function upload(
 export const datasetNamedBy = (source: Source): string | undefined =>
   typeof source === 'string' && source.startsWith('@') ? source.slice(1) : undefined;
 
-/** A job with named inputs also takes them unnamed, in the order in which it lists them. */
+const ownName = (source: Source): string =>
+  typeof source === 'string' ? (datasetNamedBy(source) ?? basename(source)) : '';
+
+/** For a job with named inputs, `orders.csv` stands for `orders=orders.csv`, and two inputs for `left` and `right`. */
 function withNames(inputs: NamedSource[], traits: Traits): NamedSource[] {
   const names = namesIn(traits.inputs);
-  if ('' in traits.inputs || inputs.length !== names.length || inputs.some(({ name }) => name)) return inputs;
-  return inputs.map(({ source }, index) => ({ name: names[index]!, source }));
-}
-
-/** A side file goes by its file's or dataset's name unless it is given another. */
-function namedSide({ name, source }: NamedSource): NamedSource {
-  return {
-    name: name || (typeof source === 'string' ? (datasetNamedBy(source) ?? basename(source)) : ''),
-    source,
-  };
+  const twoSided = names.join() === 'left,right' && inputs.length === 2 && inputs.every(({ name }) => !name);
+  return inputs.map(({ name, source }, index) => {
+    if (twoSided) return { name: index === 0 ? 'left' : 'right', source };
+    const stem = ownName(source).split('.')[0]!;
+    return { name: name || (names.includes(stem) ? stem : ''), source };
+  });
 }
 
 type Gathered = { name: string } & ({ dataset: string } | { files: LocalFile[]; reading: Reading });
@@ -109,7 +108,8 @@ export async function submit(node: Connection, request: Request, watch: Watch): 
   const { signal } = watch;
   if (resultName !== null) await node.call('checkName', { name: resultName }, signal);
   const traits = await node.call('describe', { program, params: options.params ?? {} }, signal);
-  const [namedInputs, namedSides] = [withNames(request.inputs, traits), request.sides.map(namedSide)];
+  const namedInputs = withNames(request.inputs, traits);
+  const namedSides = request.sides.map(({ name, source }) => ({ name: name || ownName(source), source }));
   requireInputs(
     traits,
     namedInputs.map(({ name }) => name),
