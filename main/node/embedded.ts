@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempDisposable, readdir, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Connection } from '../../core/api/connection.ts';
 import { createRoutes } from '../../core/api/routes.ts';
@@ -12,32 +11,11 @@ import { loneCluster } from '../../core/cluster/lone.ts';
 import { realRuntime, type Log } from '../../core/runtime.ts';
 import { userName } from '../find-node.ts';
 import { openSettings } from '../settings.ts';
+import { temporaryFolder } from '../temporary-folder.ts';
 import { firstProfile, startWorkshop } from './workshop.ts';
-
-const PREFIX = 'labreduce-run-';
 
 const ignore = (): void => {};
 const silent: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-
-/** On Linux /tmp is often memory, which a large job would fill. */
-const temporaryRoot = (): string =>
-  process.platform === 'linux' && !process.env.TMPDIR ? '/var/tmp' : tmpdir();
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
-}
-
-/** A run that was killed leaves its folder behind. */
-async function sweep(root: string): Promise<void> {
-  for (const name of await readdir(root)) {
-    const pid = name.startsWith(PREFIX) && Number.parseInt(name.slice(PREFIX.length));
-    if (pid && !isRunning(pid)) await rm(join(root, name), { recursive: true }).catch(ignore);
-  }
-}
 
 export interface EmbeddedNode extends AsyncDisposable {
   connection: Connection;
@@ -47,9 +25,7 @@ export interface EmbeddedNode extends AsyncDisposable {
 /** A node inside this process, on no network, that leaves nothing behind. */
 export async function startEmbeddedNode(home: string, inProcess: boolean): Promise<EmbeddedNode> {
   await using stack = new AsyncDisposableStack();
-  const root = temporaryRoot();
-  await sweep(root);
-  const folder = stack.use(await mkdtempDisposable(join(root, `${PREFIX}${process.pid}-`))).path;
+  const folder = stack.use(await temporaryFolder()).path;
   // The person at this PC asked for this job, and its programs run as that person.
   const own = {
     giveWay: false,

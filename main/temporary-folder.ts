@@ -1,0 +1,31 @@
+import { mkdtempDisposable, readdir, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const PREFIX = 'labreduce-run-';
+
+/** On Linux /tmp is often memory, which a large job would fill. */
+const temporaryRoot = (): string =>
+  process.platform === 'linux' && !process.env.TMPDIR ? '/var/tmp' : tmpdir();
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** A run that was killed leaves its folder behind. */
+async function sweep(root: string): Promise<void> {
+  for (const name of await readdir(root)) {
+    const pid = name.startsWith(PREFIX) && Number.parseInt(name.slice(PREFIX.length));
+    if (pid && !isRunning(pid)) await rm(join(root, name), { recursive: true }).catch(() => {});
+  }
+}
+
+export async function temporaryFolder(): Promise<{ path: string } & AsyncDisposable> {
+  const root = temporaryRoot();
+  await sweep(root);
+  return mkdtempDisposable(join(root, `${PREFIX}${process.pid}-`));
+}
