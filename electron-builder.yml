@@ -54,7 +54,7 @@ mac:
   category: public.app-category.education
   extendInfo:
     NSLocalNetworkUsageDescription: LabReduce finds the other PCs of its cluster on the local network and shares work with them.
-    NSBonjourServices: [_labreduce._udp]
+    NSBonjourServices: [_labreduce._tcp]
 
 linux:
   target: [deb, AppImage]

@@ -49,6 +49,12 @@ const variableFor = (key: string): string => `LABREDUCE_${dashed(key).replaceAll
 export const checkFlags = (flags: SettingsInput): Partial<Settings> =>
   checkSettings(flags, (key) => `--${dashed(key)}`);
 
+export function variablesFor(settings: SettingsInput): NodeJS.ProcessEnv {
+  return Object.fromEntries(
+    Object.entries(settings).map(([key, value]) => [variableFor(key), String(value)]),
+  );
+}
+
 export function readVariables(environment: NodeJS.ProcessEnv): Partial<Settings> {
   const variables = KEYS.map((key) => [key, environment[variableFor(key)] || undefined]);
   return checkSettings(Object.fromEntries(variables) as object, variableFor);

@@ -4,6 +4,7 @@ import { toProblem, UserError } from '../../core/errors.ts';
 import { VERSION } from '../../core/installed.ts';
 import { addAdminCommands } from './admin.ts';
 import { addDataCommands } from './data.ts';
+import { addDemoCommands } from './demo.ts';
 import { addDoctorCommand } from './doctor.ts';
 import { addDrainCommands } from './drain.ts';
 import { addJobCommands } from './jobs.ts';
@@ -11,6 +12,7 @@ import { addNodeCommands } from './node.ts';
 import { addRunCommand } from './run.ts';
 import { Interrupted, say } from './shared.ts';
 import { addServiceCommands } from './service.ts';
+import { addSettingsCommand } from './settings.ts';
 import { respellHadoopFlags } from './streaming.ts';
 
 const FILE_FAULTS: Record<string, string> = {
@@ -58,7 +60,9 @@ addNodeCommands(program);
 addAdminCommands(program);
 addDrainCommands(program);
 addDoctorCommand(program);
+addSettingsCommand(program);
 addServiceCommands(program);
+addDemoCommands(program);
 
 const exitCode = await program
   .parseAsync(respellHadoopFlags(process.argv), { from: 'node' })

@@ -1,19 +1,23 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../../core/api/connection.ts';
 import type { DemoPc } from '../../core/api/demo-calls.ts';
 import { forkNode, type NodeProcess } from '../service/node-process.ts';
+import { variablesFor, type SettingsInput } from '../settings.ts';
+
+export type Controlled = Pick<PracticePc, 'state' | 'power' | 'slow'>;
 
 /** A real node in a process of its own, with a power switch. */
 export class PracticePc implements AsyncDisposable {
   readonly #home: string;
-  readonly #args: string[];
+  readonly #environment: NodeJS.ProcessEnv;
   #running: { process: NodeProcess; connection: Connection } | undefined;
   #turn: Promise<unknown> = Promise.resolve();
   #id = '';
   #factor = 1;
 
-  constructor(home: string, args: string[]) {
+  constructor(home: string, settings: SettingsInput) {
     this.#home = home;
-    this.#args = args;
+    this.#environment = { ...process.env, ...variablesFor(settings) };
   }
 
   get state(): DemoPc {
@@ -31,6 +35,10 @@ export class PracticePc implements AsyncDisposable {
     });
   }
 
+  async untilMastered(): Promise<void> {
+    while ((await this.#running?.connection.call('cluster', {}))?.master === null) await sleep(100);
+  }
+
   [Symbol.asyncDispose](): Promise<void> {
     return this.power(false);
   }
@@ -44,7 +52,7 @@ export class PracticePc implements AsyncDisposable {
 
   async #switchOn(): Promise<void> {
     if (this.#running) return;
-    const process = forkNode(this.#home, this.#args);
+    const process = forkNode(this.#home, [], this.#environment);
     const connection = await process.ready;
     this.#running = { process, connection };
     void process.exited.then(() => {

@@ -15,14 +15,16 @@ export function installedRuntime(folder = electronPackage()): string | undefined
   return runtime && existsSync(runtime) ? runtime : undefined;
 }
 
+export const hasDisplay = (): boolean =>
+  process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+
 /** Resolves when the app has quit, or with the reason why it could not run. */
 export async function openDesktopApp(
   home: string | undefined,
   say: (text: string) => void,
   folder = electronPackage(),
 ): Promise<string | undefined> {
-  if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY)
-    return 'There is no display';
+  if (!hasDisplay()) return 'There is no display';
   const installer = join(folder, 'install.js');
   if (!installedRuntime(folder) && existsSync(installer)) {
     say("Fetching Electron's runtime.");

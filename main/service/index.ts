@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { rm, rmdir } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { UserError } from '../../core/errors.ts';
+import { parseJoinCode } from '../../core/network/join-code.ts';
 import { readSettingsFile, updateSettingsFile } from '../settings-file.ts';
 import { machinePaths } from '../settings-home.ts';
 import { checkFlags, readVariables, type SettingsInput } from '../settings.ts';
@@ -62,6 +63,7 @@ export async function installService(
     ...checkFlags(flags),
   };
   const { join: code, storageFolder } = { ...(await readSettingsFile(settingsFile)), ...given };
+  if (code) parseJoinCode(code);
   if (storageFolder) checkStorageFolder(storageFolder);
 
   await carryOut(plan.prepare);

@@ -26,7 +26,7 @@ class Contents extends Source {
   openHandler?: Parameters<Real.WebContents['setWindowOpenHandler']>[0];
   setWindowOpenHandler = (handler: Contents['openHandler']) => void (this.openHandler = handler);
   executeJavaScript = async (script: string) => this.scripts.push(script);
-  reload = () => void this.reloads++;
+  reload = () => this.reloads++;
 }
 
 class Window extends Source {

@@ -1,0 +1,53 @@
+import bytes from 'bytes';
+import type { Command } from 'commander';
+import type { SettingsSummary } from '../../core/api/settings-calls.ts';
+import type { LiveKey } from '../../core/api/settings-schema.ts';
+import { UserError } from '../../core/errors.ts';
+import { connectToNode, printJson, printTable, say } from './shared.ts';
+
+const SIZES = new Set(['memoryCap', 'diskCap', 'freeFloor']);
+
+function changeFrom(assignments: string[]): { values: object; reset: string[] } {
+  const pairs = assignments.map((text) => {
+    const at = text.indexOf('=');
+    if (at > 0) return [text.slice(0, at), text.slice(at + 1)] as const;
+    throw new UserError('bad-setting', `Write ${text}=VALUE to set it, or ${text}= to reset it.`);
+  });
+  return {
+    values: Object.fromEntries(pairs.filter(([, value]) => value !== '')),
+    reset: pairs.filter(([, value]) => value === '').map(([key]) => key),
+  };
+}
+
+function written(key: string, value: string | number | boolean | null): string {
+  return (typeof value === 'number' && SIZES.has(key) && bytes.format(value)) || String(value ?? '-');
+}
+
+async function settings(
+  assignments: string[],
+  { room, json }: { room?: boolean; json?: boolean },
+  command: Command,
+): Promise<void> {
+  using node = await connectToNode(command);
+  const summary = await (assignments.length === 0
+    ? node.post<SettingsSummary>('settings', {})
+    : node.post<SettingsSummary>(room ? 'changeRoomPolicy' : 'changeSettings', changeFrom(assignments)));
+  if (json) return printJson(summary);
+  const { values, origins, state } = summary;
+  const rows = Object.entries(room ? summary.room : values).map(([key, value]) => [
+    key,
+    written(key, value),
+    room ? 'room' : origins[key as LiveKey],
+  ]);
+  printTable([['SETTING', 'VALUE', 'SET BY'], ...rows]);
+  if (!room) say(`This PC is ${state.availability}${state.reason ? ` (${state.reason})` : ''}.`);
+}
+
+export function addSettingsCommand(program: Command): void {
+  program
+    .command('settings [key=value...]')
+    .description("show or change this PC's settings; KEY= with no value resets one")
+    .option('--room', 'the policy for every PC that has not set its own')
+    .option('--json', 'print JSON')
+    .action(settings);
+}

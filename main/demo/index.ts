@@ -1,0 +1,64 @@
+import { mkdtempDisposable } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { callGroup, type CallGroup } from '../../core/api/call-group.ts';
+import { demoCallSchemas, type DemoAnswers, type DemoPc } from '../../core/api/demo-calls.ts';
+import { UserError } from '../../core/errors.ts';
+import { newJoinCode } from '../../core/network/join-code.ts';
+import { requireNode } from '../find-node.ts';
+import { startNode } from '../node/index.ts';
+import type { SettingsInput } from '../settings.ts';
+import { PracticePc, type Controlled } from './practice-pc.ts';
+
+export interface Demo extends AsyncDisposable {
+  home: string;
+  uiUrl: string;
+  failure: Promise<never>;
+}
+
+function demoCalls(pcs: Controlled[]): CallGroup {
+  const states = (): { pcs: DemoPc[] } => ({ pcs: pcs.map(({ state }) => state) });
+  function find(id: string): Controlled {
+    const pc = pcs.find(({ state }) => state.id === id);
+    if (pc) return pc;
+    throw new UserError('unknown-pc', 'That PC is not one of the practice PCs.');
+  }
+  return callGroup<typeof demoCallSchemas, DemoAnswers>(demoCallSchemas, {
+    demo: states,
+    demoPower: ({ pc, on }) => find(pc).power(on).then(states),
+    demoSlow: ({ pc, factor }) => find(pc).slow(factor).then(states),
+  });
+}
+
+/** PC-1 runs in this process and serves the page. It starts last, so that the master is one that can be switched off. */
+export async function startDemo(count: number): Promise<Demo> {
+  await using stack = new AsyncDisposableStack();
+  const folder = stack.use(await mkdtempDisposable(join(tmpdir(), 'labreduce-demo-'))).path;
+  // The settings of this PC's real node, such as its peers and its data drive, are not the practice PCs'.
+  for (const name of Object.keys(process.env)) if (name.startsWith('LABREDUCE_')) delete process.env[name];
+  const shared = { listen: '127.0.0.1', port: 0, slots: 2, giveWay: false, repairAfterMinutes: 1 };
+  const code = newJoinCode();
+  const settingsOf = (number: number): SettingsInput => ({ ...shared, join: code, name: `PC-${number}` });
+
+  const others = Array.from({ length: count - 1 }, (_, index) =>
+    stack.use(new PracticePc(join(folder, `PC-${index + 2}`), settingsOf(index + 2))),
+  );
+  await Promise.all(others.map((pc) => pc.power(true)));
+  await others[0]?.untilMastered();
+
+  const home = join(folder, 'PC-1');
+  const pcs: Controlled[] = [...others];
+  const { failure } = stack.use(await startNode({ home, flags: settingsOf(1), extraCalls: demoCalls(pcs) }));
+  const connection = stack.use(await requireNode(home));
+  const state = { id: (await connection.call('cluster', {})).self, on: true, factor: 1, canSwitchOff: false };
+  pcs.unshift({
+    state,
+    power: () => Promise.reject(new UserError('bad-request', 'PC-1 serves this page, so it stays on.')),
+    async slow(factor) {
+      await connection.post('changeSettings', { values: { slowdown: factor } });
+      state.factor = factor;
+    },
+  });
+  const running = stack.move();
+  return { home, uiUrl: connection.uiUrl, failure, [Symbol.asyncDispose]: () => running.disposeAsync() };
+}
