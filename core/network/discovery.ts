@@ -1,12 +1,13 @@
-import { createSocket } from 'node:dgram';
-import multicastDns, { type MulticastDNS, type ResponsePacket } from 'multicast-dns';
+import { createSocket, type Socket } from 'node:dgram';
+import { AUTHORITATIVE_ANSWER, decode, encode, type Answer } from 'dns-packet';
 import { z } from 'zod';
-import { isLoopback, type Adapter } from './addresses.ts';
+import { EVERY_INTERFACE, isLoopback, type Adapter } from './addresses.ts';
 import { nodeIdSchema, portSchema, standingSchema } from './contact.ts';
 
 const GROUP = '224.0.0.251';
 const PORT = 5353;
 const SERVICE = '_labreduce._tcp.local';
+const PACKET_BYTES_MAX = 1500;
 const NUMBERS = new Set(['port', 'bulkPort', 'size', 'epoch', 'ageMs']);
 
 /** What a master says to the whole LAN. Anyone can forge one, so it only ever prompts a handshake. */
@@ -21,8 +22,18 @@ const beaconSchema = standingSchema.extend({
 });
 export type Beacon = z.infer<typeof beaconSchema>;
 
-export function readBeacon({ answers }: Pick<ResponsePacket, 'answers'>): Beacon | undefined {
-  const record = answers.find(({ type, name }) => type === 'TXT' && name.endsWith(SERVICE));
+function recordsIn(packet: Buffer): Answer[] {
+  // A campus is loud with printers and phones, and this thread's time belongs to heartbeats.
+  if (packet.length > PACKET_BYTES_MAX || !packet.includes('_labreduce')) return [];
+  try {
+    return decode(packet).answers ?? [];
+  } catch {
+    return [];
+  }
+}
+
+export function readBeacon(packet: Buffer): Beacon | undefined {
+  const record = recordsIn(packet).find(({ type, name }) => type === 'TXT' && name.endsWith(SERVICE));
   if (record?.type !== 'TXT') return undefined;
   const fields = [record.data].flat().map((entry) => {
     const [, key = '', value] = /^(\w+)=(.*)$/s.exec(entry.toString()) ?? [];
@@ -31,7 +42,7 @@ export function readBeacon({ answers }: Pick<ResponsePacket, 'answers'>): Beacon
   return beaconSchema.safeParse(Object.fromEntries(fields)).data;
 }
 
-export function beaconRecords(beacon: Beacon): ResponsePacket['answers'] {
+export function writeBeacon(beacon: Beacon): Buffer {
   const instance = `${beacon.id}.${SERVICE}`;
   // A TXT string holds 255 bytes.
   const fields = {
@@ -39,14 +50,16 @@ export function beaconRecords(beacon: Beacon): ResponsePacket['answers'] {
     name: Array.from(beacon.name).slice(0, 60).join(''),
     ageMs: Math.round(beacon.ageMs),
   };
-  return [
+  const answers: Answer[] = [
     { type: 'PTR', name: SERVICE, ttl: 10, data: instance },
     { type: 'TXT', name: instance, ttl: 10, data: Object.entries(fields).map((pair) => pair.join('=')) },
   ];
+  return encode({ type: 'response', flags: AUTHORITATIVE_ANSWER, answers });
 }
 
 interface Outlet {
-  mdns: MulticastDNS;
+  socket: Socket;
+  /** Only then may it send. Before, a packet would take the default route, even from a node on loopback. */
   ready: boolean;
   fault: string | null;
 }
@@ -55,7 +68,7 @@ interface Outlet {
 export class Discovery implements Disposable {
   readonly #outlets = new Map<string, Outlet>();
   readonly #hear: (beacon: Beacon, host: string) => void;
-  #last: Beacon | undefined;
+  #unsent: Beacon | undefined;
 
   /** `host` is the packet's source, which is right even where the sender does not know its own address. */
   constructor(hear: (beacon: Beacon, host: string) => void) {
@@ -66,14 +79,14 @@ export class Discovery implements Disposable {
   use(adapters: Adapter[]): void {
     for (const [host, outlet] of this.#outlets) {
       if (outlet.fault === null && adapters.some((adapter) => adapter.host === host)) continue;
-      outlet.mdns.destroy();
+      outlet.socket.close();
       this.#outlets.delete(host);
     }
     for (const { host } of adapters) if (!this.#outlets.has(host)) this.#outlets.set(host, this.#open(host));
   }
 
   announce(beacon: Beacon): void {
-    this.#last = beacon;
+    this.#unsent = beacon;
     for (const outlet of this.#outlets.values()) if (outlet.ready) this.#send(outlet, beacon);
   }
 
@@ -86,34 +99,31 @@ export class Discovery implements Disposable {
   }
 
   #send(outlet: Outlet, beacon: Beacon): void {
-    this.#last = undefined;
-    outlet.mdns.respond({ answers: beaconRecords(beacon) }, (error) => {
+    this.#unsent = undefined;
+    outlet.socket.send(writeBeacon(beacon), PORT, GROUP, (error) => {
       if (error) outlet.fault = error.message;
     });
   }
 
   #open(host: string): Outlet {
     const socket = createSocket({ type: 'udp4', reuseAddr: true });
-    // Bound to the group, a socket hears nothing else. Only Linux can send from such a socket.
-    const bind = process.platform === 'linux' ? GROUP : '0.0.0.0';
-    // The library would fall back on the default route if joining failed, which must not happen on loopback.
-    const mdns = multicastDns({ socket, bind, port: PORT, multicast: false });
-    const outlet: Outlet = { mdns, ready: false, fault: null };
-    mdns.on('error', (error) => (outlet.fault = error.message));
-    mdns.on('ready', () => {
+    const outlet: Outlet = { socket, ready: false, fault: null };
+    socket.on('error', (error) => (outlet.fault = error.message));
+    socket.on('message', (packet, { address }) => {
+      const beacon = isLoopback(address) === isLoopback(host) ? readBeacon(packet) : undefined;
+      if (beacon) this.#hear(beacon, address);
+    });
+    // Bound to the group, a socket hears nothing else. Other systems cannot be relied on to send from one.
+    socket.bind(PORT, process.platform === 'linux' ? GROUP : EVERY_INTERFACE, () => {
       try {
         socket.setMulticastInterface(host);
         socket.setMulticastTTL(isLoopback(host) ? 0 : 255);
         socket.addMembership(GROUP, host);
         outlet.ready = true;
-        if (this.#last) this.#send(outlet, this.#last);
+        if (this.#unsent) this.#send(outlet, this.#unsent);
       } catch (error) {
         outlet.fault = (error as Error).message;
       }
-    });
-    mdns.on('response', (packet, { address }) => {
-      const beacon = isLoopback(address) === isLoopback(host) ? readBeacon(packet) : undefined;
-      if (beacon) this.#hear(beacon, address);
     });
     return outlet;
   }

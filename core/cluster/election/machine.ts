@@ -13,7 +13,7 @@ import {
   spreadNews,
   tickAsMaster,
 } from './leading.ts';
-import type { Memory, Message, Pc } from './messages.ts';
+import type { Memory, Message, MessageOf, Pc } from './messages.ts';
 import { greet, search, sight } from './searching.ts';
 import { send, TICK_MS, type Effect, type RosterView, type State } from './state.ts';
 
@@ -37,6 +37,10 @@ const HURRIED_TICK_MS = 100;
 /** Time beyond this between two events was spent stopped or starved, and says nothing about any peer. */
 const STEP_MAX_MS = TICK_MS + 200;
 const ASLEEP_MS = 2000;
+
+function listsItsMaster({ pcs, base }: MessageOf<'beat'>, master: NodeId): boolean {
+  return pcs.findLast((pc) => pc.id === master)?.online ?? base !== null;
+}
 
 /**
  * Membership and election: events and time go in, effects come out. Every node starts as its own master, and
@@ -157,7 +161,7 @@ export class Election {
 
   #hear(from: NodeId, message: Message): void {
     const state = this.#state;
-    if (from === state.self.id) return;
+    if (from === state.self.id || (message.type === 'beat' && !listsItsMaster(message, from))) return;
     const greeting = state.greetings.get(from);
     if (greeting) greeting.unansweredSince = null;
     if (message.type === 'referral') state.referred.set(message.master.id, message.master.contact);

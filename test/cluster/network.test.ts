@@ -1,0 +1,198 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { PassThrough, Readable } from 'node:stream';
+import { buffer, text } from 'node:stream/consumers';
+import { connect as connectTls } from 'node:tls';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { z } from 'zod';
+import { answer, ask, question } from '../../core/cluster/ask.ts';
+import { loadMembership, openIdentity, startNetwork } from '../../core/cluster/index.ts';
+import { openCertificate } from '../../core/network/certificate.ts';
+import { encode } from '../../core/network/codec.ts';
+import { keyOf, newJoinCode } from '../../core/network/join-code.ts';
+import { WIRE_VERSION } from '../../core/network/link.ts';
+import { connectPinned } from '../../core/network/pinned-tls.ts';
+import { openSwitchboard } from '../../core/network/switchboard.ts';
+import { realRuntime } from '../../core/runtime.ts';
+import { mangler } from '../support/mangle.ts';
+import { silentLog, testProfile } from '../support/memory-cluster.ts';
+import { until } from '../support/nodes.ts';
+
+const HOST = '127.0.0.1';
+const root = mkdtempSync(join(tmpdir(), 'labreduce-test-'));
+const code = newJoinCode();
+const runtime = realRuntime(silentLog);
+const signal = new AbortController().signal;
+const echo = question('echo', z.unknown(), z.unknown());
+const online = (node) => node.cluster.view().members.filter((pc) => pc.online).length;
+const echoed = (body) => ask({ cluster: b.cluster, runtime }, a.self.id, echo, body, { timeoutMs: 120_000 });
+let a, b;
+
+async function start(name, options = {}) {
+  const home = join(root, name);
+  const [identity, membership] = [await openIdentity(home), await loadMembership(home, code)];
+  const init = { home, identity, membership, listen: HOST, port: 0, peers: [], log: silentLog };
+  return startNetwork({ ...init, profile: testProfile(name), ...options });
+}
+
+/** Speaks libp2p with whatever key it is given, and nothing else of ours. */
+async function caller(joinCode) {
+  const closed = new WeakMap();
+  const heard = [];
+  const switchboard = await openSwitchboard({
+    key: await keyOf(joinCode),
+    listen: HOST,
+    ports: [0],
+    introduce: () => ({ wire: WIRE_VERSION, id: 'caller', boot: '1', name: 'caller', version: '0' }),
+    events: {
+      opened: (link) => (heard.push(link.peer), closed.set(link, Promise.withResolvers())),
+      frame() {},
+      closed: (link) => closed.get(link).resolve(),
+    },
+  });
+  const dial = () =>
+    switchboard.dial({ host: HOST, port: a.self.contact.port }, AbortSignal.timeout(120_000));
+  return { ...switchboard, heard, dial, closing: (link) => closed.get(link).promise };
+}
+
+/** All that a socket is sent until it closes. */
+async function received(socket, bytes) {
+  const pieces = [];
+  socket.on('error', () => {}).on('data', (piece) => pieces.push(piece));
+  socket.end(bytes);
+  await new Promise((closed) => socket.on('close', closed));
+  return Buffer.concat(pieces).toString('latin1');
+}
+
+beforeAll(async () => {
+  [a, b] = [await start('a'), await start('b')];
+  answer(a.cluster, echo, (body) => body);
+  a.bulk.route('echo', async (request, response, from) => {
+    response.setHeader('caller', `${from} ${request.socket.remotePort}`).end(await buffer(request));
+  });
+  await until('a and b to meet', () => online(a) === 2 && online(b) === 2);
+});
+
+afterAll(async () => {
+  await Promise.all([a, b].map((node) => node?.[Symbol.asyncDispose]()));
+  rmSync(root, { recursive: true });
+});
+
+test('messages keep their order around one of many megabytes', async () => {
+  const topic = { name: 'numbered', schema: z.tuple([z.int(), z.instanceof(Uint8Array)]) };
+  const heard = [];
+  a.cluster.on(topic, ([number, bytes], from) => heard.push([number, bytes.length, bytes.at(-1), from]));
+  const sizes = [1, 70_000, 12_000_000, 1, 300_000];
+  sizes.forEach((size, number) =>
+    b.cluster.send(a.self.id, topic, [number, new Uint8Array(size).fill(number)]),
+  );
+  await expect.poll(() => heard).toEqual(sizes.map((size, number) => [number, size, number, b.self.id]));
+});
+
+test('the bulk channel names the caller, keeps its connection, counts bytes and reports refusals', async () => {
+  const callers = new Set();
+  for (const body of [Buffer.from('one'), Readable.from([Buffer.alloc(3e6, 'x')])]) {
+    const response = await b.bulk.request(a.self.id, { method: 'PUT', path: '/echo/1', body, signal });
+    expect(await text(response)).toBe(body instanceof Buffer ? 'one' : 'x'.repeat(3e6));
+    callers.add(response.headers.caller);
+    await new Promise(setImmediate);
+  }
+  expect([...callers]).toEqual([expect.stringContaining(b.self.id)]);
+  expect(b.bulk.sent().get(a.self.id)).toBeGreaterThan(3e6);
+
+  a.bulk.route('broken', () => Promise.reject(new Error('broken')));
+  for (const [path, status] of [
+    ['/none/', 404],
+    ['/broken/', 500],
+  ]) {
+    const refused = b.bulk.request(a.self.id, { method: 'GET', path, signal });
+    await expect(refused).rejects.toMatchObject({ code: 'peer-refused', detail: { status } });
+  }
+});
+
+test('a transfer ends when its peer goes offline', async () => {
+  const c = await start('c');
+  await expect.poll(() => [a, b, c].map(online)).toEqual([3, 3, 3]);
+  const began = Promise.withResolvers();
+  c.bulk.route('hang', async () => began.resolve());
+  const body = new PassThrough();
+  body.write('x');
+  const hanging = b.bulk
+    .request(c.self.id, { method: 'PUT', path: '/hang/', body, signal })
+    .catch((error) => error);
+  await began.promise;
+  await c[Symbol.asyncDispose]();
+  expect(await hanging).toMatchObject({ code: 'peer-unreachable' });
+  expect(body.destroyed).toBe(true);
+});
+
+test('a PC of an incompatible version is shown with its version, on every PC', async () => {
+  await using newer = await start('newer', {
+    wire: WIRE_VERSION + 1,
+    profile: testProfile('newer', { version: '9.0.0' }),
+  });
+  const misfits = (node) => node.cluster.view().members.filter((pc) => !pc.compatible);
+  for (const node of [a, b]) {
+    await expect
+      .poll(() => misfits(node))
+      .toMatchObject([{ name: 'newer', version: '9.0.0', online: false }]);
+  }
+  await expect.poll(() => misfits(newer)[0]).toMatchObject({ version: '0.1.0', online: false });
+});
+
+test('a machine without the key gets nothing from either port', async () => {
+  await using stranger = await caller(newJoinCode(a.membership.storeId));
+  await expect(stranger.dial()).rejects.toMatchObject({ name: 'EncryptionFailedError' });
+  expect(stranger.heard).toEqual([]);
+
+  const own = await openCertificate(root, 'stranger');
+  const target = { host: HOST, port: a.self.contact.bulkPort, rejectUnauthorized: false };
+  const attempts = [{}, own].flatMap((credentials) =>
+    ['bulk', 'join-code'].map(async (servername) => {
+      const socket = connectTls({ ...target, ...credentials, servername });
+      await once(socket, 'secureConnect');
+      return received(socket, 'PUT /echo/ HTTP/1.1\r\nhost: a\r\ncontent-length: 0\r\n\r\n');
+    }),
+  );
+  expect(await Promise.all(attempts)).toEqual(['', '', '', '']);
+
+  const impostor = connectPinned(own, target, {
+    purpose: 'bulk',
+    trusted: [b.self.contact.certificate],
+    signal,
+  });
+  await expect(impostor).rejects.toThrow(/another machine/);
+});
+
+test('damaged bytes at the ports, from a stranger or a member, leave the node working', async () => {
+  const { mangle } = mangler(7);
+  const openings = [
+    '\x13/multistream/1.0.0\n\x07/noise\n\x00\x20' + 'k'.repeat(32),
+    '\x16\x03\x01\x00\x40' + '\x01'.repeat(64),
+  ];
+  for (let round = 0; round < 40; round++) {
+    for (const [index, port] of [a.self.contact.port, a.self.contact.bulkPort].entries()) {
+      const answered = await received(connect(port, HOST), mangle(Buffer.from(openings[index], 'latin1')));
+      expect(answered).not.toContain(a.self.id);
+    }
+  }
+  await using member = await caller(code);
+  for (let round = 0; round < 6; round++) {
+    const link = await member.dial();
+    for (let count = 0; count < 200; count++)
+      link.send('topics', mangle(encode(['echo', { id: '1', body: 2 }])));
+    link.send('election', round === 0 ? new Uint8Array(9 << 20) : mangle(encode({ type: 'pulse', at: 1 })));
+    await member.closing(link);
+  }
+  await expect.poll(() => [a, b].map(online)).toEqual([2, 2]);
+  expect(await echoed('still here')).toBe('still here');
+});
+
+test('a port that is taken gives a plain message', async () => {
+  await expect(start('late', { port: a.self.contact.port })).rejects.toMatchObject({
+    code: 'port-unavailable',
+  });
+});

@@ -1,0 +1,139 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { withDistinctNames } from '../../../core/cluster/front.ts';
+import { hostsToTry, isOnSubnet, parseListen, parsePeer } from '../../../core/network/addresses.ts';
+import { openCertificate } from '../../../core/network/certificate.ts';
+import { openIdentity } from '../../../core/network/identity.ts';
+import { clusterIdOf, newJoinCode, parseJoinCode } from '../../../core/network/join-code.ts';
+import {
+  acceptOffer,
+  joinCluster,
+  loadMembership,
+  nextOffer,
+  replaces,
+} from '../../../core/network/membership.ts';
+
+const root = mkdtempSync(join(tmpdir(), 'labreduce-test-'));
+afterAll(() => rmSync(root, { recursive: true }));
+const newHome = () => mkdtempSync(join(root, 'home-'));
+const [ONE, TWO, VIRTUAL] = ['3c:52:82:00:00:01', '3c:52:82:00:00:02', '00:50:56:c0:00:01'];
+
+test('a join code is read as people type and paste it', () => {
+  for (let count = 0; count < 50; count++) {
+    const code = newJoinCode();
+    const fullWidth = code.replace(/./g, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0));
+    const typings = [
+      code.toLowerCase(),
+      code.replaceAll('-', ''),
+      `\uFEFF "${code.replaceAll('-', ' – ')}"\r\n`,
+      code.replaceAll('0', 'o').replaceAll('1', 'l'),
+      code.replaceAll('1', 'I'),
+      fullWidth,
+    ];
+    expect(new Set(typings.map(parseJoinCode))).toEqual(new Set([code]));
+  }
+});
+
+test('any one wrong character, swap or omission in a join code is caught', () => {
+  const text = newJoinCode().replaceAll('-', '');
+  for (let at = 0; at < text.length; at++) {
+    const [head, tail] = [text.slice(0, at), text.slice(at + 1)];
+    const typos = [...'0123456789ABCDEFGHJKMNPQRSTUVWXYZ'.split(''), ''].map(
+      (letter) => head + letter + tail,
+    );
+    typos.push(head + tail.slice(0, 1) + text[at] + tail.slice(1));
+    for (const typo of typos.filter((each) => each !== text))
+      expect(() => parseJoinCode(typo)).toThrow(/join code/);
+  }
+});
+
+test('a node keeps its identity, and a clone gets its own', async () => {
+  const home = newHome();
+  const original = await openIdentity(home, [VIRTUAL, ONE]);
+  for (let restart = 0; restart < 10; restart++)
+    expect(await openIdentity(home, [VIRTUAL, ONE])).toEqual(original);
+  expect((await openIdentity(home, [])).id).toBe(original.id);
+  expect((await openIdentity(home, [VIRTUAL, ONE, TWO])).id).toBe(original.id);
+
+  const sibling = newHome();
+  cpSync(home, sibling, { recursive: true });
+  const onSamePc = await openIdentity(sibling, [VIRTUAL, ONE]);
+  expect(onSamePc.id).not.toBe(original.id);
+  expect(onSamePc.hardware).toBe(original.hardware);
+
+  const image = readFileSync(join(home, 'identity.json'));
+  const clone = await openIdentity(home, [VIRTUAL, TWO]);
+  expect(clone.id).not.toBe(original.id);
+  expect(clone.hardware).not.toBe(original.hardware);
+  for (const reimaged of [image, '']) {
+    writeFileSync(join(home, 'identity.json'), reimaged);
+    expect(await openIdentity(home, [VIRTUAL, TWO])).toEqual(clone);
+  }
+});
+
+test("a certificate is its owner's alone", async () => {
+  const home = newHome();
+  const first = await openCertificate(home, 'a');
+  expect(await openCertificate(home, 'a')).toEqual(first);
+  expect((await openCertificate(home, 'clone')).key).not.toBe(first.key);
+});
+
+test("an installer's old code does not undo a change of code, and the data folder stays", async () => {
+  const home = newHome();
+  const installed = newJoinCode();
+  const first = await loadMembership(home, installed);
+  const offer = nextOffer(first, []);
+  await acceptOffer(home, first, offer);
+  expect(await loadMembership(home, installed)).toMatchObject({ code: offer.code, storeId: first.storeId });
+
+  const typed = newJoinCode(clusterIdOf(installed));
+  await joinCluster(home, typed);
+  expect(await loadMembership(home, installed)).toMatchObject({ code: typed, storeId: first.storeId });
+
+  expect((await loadMembership(home, newJoinCode())).storeId).not.toBe(first.storeId);
+  expect((await loadMembership(home, typed)).storeId).toBe(first.storeId);
+  if (process.platform !== 'win32') expect(statSync(join(home, 'cluster.json')).mode & 0o077).toBe(0);
+});
+
+test('a PC that knows only an old code cannot replace the current one', async () => {
+  const old = await loadMembership(newHome());
+  const current = nextOffer(old, []);
+  expect(replaces(nextOffer(current, []), old)).toBe(true);
+  expect(replaces(nextOffer(nextOffer(old, []), []), current)).toBe(false);
+  expect(replaces(old, current)).toBe(false);
+});
+
+test('a damaged or newer membership is refused rather than replaced by a new cluster', async () => {
+  const home = newHome();
+  writeFileSync(join(home, 'cluster.json'), '{"version":2}');
+  await expect(loadMembership(home)).rejects.toMatchObject({ code: 'newer-format' });
+  writeFileSync(join(home, 'cluster.json'), '{"vers');
+  await expect(loadMembership(home)).rejects.toMatchObject({ code: 'damaged-file' });
+  const code = newJoinCode();
+  expect((await loadMembership(home, code)).code).toBe(code);
+});
+
+test('addresses are checked, and a loopback node is never led off the PC', () => {
+  expect(parsePeer('pc-07.lab', '0.0.0.0')).toEqual({ host: 'pc-07.lab', port: 24770 });
+  expect(parsePeer('localhost:9', '127.0.0.1')).toEqual({ host: '127.0.0.1', port: 9 });
+  for (const bad of ['', 'pc:0', 'pc:70000', 'http://pc:1', '[::1]:1']) {
+    expect(() => parsePeer(bad, '0.0.0.0')).toThrow(/HOST:PORT/);
+  }
+  for (const far of ['10.0.0.1:1', 'pc-07:1', '127.example:1']) {
+    expect(() => parsePeer(far, '127.0.0.1')).toThrow(/stays off the network/);
+  }
+  expect(() => parseListen('127.0.0.1:80')).toThrow(/no port/);
+  expect(hostsToTry(['10.0.0.1', '127.0.0.1'], '127.0.0.1')).toEqual(['127.0.0.1']);
+  expect(['10.1.15.9', '10.1.16.9'].map((host) => isOnSubnet(host, '10.1.0.0/20'))).toEqual([true, false]);
+});
+
+test('PCs that share a name are told apart, and one that is on keeps it', () => {
+  const pcs = [
+    { id: 'aaaa1', name: 'lab', online: false },
+    { id: 'cccc1', name: 'lab', online: true },
+    { id: 'bbbb1', name: 'lab', online: true },
+  ];
+  expect(withDistinctNames(pcs).map((pc) => pc.name)).toEqual(['lab-aaaa', 'lab-cccc', 'lab']);
+});
