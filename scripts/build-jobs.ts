@@ -13,4 +13,4 @@ await Promise.all(
   }),
 );
 
-await import('./build-python.ts');
+await Promise.all([import('./build-python.ts'), import('./build-export.ts')]);

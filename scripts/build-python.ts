@@ -31,7 +31,6 @@ if (!existsSync(stamp)) {
   for (const name of PYODIDE_FILES.split(' ')) cpSync(join(installed, name), join(PYTHON_FOLDER, name));
   const pyodide = await startPyodide('make');
   for (const file of ours) {
-    cpSync(file, join(PYTHON_FOLDER, basename(file)));
     pyodide.FS.writeFile(basename(file), readFileSync(file));
   }
   pyodide.runPython(`import ${PRELOADED}`);

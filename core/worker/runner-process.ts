@@ -1,13 +1,13 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { constants, setPriority } from 'node:os';
-import type { Readable } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import { builtPath } from '../installed.ts';
 import type { Program } from '../job/types.ts';
 import { lowerPriority } from './guest/priority.ts';
 import {
   frame,
-  REPLY_DESCRIPTOR,
+  CHANNEL,
   Unframer,
   VERDICT_MARK,
   type Call,
@@ -58,6 +58,8 @@ export class RunnerProcess implements Runner {
   alive = true;
   residentBytes = 0;
   readonly #child: ChildProcess;
+  /** None if the process could not be started. */
+  readonly #channel: Duplex | undefined;
   readonly #guarded: boolean;
   readonly #leadsGroup: boolean;
   readonly #ended: Promise<Outcome | Death>;
@@ -76,7 +78,7 @@ export class RunnerProcess implements Runner {
       {
         cwd: settings.scratchFolder,
         env: environment(settings.guarded),
-        stdio: ['pipe', 'ignore', 'pipe', 'pipe'],
+        stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
         detached: this.#leadsGroup,
         windowsHide: true,
       },
@@ -95,7 +97,8 @@ export class RunnerProcess implements Runner {
     child.on('exit', () => this.#kill());
     if (settings.lowPriority) void lowerPriority(child.pid);
     else setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
-    this.#listen(child.stdio[REPLY_DESCRIPTOR] as Readable);
+    this.#channel = child.stdio[CHANNEL] as Duplex;
+    this.#listen(this.#channel);
   }
 
   async perform({ program, call, limits, notify, signal }: Order): Promise<Outcome | Death> {
@@ -105,7 +108,7 @@ export class RunnerProcess implements Runner {
     signal.addEventListener('abort', kill);
     const outcome = await new Promise<Outcome | Death>((resolve) => {
       this.#pending = { notify, resolve };
-      this.#child.stdin?.write(frame({ program: this.#loaded ? undefined : program, call, limits }));
+      this.#channel?.write(frame({ program: this.#loaded ? undefined : program, call, limits }));
       this.#loaded = true;
     });
     this.#pending = undefined;
@@ -120,10 +123,10 @@ export class RunnerProcess implements Runner {
     await this.#ended;
   }
 
-  #listen(replies: Readable): void {
-    const { stdin, stderr } = this.#child;
+  #listen(replies: Duplex): void {
+    const { stderr } = this.#child;
     // A broken pipe means that the runner died, which its 'close' reports.
-    for (const pipe of [stdin!, stderr!, replies]) pipe.on('error', () => {});
+    for (const pipe of [stderr!, replies]) pipe.on('error', () => {});
     stderr!.setEncoding('utf8').on('data', (text: string) => {
       this.#errors = (this.#errors + text).slice(0, ERROR_CHARACTERS_KEPT);
     });

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { planJob } from '../engine/plan.ts';
 import { resultRows } from '../engine/results.ts';
 import type { JobSetup, Run, Split, TaskOrder, TaskResult } from '../engine/types.ts';
-import type { SealedChunk } from '../formats/types.ts';
 import type { Failure, JobOptions, Program, Traits } from '../job/types.ts';
 import { superviseTask } from './bad-records.ts';
 import type { Workshop } from './hosted-job.ts';
 import { withGoodCopies, type Loans, type NamedContents } from './loans.ts';
 import type { Notice, Outcome } from './runner/protocol.ts';
+import { looseResult, runsOf } from './task-files.ts';
 
 const RECORDS_MAX = 200;
 /** Fewer records are taken when they are large, such as whole files. */
@@ -110,15 +110,7 @@ class Trial implements Disposable {
     if (plan.reducers === 0) return void (this.result.reduced = this.result.mapped);
     setup.reducers = 1;
     const runs: Run[] = [];
-    for (const split of splits) {
-      const output = await this.#map(setup, split, false);
-      if (output.kind === 'map-output')
-        runs.push({
-          path: output.path,
-          offset: output.offsets[0]!,
-          bytes: output.offsets[1]! - output.offsets[0]!,
-        });
-    }
+    for (const split of splits) runs.push(...runsOf(await this.#map(setup, split, false)));
     this.result.reduced = await this.#rows([
       await this.#task(setup, { kind: 'reduce', folder: this.#newFolder(), partition: 0, runs }, true),
     ]);
@@ -162,18 +154,6 @@ class Trial implements Disposable {
   }
 
   #rows(results: TaskResult[]): Promise<Rows> {
-    const chunks: SealedChunk[] = results.flatMap((result) => (result.kind === 'part' ? result.chunks : []));
-    const parts = { chunkCounts: [chunks.length], inOrder: true };
-    const open = async (id: string): Promise<{ path: string } & Disposable> => ({
-      path: chunks.find((chunk) => chunk.id === id)!.path,
-      [Symbol.dispose]() {},
-    });
-    return resultRows(
-      { reading: { format: 'pairs' }, files: 1, chunks, parts },
-      open,
-      0,
-      ROWS_MAX,
-      this.#signal,
-    );
+    return resultRows(...looseResult(results), 0, ROWS_MAX, this.#signal);
   }
 }

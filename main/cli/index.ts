@@ -7,6 +7,7 @@ import { addDataCommands } from './data.ts';
 import { addDemoCommands } from './demo.ts';
 import { addDoctorCommand } from './doctor.ts';
 import { addDrainCommands } from './drain.ts';
+import { addExportCommand } from './export.ts';
 import { addJobCommands } from './jobs.ts';
 import { addNodeCommands } from './node.ts';
 import { addRunCommand } from './run.ts';
@@ -53,6 +54,7 @@ const program = new Command('labreduce')
 program.commandsGroup('Jobs:');
 addRunCommand(program);
 addJobCommands(program);
+addExportCommand(program);
 program.commandsGroup('Data:');
 addDataCommands(program);
 program.commandsGroup('The cluster:');

@@ -2,6 +2,7 @@
 import { Option, type Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
 import type { Program } from '../../core/job/types.ts';
+import { collect } from './shared.ts';
 
 export interface StreamingFlags {
   mapper?: string;
@@ -38,7 +39,6 @@ export function respellHadoopFlags(argv: string[]): string[] {
 }
 
 export function addStreamingOptions(run: Command): Command {
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   run
     .optionsGroup('Hadoop Streaming, in place of a job (-mapper, -input, -output and the like work too):')
     .option('--mapper <command>', 'a program that turns input lines into key<TAB>value lines')
@@ -79,12 +79,11 @@ export async function streamingProgram(flags: StreamingFlags): Promise<Program> 
   });
 }
 
-function assignments(flag: string, given: string[] = []): Record<string, string> {
+export function assignments(flag: string, given: string[] = []): Record<string, string> {
   return Object.fromEntries(
     given.map((text) => {
       const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-      if (name === undefined)
-        throw new UserError('streaming-option', `${flag} takes NAME=VALUE, not "${text}".`);
+      if (name === undefined) throw new UserError('bad-option', `${flag} takes NAME=VALUE, not "${text}".`);
       return [name, value!];
     }),
   );

@@ -52,7 +52,6 @@ def install(sources_json):
     entry_path = os.path.normpath(FOLDER + sources[0]["name"])
     sys.path.insert(0, os.path.dirname(entry_path))
     sys.dont_write_bytecode = False
-    importlib.invalidate_caches()
     os.system = no_processes
     # Pyodide's own API can load packages and open sockets.
     for name in [name for name in sys.modules if name.startswith("pyodide_js")]:

@@ -10,7 +10,7 @@ import pickle
 # What JSON cannot hold travels as {TAG: [kind, text]}.
 TAG = "\0"
 SAFE_INTEGER = 2**53 - 1
-EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 MILLISECOND = datetime.timedelta(milliseconds=1)
 
 
@@ -56,7 +56,7 @@ def send_result(value):
     if isinstance(value, datetime.date):
         if not isinstance(value, datetime.datetime):
             value = datetime.datetime.combine(value, datetime.time())
-        return {TAG: ["date", (value.replace(tzinfo=value.tzinfo or datetime.UTC) - EPOCH) // MILLISECOND]}
+        return {TAG: ["date", (value.replace(tzinfo=value.tzinfo or EPOCH.tzinfo) - EPOCH) // MILLISECOND]}
     hint = "Use str(value) or float(value)." if isinstance(value, decimal.Decimal) else "Use sorted(value) for a set."
     return send_scalar(value, "result's value", f"Values are keys, lists, dicts and dates. {hint}")
 

@@ -17,13 +17,21 @@ type Module = { exports: { default?: unknown } };
 type Instantiate = (module: Module, exports: object, require: (name: string) => unknown) => void;
 
 export function loadJavaScript(program: Program, print: Print): LoadedJob {
-  let current: { realm: Context; globals: number; instantiate: Instantiate } | undefined;
+  const freshDefinition = moduleLoader(program, print);
+  return {
+    describe: (params) => describeJob(freshDefinition(), params),
+    run: (setup, order, host) => runTask(freshDefinition(), setup, order, host),
+    locate: locator(program),
+  };
+}
 
-  /**
-   * Optimised code belongs to its realm, so tasks share one. A task that left a global behind could pass
-   * state to the next, and so its realm is replaced.
-   */
-  function freshDefinition(): unknown {
+/**
+ * Each call runs the job's file anew and gives what it exports. Optimised code belongs to its realm, so calls
+ * share one, unless the job has left a global behind, through which state could pass from task to task.
+ */
+export function moduleLoader(program: Program, print: Print): () => unknown {
+  let current: { realm: Context; globals: number; instantiate: Instantiate } | undefined;
+  return () => {
     if (!current || Reflect.ownKeys(current.realm).length !== current.globals) {
       const realm = createRealm(print);
       const script = new Script(`${OPENING}${program.code}\n})\n${mapComment(program)}`, {
@@ -38,12 +46,6 @@ export function loadJavaScript(program: Program, print: Print): LoadedJob {
     const module: Module = { exports: {} };
     current.instantiate.call(undefined, module, module.exports, requireApi);
     return module.exports.default ?? module.exports;
-  }
-
-  return {
-    describe: (params) => describeJob(freshDefinition(), params),
-    run: (setup, order, host) => runTask(freshDefinition(), setup, order, host),
-    locate: locator(program),
   };
 }
 
@@ -61,7 +63,7 @@ function mapComment({ sourceMap, sources }: Program): string {
   return `//# source${'MappingURL'}=data:application/json;base64,${encoded}`;
 }
 
-function locator(program: Program): (thrown: unknown) => Failure['at'] {
+export function locator(program: Program): (thrown: unknown) => Failure['at'] {
   let map: SourceMap | undefined;
   return (thrown) => {
     const stack = (thrown as Partial<Error> | null | undefined)?.stack;

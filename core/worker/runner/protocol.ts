@@ -4,8 +4,8 @@ import type { RecordName } from '../../engine/errors.ts';
 import type { JobSetup, TaskOrder, TaskResult } from '../../engine/types.ts';
 import type { Failure, JobOptions, Program, Traits } from '../../job/types.ts';
 
-/** Requests come on standard input. Replies have a pipe of their own, which no stray print can disturb. */
-export const REPLY_DESCRIPTOR = 3;
+/** A descriptor of its own: any use of a standard stream could print into it, or stop it from blocking. */
+export const CHANNEL = 3;
 export const LOG_CHARACTERS_MAX = 64 * 1024;
 const HEADER_BYTES = 4;
 

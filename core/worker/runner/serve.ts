@@ -1,7 +1,7 @@
 import { readSync, writeFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { closeDoors } from './guard.ts';
-import { frame, REPLY_DESCRIPTOR, Unframer, type Reply, type Request } from './protocol.ts';
+import { frame, CHANNEL, Unframer, type Reply, type Request } from './protocol.ts';
 import { Session } from './session.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -32,12 +32,12 @@ const WATCHDOG_BYTES = 16 * 2 ** 20;
 
 /** Synchronous, because a task never returns to the event loop. */
 function reply(message: Reply): void {
-  writeFileSync(REPLY_DESCRIPTOR, frame(message));
+  writeFileSync(CHANNEL, frame(message));
 }
 
 function* requests(): Generator<Request, void> {
   const unframer = new Unframer<Request>();
   const piece = Buffer.allocUnsafe(2 ** 16);
-  for (let count; (count = readSync(0, piece)) > 0;)
+  for (let count; (count = readSync(CHANNEL, piece)) > 0;)
     yield* unframer.take(Buffer.from(piece.subarray(0, count)));
 }
