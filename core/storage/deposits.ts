@@ -6,6 +6,7 @@ import type { Context } from './context.ts';
 import type { Copies } from './copies.ts';
 import { idSchema } from './entries.ts';
 import { noRoomError } from './errors.ts';
+import { askToVouch } from './handover.ts';
 import type { Ledger } from './ledger.ts';
 import type { Locations } from './locations.ts';
 import { chooseHolders, COPIES, Placement } from './placement.ts';
@@ -111,7 +112,7 @@ export class Deposits {
     signal: AbortSignal,
   ): Promise<NodeId[]> {
     const { context, copies } = this.#parts;
-    const holders: Member[] = [];
+    const holders = await this.#reuse(parcel, signal);
     const failures = new Map<NodeId, number>();
     using loans = new DisposableStack();
     while (holders.length < COPIES) {
@@ -135,6 +136,19 @@ export class Deposits {
       if (held.some(({ id }) => id === context.self)) path = loans.use(copies.lend(parcel.id))?.path ?? path;
     }
     return holders.map(({ id }) => id);
+  }
+
+  /** A chunk that is stored already, such as a program that ran before, need not travel or gain spare copies. */
+  async #reuse({ id, fileBytes, owner }: Parcel, signal: AbortSignal): Promise<Member[]> {
+    const { context, ledger } = this.#parts;
+    if (ledger.keepers(id, []).length === 0) return [];
+    const homes = context
+      .online()
+      .filter((pc) => ledger.homes(id).includes(pc.id) && !ledger.isDraining(pc.id));
+    const nodes = homes.map((pc) => pc.id);
+    const { held = [] } = await askToVouch(context, nodes, { id, fileBytes, owners: [owner] }, signal);
+    signal.throwIfAborted();
+    return homes.filter((pc) => held.includes(pc.id));
   }
 
   /** Those after a break in the chain are neither held nor failed: the bytes may never have reached them. */

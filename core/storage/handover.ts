@@ -7,6 +7,7 @@ import type { Copies } from './copies.ts';
 import { idSchema } from './entries.ts';
 import type { Ledger } from './ledger.ts';
 import { COPIES } from './placement.ts';
+import type { Copy } from './ports.ts';
 
 const vouch = question(
   'chunks/vouch',
@@ -16,6 +17,24 @@ const vouch = question(
 
 /** Generous for a slow link or disk that is shared with a job. A PC that goes offline ends the wait sooner. */
 export const transferTimeoutMs = (bytes: number): number => 10_000 + bytes / 250;
+
+type Vouches = Partial<Record<'held' | 'missing' | 'leaving' | 'silent', NodeId[]>>;
+
+/** Has each PC verify its copy and durably add these owners. Gives the PCs by their answers. */
+export async function askToVouch(
+  context: Context,
+  nodes: NodeId[],
+  { id, fileBytes, owners }: Copy,
+  signal?: AbortSignal,
+): Promise<Vouches> {
+  const timeoutMs = transferTimeoutMs(fileBytes);
+  const answers = await Promise.all(
+    nodes.map((node) =>
+      context.ask(node, vouch, { id, owners }, timeoutMs, signal).catch(() => 'silent' as const),
+    ),
+  );
+  return Object.groupBy(nodes, (_, index) => answers[index]!);
+}
 
 /** Gives this PC's copies to others. */
 export class Handover {
@@ -36,13 +55,7 @@ export class Handover {
     const copy = this.#copies.get(id);
     const owners = copy ? this.#ledger.keepers(id, copy.owners) : [];
     if (!copy || owners.length === 0) return [];
-    const timeoutMs = transferTimeoutMs(copy.fileBytes);
-    const askAll = async (asked: NodeId[]): Promise<Partial<Record<string, NodeId[]>>> => {
-      const answers = await Promise.all(
-        asked.map((node) => context.ask(node, vouch, { id, owners }, timeoutMs).catch(() => 'silent')),
-      );
-      return Object.groupBy(asked, (_, index) => answers[index]!);
-    };
+    const askAll = (asked: NodeId[]): Promise<Vouches> => askToVouch(context, asked, { ...copy, owners });
     const { held = [], missing = [] } = await askAll(nodes.filter((node) => node !== context.self));
     if (missing.length === 0) return held;
 

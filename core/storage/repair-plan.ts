@@ -20,8 +20,9 @@ export interface Room {
   pcs: RoomPc[];
   /** Whether the copies on an absent PC still count. */
   counts(node: NodeId): boolean;
-  /** It is day and no job is running, so data may move for no better reason than balance. */
-  quiet: boolean;
+  /** No job is running, so there is time to verify and move copies that are not at risk. */
+  idle: boolean;
+  night: boolean;
 }
 
 export interface Stock {
@@ -61,9 +62,11 @@ export function planRepairs(stocks: Stock[], room: Room): Order[] {
   const undisturbed = held.filter(
     ({ online }) => online.length >= COPIES && !online.some((pc) => pc.draining),
   );
-  const tidying = undisturbed.flatMap((chunk) => planTidying(chunk, takers) ?? []);
+  const tidying = undisturbed
+    .filter(({ online }) => room.idle || online.some((pc) => !pc.accepts))
+    .flatMap((chunk) => planTidying(chunk, takers) ?? []);
   const urgent = [...copying, ...tidying];
-  return urgent.length === 0 && room.quiet ? planFilling(held, undisturbed, takers) : urgent;
+  return urgent.length === 0 && room.idle && !room.night ? planFilling(held, undisturbed, takers) : urgent;
 }
 
 function planCopies(held: Held[], room: Room, pcs: Map<NodeId, RoomPc>, takers: RoomPc[]): Order[] {

@@ -101,7 +101,7 @@ export class Repair {
       accepts: !diskLow && context.runtime.now() >= (this.#retryAt.get(id) ?? 0),
       settled: attendance.presentMs(id) >= context.limits().repairAfterMs,
     }));
-    return { pcs, counts, quiet: !attendance.isNight && !replica.ledger.hasRunningJobs };
+    return { pcs, counts, idle: !replica.ledger.hasRunningJobs, night: attendance.isNight };
   }
 
   #dispatch(): void {

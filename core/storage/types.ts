@@ -42,7 +42,7 @@ export interface Deposit extends Disposable {
 }
 
 export interface DepositOptions {
-  /** This PC is one of the holders. */
+  /** This PC is one of the holders, unless it has no room or the chunk is stored already. */
   keepHere?: boolean;
   /** This node is yet to add the owner's entry. If it disposes of the deposit or dies first, the copies go. */
   provisional?: boolean;

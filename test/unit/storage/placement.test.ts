@@ -88,6 +88,17 @@ test('the source sends each byte once', async () => {
   expect(lab.wires.sent.get('a')).toBe(140 * MB);
 });
 
+test('data that is stored already is not sent again, unless a copy is damaged', async () => {
+  const lab = await Lab.of('abcdefg');
+  const { chunks, chunk, homes } = await lab.put('a', 'data', 7);
+  const sent = new Map(lab.wires.sent);
+  expect((await lab.put('b', 'data', 7)).homes[chunk.id]!.sort()).toEqual(homes[chunk.id]!.sort());
+  expect(lab.wires.sent).toEqual(sent);
+  lab.disk(homes[chunk.id]![0]!).corrupt(chunk.id);
+  await lab.put('b', 'data', 7);
+  expect(chunks.map((each) => lab.holders(each).length)).toEqual(Array(7).fill(3));
+});
+
 test('a PC that answers messages but takes no transfers is passed over', async () => {
   const lab = await Lab.of('abcd');
   lab.losesTransfer = (_, to) => to === 'b';

@@ -78,24 +78,22 @@ test('night is no disaster, nor is a slow morning, but an absence of days is', a
 });
 
 test('chunks with the fewest copies go first', () => {
-  const pcs = 'abcd'
-    .split('')
-    .map((id) => ({
-      id,
-      hardware: id,
-      alwaysOn: false,
-      online: true,
-      draining: false,
-      accepts: true,
-      settled: true,
-    }));
+  const pcs = 'abcd'.split('').map((id) => ({
+    id,
+    hardware: id,
+    alwaysOn: false,
+    online: true,
+    draining: false,
+    accepts: true,
+    settled: true,
+  }));
   const stocks = ['abcd', 'ab', 'abc', 'a', ''].map((id) => ({
     id,
     bytes: 1,
     holders: id.split(''),
     homes: [],
   }));
-  const orders = planRepairs(stocks, { pcs, counts: () => false, quiet: true });
+  const orders = planRepairs(stocks, { pcs, counts: () => false, idle: true, night: false });
   expect(orders.map(({ id, to, leave }) => [id, to.length, leave])).toEqual([
     ['a', 2, false],
     ['ab', 1, false],
