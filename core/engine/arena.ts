@@ -1,5 +1,5 @@
 // Holds a map task's pairs as bytes, and sorts them by partition and key without moving them.
-import { Bytes, compareBytes, firstWord, secondWord } from './bytes.ts';
+import { Bytes, compareBytes, wordAt } from './bytes.ts';
 import type { RunWriter } from './runs.ts';
 
 /** Before each pair: the key's length, the value's length and the partition. */
@@ -91,8 +91,8 @@ export class Arena implements Disposable {
       const partition = view.getUint16(at + 8, true);
       const item = next[partition]!;
       next[partition] = item + ITEM_WORDS;
-      items[item] = firstWord(view, at + HEADER_BYTES, keyLength);
-      items[item + 1] = secondWord(view, at + HEADER_BYTES, keyLength);
+      items[item] = wordAt(view, at + HEADER_BYTES, keyLength);
+      items[item + 1] = wordAt(view, at + HEADER_BYTES + 4, keyLength - 4);
       items[item + 2] = at;
       at += HEADER_BYTES + keyLength + view.getInt32(at + 4, true);
     }
@@ -181,8 +181,8 @@ function loadWords({ pairs: { view }, items }: Memory, from: number, to: number,
     const at = items[item + 2]! | 0;
     const length = view.getInt32(at, true);
     const start = Math.min(depth, length);
-    items[item] = firstWord(view, at + HEADER_BYTES + start, length - start);
-    items[item + 1] = secondWord(view, at + HEADER_BYTES + start, length - start);
+    items[item] = wordAt(view, at + HEADER_BYTES + start, length - start);
+    items[item + 1] = wordAt(view, at + HEADER_BYTES + start + 4, length - start - 4);
     longest = Math.max(longest, length);
   }
   if (longest > depth) return depth;

@@ -77,7 +77,7 @@ export class Bytes {
   append(source: Uint8Array): void {
     this.reserve(source.length);
     this.buffer.set(source, this.length);
-    this.length += source.length;
+    this.length = (this.length + source.length) | 0;
   }
 
   copy(source: Bytes, start: number, end: number): void {
@@ -119,7 +119,7 @@ export class Bytes {
   #writeAnyText(text: string): void {
     this.reserve(text.length < 2 ** 16 ? text.length * 3 : Buffer.byteLength(text));
     if (text.isWellFormed()) {
-      this.length += this.buffer.write(text, this.length);
+      this.length = (this.length + this.buffer.write(text, this.length)) | 0;
       return;
     }
     for (const character of text) {
@@ -157,17 +157,17 @@ function readWithSurrogates(bytes: Buffer): string {
   return text + bytes.toString('utf8', start);
 }
 
-const FIRST_WORD_MASKS = Int32Array.of(0, -1 << 24, -1 << 16, -1 << 8, -1, -1, -1, -1, -1);
-const SECOND_WORD_MASKS = Int32Array.of(0, 0, 0, 0, 0, -1 << 24, -1 << 16, -1 << 8, -1);
-
-/** Bytes 0 to 3 of `length` bytes, big-endian, with zeros past their end. */
-export function firstWord(view: DataView, start: number, length: number): number {
-  return view.getInt32(start) & FIRST_WORD_MASKS[Math.min(length, 8)]!;
+/** Without a branch, and without the detour through a double that V8 takes for Math.min. */
+function lesser(a: number, b: number): number {
+  const difference = (a - b) | 0;
+  return (b + (difference & (difference >> 31))) | 0;
 }
 
-/** Bytes 4 to 7, likewise. */
-export function secondWord(view: DataView, start: number, length: number): number {
-  return view.getInt32(start + 4) & SECOND_WORD_MASKS[Math.min(length, 8)]!;
+/** The four bytes at `start`, big-endian, of which only the first `length` count: the rest are zeros. */
+export function wordAt(view: DataView, start: number, length: number): number {
+  const halfShift = lesser(length & ~(length >> 31), 4) << 2;
+  // In two steps, since a shift by 32 is a shift by 0.
+  return view.getInt32(start | 0) & ~((-1 >>> halfShift) >>> halfShift);
 }
 
 /** Negative if the first range sorts first, and 0 if they are equal. */
@@ -179,7 +179,7 @@ export function compareBytes(
   bStart: number,
   bLength: number,
 ): number {
-  const shared = Math.min(aLength, bLength);
+  const shared = lesser(aLength, bLength);
   for (let at = 0; at < shared; at += 4) {
     const x = a.getInt32(aStart + at);
     const y = b.getInt32(bStart + at);
@@ -195,8 +195,8 @@ export function hashBytes(view: DataView, start: number, length: number): number
   let hash = length;
   let at = 0;
   do {
-    hash = Math.imul(hash ^ firstWord(view, start + at, length - at), 0x9e3779b1);
-    hash = Math.imul(hash ^ (hash >>> 15) ^ secondWord(view, start + at, length - at), 0x85ebca6b);
+    hash = Math.imul(hash ^ wordAt(view, start + at, length - at), 0x9e3779b1);
+    hash = Math.imul(hash ^ (hash >>> 15) ^ wordAt(view, start + at + 4, length - at - 4), 0x85ebca6b);
     hash ^= hash >>> 16;
     at += 8;
   } while (at < length);

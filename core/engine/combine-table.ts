@@ -1,12 +1,16 @@
 import { UserError } from '../errors.ts';
+import { sum } from '../job/index.ts';
 import { Bytes } from './bytes.ts';
-import { KeyTable } from './key-table.ts';
-import { writeKey } from './keys.ts';
+import { blameJob } from './errors.ts';
+import { BATCH_KEYS_MAX } from './key-table.ts';
+import { nameKey, writeKey } from './keys.ts';
 import { Captor } from './values.ts';
-import type { Vocabulary } from './words.ts';
+import { COUNT, ENTRY_FIELDS, FOLD, WORD, type Combiner, type Vocabulary } from './vocabulary.ts';
+import type { Watch } from './watch.ts';
 
-/** A slot, a start, a count and a value, with the room that growing leaves. */
+/** A slot, a start and an entry, with the room that growing leaves. */
 const ENTRY_BYTES = 112;
+const BATCH_BYTES_MAX = 2 ** 20;
 
 export type Combine = (a: unknown, b: unknown) => unknown;
 
@@ -14,64 +18,100 @@ export type Combine = (a: unknown, b: unknown) => unknown;
 export type TakeFold = (keys: Bytes, start: number, end: number, value: unknown, count: number) => void;
 
 /** Folds each key's values inside a map task. When it is full, it hands its folds on and starts again. */
-export class CombineTable {
+export class CombineTable implements Combiner {
   readonly #combine: Combine;
   readonly #bytesMax: number;
   readonly #take: TakeFold;
   readonly #vocabulary: Vocabulary;
-  readonly #table = new KeyTable();
-  readonly #key = new Bytes();
+  readonly #watch: Watch;
   /** A fold may keep all that it is given, so every captured value counts as still held. */
   readonly #captor = new Captor();
-  /** Each entry's fold and then its count, side by side for the cache's sake. */
-  readonly #folds: unknown[] = [];
+  // Pairs that wait to be looked up as a batch.
+  readonly #keys = new Bytes();
+  readonly #edges = new Int32Array(2 * BATCH_KEYS_MAX);
+  readonly #values: unknown[] = Array.from({ length: BATCH_KEYS_MAX });
+  readonly #numbers = new Int32Array(BATCH_KEYS_MAX);
+  #waiting = 0;
 
-  constructor(combine: Combine, bytesMax: number, take: TakeFold, vocabulary: Vocabulary) {
+  constructor(combine: Combine, bytesMax: number, take: TakeFold, vocabulary: Vocabulary, watch: Watch) {
     this.#combine = combine;
     this.#bytesMax = bytesMax;
     this.#take = take;
     this.#vocabulary = vocabulary;
+    this.#watch = watch;
+    vocabulary.combiner = this;
   }
 
-  add(key: unknown, emitted: unknown): void {
-    const captor = this.#captor;
-    if (captor.bytes > this.#bytesMax) this.flush();
-    const value = typeof emitted === 'number' || emitted === undefined ? emitted : captor.capture(emitted);
-    const at = 2 * this.#entryOf(key);
-    const folds = this.#folds;
-    if (at === folds.length) {
-      folds.push(value, 1);
-      captor.bytes += ENTRY_BYTES + 2 * this.#key.length;
-      return;
-    }
-    const combine = this.#combine;
-    folds[at] = checkFold(combine(folds[at], value), value);
-    (folds[at + 1] as number)++;
-  }
+  readonly emit = (key: unknown, emitted: unknown): void => {
+    const value = typeof emitted === 'number' ? emitted : this.#capture(emitted);
+    const { entries, current, table } = this.#vocabulary;
+    // Unlike ===, Object.is need not look into the string, which may have left the cache.
+    if (current >= 0 && this.#waiting === 0 && Object.is(key, entries[current + WORD]))
+      return this.#fold(entries, current, value);
+    // A key that waits is never a recent one, so this cannot overtake an earlier value.
+    const number = typeof key === 'string' ? table.recentNumberOf(key) : -1;
+    if (number >= 0) this.#fold(entries, number * ENTRY_FIELDS, value);
+    else this.#enqueue(key, value);
+  };
 
   flush(): void {
-    const { keys, starts, size } = this.#table;
-    const folds = this.#folds;
-    for (let entry = 0; entry < size; entry++) {
-      this.#take(keys, starts[entry]!, starts[entry + 1]!, folds[2 * entry], folds[2 * entry + 1] as number);
+    this.#vocabulary.clear();
+  }
+
+  #enqueue(key: unknown, value: unknown): void {
+    const keys = this.#keys;
+    const index = this.#waiting;
+    this.#edges[2 * index] = keys.length;
+    writeKey(keys, key);
+    this.#edges[2 * index + 1] = keys.length;
+    this.#values[index] = value;
+    this.#waiting = index + 1;
+    if (index + 1 < BATCH_KEYS_MAX && keys.length < BATCH_BYTES_MAX) return;
+    this.foldWaiting();
+    const { table } = this.#vocabulary;
+    if (this.#captor.bytes + table.size * ENTRY_BYTES + 2 * table.keys.length > this.#bytesMax) this.flush();
+  }
+
+  #capture(value: unknown): unknown {
+    // sum would refuse it later, when the record can no longer be named.
+    if (this.#combine === sum && typeof value === 'string') sum(0, value as never);
+    if (this.#captor.bytes > this.#bytesMax) this.flush();
+    return value === undefined ? value : this.#captor.capture(value);
+  }
+
+  foldWaiting(): void {
+    const { entries } = this.#vocabulary;
+    const count = this.#waiting;
+    const numbers = this.#numbers;
+    const values = this.#values;
+    this.#vocabulary.numberBatch(this.#keys, this.#edges, count, numbers);
+    this.#waiting = this.#keys.length = 0;
+    for (let index = 0; index < count; index++)
+      this.#fold(entries, numbers[index]! * ENTRY_FIELDS, values[index]);
+  }
+
+  #fold(entries: unknown[], at: number, value: unknown): void {
+    const combine = this.#combine;
+    const count = entries[at + COUNT] as number;
+    entries[at + COUNT] = count + 1;
+    try {
+      entries[at + FOLD] = count === 0 ? value : checkFold(combine(entries[at + FOLD], value), value);
+    } catch (thrown) {
+      const { keys, starts } = this.#vocabulary.table;
+      const number = at / ENTRY_FIELDS;
+      this.#watch.fail(blameJob(thrown, nameKey(keys, starts[number]!, starts[number + 1]!)));
     }
-    this.#table.clear();
-    this.#vocabulary.entries.fill(-1);
-    folds.length = this.#captor.bytes = 0;
   }
 
-  #entryOf(key: unknown): number {
-    const { current, words, entries } = this.#vocabulary;
-    if (current < 0 || key !== words[current]) return this.#search(key);
-    const entry = entries[current]!;
-    return entry >= 0 ? entry : (entries[current] = this.#search(key));
-  }
-
-  #search(key: unknown): number {
-    const bytes = this.#key;
-    bytes.length = 0;
-    writeKey(bytes, key);
-    return this.#table.numberOf(bytes, 0, bytes.length);
+  handOn(): void {
+    this.foldWaiting();
+    const { table, entries } = this.#vocabulary;
+    const { keys, starts } = table;
+    for (let number = 0, at = 0; number < table.size; number++, at += ENTRY_FIELDS) {
+      const count = entries[at + COUNT] as number;
+      if (count > 0) this.#take(keys, starts[number]!, starts[number + 1]!, entries[at + FOLD], count);
+    }
+    this.#captor.bytes = 0;
   }
 }
 

@@ -3,13 +3,13 @@ import type { Key, Shuffle } from '../job/index.ts';
 import type { Tally } from '../job/types.ts';
 import { Bytes, compareBytes } from './bytes.ts';
 import { checkFold, type Combine } from './combine-table.ts';
-import { shorten, type RecordName } from './errors.ts';
-import { elementEnd, readElement, readKey, writeKey } from './keys.ts';
+import type { RecordName } from './errors.ts';
+import { elementEnd, nameKey, readElement, readKey, writeKey } from './keys.ts';
 import { Merge, type MergeRoom } from './merge.ts';
 import { HEAVY_KEYS_MAX } from './tally.ts';
 import type { Run } from './types.ts';
-import { readValue, showValue } from './values.ts';
-import type { Watch } from './watch.ts';
+import { readValue } from './values.ts';
+import { Pace } from './watch.ts';
 
 /** One partition's keys in order, each with its values in input order. Nothing is held but the current pair. */
 export class Groups implements Disposable {
@@ -24,7 +24,8 @@ export class Groups implements Disposable {
   /** Of all the runs. */
   readonly bytes: number;
   readonly #merge: Merge;
-  readonly #watch: Watch;
+  readonly #pace: Pace;
+  #stepsLeft = 1;
   readonly #combine: Combine | undefined;
   readonly #sortsValues: boolean;
   /** What each of the group's pairs starts with. */
@@ -37,7 +38,7 @@ export class Groups implements Disposable {
     const numbered = runs.map((run, number) => ({ ...run, number }));
     this.#merge = new Merge(numbered, room);
     this.bytes = runs.reduce((total, run) => total + run.bytes, 0);
-    this.#watch = room.watch;
+    this.#pace = new Pace(room.watch);
     room.watch.measure = () => this.fraction;
     this.#combine = combine;
     this.#sortsValues = sortValuesBy !== undefined;
@@ -92,7 +93,7 @@ export class Groups implements Disposable {
   }
 
   name(): RecordName {
-    return { text: shorten(showValue(this.key())) };
+    return nameKey(this.encodedKey, 0, this.encodedKey.length);
   }
 
   heavyKeys(): Tally['heavyKeys'] {
@@ -115,7 +116,7 @@ export class Groups implements Disposable {
     const nextLength = this.#sortsValues ? Math.min(length, next.keyLength) : next.keyLength;
     this.hasValue =
       nextLength === length && compareBytes(view, 0, length, next.bytes.view, next.keyStart, length) === 0;
-    this.#watch.step();
+    if (--this.#stepsLeft === 0) this.#stepsLeft = this.#pace.look();
     return value;
   }
 

@@ -4,7 +4,8 @@ import type { Piece } from '../formats/types.ts';
 import type { InputOptions } from '../job/index.ts';
 import { shorten, type RecordName } from './errors.ts';
 import { PairReader } from './pairs.ts';
-import { Vocabulary, WordCursor } from './words.ts';
+import { Vocabulary } from './vocabulary.ts';
+import { WordCursor } from './words.ts';
 
 const SAMPLE_PLACES_MAX = 16;
 const SAMPLE_RECORDS_PER_PLACE_MAX = 16;
@@ -92,9 +93,8 @@ function cursorOpener(
   { format, contains, select }: InputOptions,
   vocabulary: Vocabulary,
 ): (block: Block) => Cursor {
-  if (format === 'words') return (block) => new WordCursor(block, vocabulary);
-  if (format === 'pairs') {
-    const reader = new PairReader(false);
+  if (format === 'words' || format === 'pairs') {
+    const reader = format === 'words' ? new WordCursor(vocabulary) : new PairReader(false);
     return (block) => reader.load(block);
   }
   if (contains) {

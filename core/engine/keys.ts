@@ -2,7 +2,8 @@
 import { isUint8Array } from 'node:util/types';
 import type { Key } from '../job/index.ts';
 import { Bytes } from './bytes.ts';
-import { checkDepth, unsupported } from './errors.ts';
+import { checkDepth, shorten, unsupported, type RecordName } from './errors.ts';
+import { showValue } from './values.ts';
 
 const END = 0;
 const ESCAPE = 1;
@@ -33,6 +34,10 @@ export function readKey(source: Bytes, start: number, end: number): Key {
   if (source.buffer[start] === STRING_KEY) return source.readText(start + 1, end);
   source.at = start;
   return readElement(source);
+}
+
+export function nameKey(source: Bytes, start: number, end: number): RecordName {
+  return { text: shorten(showValue(readKey(source, start, end))) };
 }
 
 /** Writes a key that shows where it ends, so that another may follow it. */

@@ -6,7 +6,7 @@ import { Stage } from './stage.ts';
 import { emptyTally } from './tally.ts';
 import type { TaskParts } from './task-view.ts';
 import type { Sink, TaskHost } from './types.ts';
-import type { Watch } from './watch.ts';
+import { Pace, type Watch } from './watch.ts';
 
 // Tallies travel to the master and into the catalog, so they are bounded.
 const COUNTERS_MAX = 10_000;
@@ -15,28 +15,33 @@ const SKIPS_MAX = 10_000;
 
 /** Keeps account of a task's records: which are to run, what they counted, and what becomes of one that throws. */
 export class Ledger {
-  readonly emit: (key: unknown, value?: unknown) => void;
+  readonly emit: Sink['emit'];
   /** The host wants no more records. */
   ended = false;
   readonly #host: TaskHost;
   readonly #watch: Watch;
+  readonly #pace: Pace;
   readonly #name: () => RecordName;
   readonly #stage: Stage | undefined;
   readonly #counters = new Map<string, number>();
   readonly #stagedCounts = new Map<string, number>();
   readonly #skipped: Failure[] = [];
   readonly #everyRecordRuns: boolean;
+  readonly #beforeRecord: NonNullable<TaskHost['beforeRecord']>;
   #place = 0;
+  /** Records before this place need no thought. */
+  #placeDue = 0;
 
   constructor(parts: TaskParts, sink: Sink, name: () => RecordName) {
     const { host } = parts;
     this.#host = host;
     this.#watch = parts.watch;
+    this.#pace = new Pace(parts.watch);
     this.#name = name;
+    this.#beforeRecord = host.beforeRecord ?? (() => {});
     this.#everyRecordRuns = !host.skip?.size && host.recordsMax === undefined && !host.recordsFrom;
     this.#stage = parts.setup.options.skipBadRecords ? new Stage(parts, sink) : undefined;
-    const target = this.#stage ?? sink;
-    this.emit = (key, value) => target.emit(key, value);
+    this.emit = (this.#stage ?? sink).emit;
   }
 
   readonly count = (name: string, n = 1): void => {
@@ -52,9 +57,8 @@ export class Ledger {
   /** Whether the next record is to run. If so, one of `succeed` and `fail` follows. */
   admit(): boolean {
     const place = this.#place++;
-    this.#watch.step();
-    if (!this.#everyRecordRuns && !this.#isWanted(place)) return false;
-    this.#host.beforeRecord?.(place, this.#name);
+    if (place >= this.#placeDue && !this.#admitCarefully(place)) return false;
+    this.#beforeRecord(place, this.#name);
     return true;
   }
 
@@ -88,7 +92,12 @@ export class Ledger {
     return { ...emptyTally(), recordsIn, bytesIn, counters: [...this.#counters], skipped: this.#skipped };
   }
 
-  #isWanted(place: number): boolean {
+  #admitCarefully(place: number): boolean {
+    const steps = this.#pace.look();
+    if (this.#everyRecordRuns) {
+      this.#placeDue = place + steps;
+      return true;
+    }
     const { skip, recordsFrom = 0, recordsMax = Infinity } = this.#host;
     this.ended = place >= recordsMax;
     if (this.ended || place < recordsFrom) return false;

@@ -7,13 +7,13 @@ import { Arena } from './arena.ts';
 import { Bytes, compareBytes, hashBytes } from './bytes.ts';
 import { CombineTable, type Combine } from './combine-table.ts';
 import { blameJob, checkOutputBytes, shorten } from './errors.ts';
-import { readKey, writeElement, writeKey } from './keys.ts';
+import { nameKey, readKey, writeElement, writeKey } from './keys.ts';
 import { mergeInto } from './merge.ts';
 import { RunWriter } from './runs.ts';
 import type { JobSetup, Sink, TaskOrder, TaskResult } from './types.ts';
-import { showValue, writeValue } from './values.ts';
+import { writeValue } from './values.ts';
 import type { Watch } from './watch.ts';
-import type { Vocabulary } from './words.ts';
+import type { Vocabulary } from './vocabulary.ts';
 
 /** The arena and the combiner each get this share of a task's memory. The rest is the job's and Node's. */
 const MEMORY_SHARE = 1 / 8;
@@ -31,6 +31,7 @@ function writeGroupKey(out: Bytes, key: unknown, { sortValuesBy }: Rules): void 
 
 /** Combines, partitions, sorts and spills a map task's pairs, and leaves one file with a run for each reducer. */
 export class MapSink implements Sink {
+  readonly emit: Sink['emit'];
   readonly #rules: Rules;
   readonly #setup: JobSetup;
   readonly #folder: string;
@@ -58,12 +59,8 @@ export class MapSink implements Sink {
     const bytesMax = Math.min(BUFFER_BYTES_MAX, Math.ceil(setup.options.memoryBytes * MEMORY_SHARE));
     this.#arena = new Arena(bytesMax, setup.reducers);
     const combine: Combine | undefined = rules.combine;
-    this.#table = combine && new CombineTable(combine, bytesMax, this.#addFold.bind(this), vocabulary);
-  }
-
-  emit(key: unknown, value: unknown): void {
-    if (this.#table === undefined) this.#addPair(key, value);
-    else this.#table.add(key, value);
+    this.#table = combine && new CombineTable(combine, bytesMax, this.#addFold.bind(this), vocabulary, watch);
+    this.emit = this.#table?.emit ?? ((key, value) => this.#addPair(key, value));
   }
 
   finish(tally: Tally): TaskResult {
@@ -104,7 +101,7 @@ export class MapSink implements Sink {
       writeValue(pairs, count);
       if (value !== undefined) writeValue(pairs, value);
     } catch (thrown) {
-      this.#watch.fail(blameJob(thrown, { text: shorten(showValue(readKey(keys, from, to))) }));
+      this.#watch.fail(blameJob(thrown, nameKey(keys, from, to)));
     }
     this.#pairs += count;
     if (this.#arena.end(keyEnd, partition)) this.#spillGuarded();
@@ -173,7 +170,7 @@ export class SampleSink implements Sink {
     this.#rules = rules;
   }
 
-  emit(key: unknown): void {
+  readonly emit = (key: unknown): void => {
     this.#key.length = 0;
     writeGroupKey(this.#key, key, this.#rules);
     if (this.#pairs++ % this.#spacing !== 0) return;
@@ -183,7 +180,7 @@ export class SampleSink implements Sink {
       return;
     this.#keys = this.#keys.filter((_, index) => index % 2 === 0);
     this.#spacing *= 2;
-  }
+  };
 
   finish(tally: Tally): TaskResult {
     return { kind: 'sample', keys: this.#keys, tally: { ...tally, recordsOut: this.#pairs } };

@@ -7,7 +7,7 @@ import { PartSink } from './part-sink.ts';
 import { partsAreInOrder } from './plan.ts';
 import type { JobSetup, Sink, TaskHost, TaskOrder } from './types.ts';
 import { Watch } from './watch.ts';
-import { Vocabulary } from './words.ts';
+import { Vocabulary } from './vocabulary.ts';
 
 type Rules = Shuffle<Key, unknown>;
 export type MapOrder = Exclude<TaskOrder, { kind: 'reduce' }>;

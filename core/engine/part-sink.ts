@@ -60,11 +60,11 @@ export class PartSink implements Sink {
     this.#followsKeys = false;
   }
 
-  emit(key: unknown, value: unknown): void {
+  readonly emit = (key: unknown, value: unknown): void => {
     if (this.#followsKeys) this.#follow(key);
     this.#unit.add(key, value, this.#groupToNote());
     this.#added();
-  }
+  };
 
   /** Emits the group's own key, which a string can do without ever leaving its bytes. */
   emitGroup(value: unknown): void {

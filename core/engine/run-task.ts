@@ -16,7 +16,7 @@ import {
 import type { PartSink } from './part-sink.ts';
 import { TaskView, type TaskParts } from './task-view.ts';
 import type { JobSetup, TaskHost, TaskOrder, TaskResult } from './types.ts';
-import { Vocabulary } from './words.ts';
+import { Vocabulary } from './vocabulary.ts';
 import type { Cursor } from '../formats/records.ts';
 
 /**
@@ -58,8 +58,11 @@ function runMap(parts: TaskParts, order: MapOrder): TaskResult {
 
 function mapBlock(cursor: Cursor, ledger: Ledger, map: MapFunction, steps: object, task: Task): void {
   const { emit } = ledger;
-  while (cursor.next() && !ledger.ended) {
-    if (!ledger.admit()) continue;
+  while (cursor.next()) {
+    if (!ledger.admit()) {
+      if (ledger.ended) return;
+      continue;
+    }
     try {
       ledger.succeed(map.call(steps, cursor.value(), emit, task));
     } catch (thrown) {

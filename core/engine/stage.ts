@@ -28,7 +28,7 @@ export class Stage {
     this.#keysAreValues = parts.order.kind === 'reduce' || parts.setup.reducers === 0;
   }
 
-  emit(key: unknown, value: unknown): void {
+  readonly emit = (key: unknown, value: unknown): void => {
     const held = this.#held;
     held.length = this.#end;
     if (this.#keysAreValues) writeValue(held, key);
@@ -37,7 +37,7 @@ export class Stage {
     if (value !== undefined) writeValue(held, value);
     this.#end = held.length;
     if (held.length > HELD_BYTES_MAX) this.#parts.watch.guard(this.#spill);
-  }
+  };
 
   commit(): void {
     const held = this.#held;

@@ -1,4 +1,4 @@
-import { type Bytes, compareBytes, firstWord, secondWord } from './bytes.ts';
+import { type Bytes, compareBytes, wordAt } from './bytes.ts';
 
 const SIGN = 1 << 31;
 /** Above the first word of any key. */
@@ -22,8 +22,8 @@ export class Contender {
     const { view } = this.bytes;
     this.keyStart = start;
     this.keyLength = length;
-    this.first = firstWord(view, start, length) ^ SIGN;
-    this.second = secondWord(view, start, length) ^ SIGN;
+    this.first = wordAt(view, start, length) ^ SIGN;
+    this.second = wordAt(view, start + 4, length - 4) ^ SIGN;
   }
 
   retire(): void {

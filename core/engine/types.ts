@@ -65,7 +65,7 @@ export interface TaskHost {
   /** Records, or keys of a reduce, to pass over and list as skipped, by their place in the task from 0. */
   skip?: ReadonlyMap<number, Pick<Failure, 'code' | 'message'>>;
   /** Called before each record or key, to pin down a crash or a hang. `name` costs time. */
-  beforeRecord?(place: number, name: () => RecordName): void;
+  beforeRecord?: (place: number, name: () => RecordName) => void;
   /** Ends the task's input after this many records, for a trial. */
   recordsMax?: number;
   /** Silently passes over the records before this place, to see whether one is to blame on its own. */
@@ -74,7 +74,8 @@ export interface TaskHost {
 
 /** Where a task's pairs go. Disposing of it before `finish` leaves only files in the task's folder. */
 export interface Sink extends Disposable {
-  emit(key: unknown, value: unknown): void;
+  /** Needs no `this`, so job code is handed this very function. */
+  emit: (key: unknown, value?: unknown) => void;
   /** In a reduce: the pairs that follow take this key's place in the merged result, and not their own. */
   startGroup?(keyBytes: Uint8Array): void;
   /** Adds what went out to the tally. */

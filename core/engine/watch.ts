@@ -2,37 +2,27 @@ import type { TaskHost } from './types.ts';
 
 const REPORT_GAP_MS = 100;
 const QUICK_MS = 1;
-const STEPS_PER_LOOK_MAX = 64;
+const STEPS_PER_LOOK_MAX = 128;
 
 /** Reports one task's progress, and keeps the engine's own failures apart from the job's. */
 export class Watch {
   /** How far the task has come, from 0 to 1. Asked only when a report is due. */
   measure: () => number = () => 0;
   readonly #host: Pick<TaskHost, 'progress'>;
-  #stepsPerLook = 1;
-  #stepsLeft = 1;
-  #lookedAtMs = performance.now();
-  #reportedAtMs = this.#lookedAtMs;
+  #reportedAtMs = performance.now();
   #fault: { error: unknown } | undefined;
 
   constructor(host: Pick<TaskHost, 'progress'>) {
     this.#host = host;
   }
 
-  /** For each record. The clock costs more than a quick record does, so it is read less often while they are quick. */
-  step(): void {
-    if (--this.#stepsLeft === 0) this.look();
-  }
-
-  /** For each larger piece of work. */
-  look(): void {
+  /** Reports if that is due, and returns the time. */
+  look(): number {
     const now = performance.now();
-    const quick = now - this.#lookedAtMs < QUICK_MS;
-    this.#stepsLeft = this.#stepsPerLook = quick ? Math.min(STEPS_PER_LOOK_MAX, this.#stepsPerLook * 2) : 1;
-    this.#lookedAtMs = now;
-    if (now - this.#reportedAtMs < REPORT_GAP_MS) return;
+    if (now - this.#reportedAtMs < REPORT_GAP_MS) return now;
     this.#reportedAtMs = now;
     this.guard(() => this.#host.progress(Math.min(1, this.measure())));
+    return now;
   }
 
   /**
@@ -55,5 +45,24 @@ export class Watch {
 
   throwIfFaulted(): void {
     if (this.#fault) throw this.#fault.error;
+  }
+}
+
+/** The clock costs more than a quick record does, so it is read less often for as long as records are quick. */
+export class Pace {
+  readonly #watch: Watch;
+  #steps = 1;
+  #lookedAtMs = -Infinity;
+
+  constructor(watch: Watch) {
+    this.#watch = watch;
+  }
+
+  /** Returns after how many records to look again. */
+  look(): number {
+    const now = this.#watch.look();
+    this.#steps = now - this.#lookedAtMs < QUICK_MS ? Math.min(STEPS_PER_LOOK_MAX, this.#steps * 2) : 1;
+    this.#lookedAtMs = now;
+    return this.#steps;
   }
 }

@@ -1,10 +1,13 @@
 // The `words` reader. Words repeat, so each is made into a string once and found again by its bytes.
 import { recordsOf, type Block, type Cursor } from '../formats/records.ts';
 import { Bytes } from './bytes.ts';
-import { KeyTable } from './key-table.ts';
+import { BATCH_KEYS_MAX } from './key-table.ts';
+import { STRING_KEY } from './keys.ts';
+import { ENTRY_FIELDS, WORD, type Vocabulary } from './vocabulary.ts';
 
 const WORDS_MAX = 2 ** 18;
 const WORD_BYTES_MAX = 2 ** 23;
+const BATCH_BYTES = 2 * BATCH_KEYS_MAX;
 const LF = 10;
 const CR = 13;
 
@@ -13,91 +16,60 @@ const MAY_BE_LETTER = Uint8Array.from({ length: 256 }, (_, byte) =>
   Number(byte > 127 || /[a-z]/i.test(String.fromCharCode(byte))),
 );
 
-/** The words that one task has met. */
-export class Vocabulary {
-  /** The number of the word that is being mapped, or -1. */
-  current = -1;
-  /** By number. A run of bytes that proved not to be one word has the words in it. */
-  readonly words: (string | string[])[] = [];
-  /** By number: where the combiner keeps that word, or -1. A job that emits its word then needs no second search. */
-  readonly entries: number[] = [];
-  readonly text = new Bytes();
-  readonly #table = new KeyTable();
-
-  load(bytes: Uint8Array): void {
-    this.text.length = 0;
-    this.text.append(bytes);
-    this.text.writeByte(LF);
-  }
-
-  numberOf(start: number, end: number): number {
-    const number = this.#table.numberOf(this.text, start, end);
-    return number < this.words.length ? number : this.#learn(start, end);
-  }
-
-  #learn(start: number, end: number): number {
-    if (this.words.length >= WORDS_MAX || this.#table.keys.length - (end - start) > WORD_BYTES_MAX) {
-      this.#table.clear();
-      this.words.length = this.entries.length = 0;
-      return this.numberOf(start, end);
-    }
-    const run = this.text.readText(start, end);
-    const words = run.length === end - start ? undefined : (run.match(/\p{L}+/gu) ?? []);
-    this.entries.push(-1);
-    return this.words.push(words === undefined || words[0] === run ? run : words) - 1;
-  }
-}
-
 export class WordCursor implements Cursor<string> {
-  readonly #block: Block;
   readonly #vocabulary: Vocabulary;
-  readonly #length: number;
-  #end = 0;
-  /** The words of a mixed run, and which of them is current. */
-  #mixed: string[] = [];
-  #mixedIndex = 0;
-  #line: number;
+  readonly #text = new Bytes();
+  readonly #edges = new Int32Array(BATCH_BYTES + 2);
+  readonly #numbers = new Int32Array(BATCH_KEYS_MAX);
+  #entries: unknown[] = [];
+  #block!: Block;
+  /** The current word, where the vocabulary does not have it. */
+  #word = '';
+  /** A run with other characters than ASCII may hold any number of words. These are still to come, last first. */
+  #restOfRun: string[] = [];
+  #count = 0;
+  /** The same, but 0 while a run's words are still to come. */
+  #quickCount = 0;
+  #index = 0;
+  #batchEnd = 0;
+  #line = 0;
   #lineCountedTo = 0;
 
-  constructor(block: Block, vocabulary: Vocabulary) {
-    this.#block = block;
+  constructor(vocabulary: Vocabulary) {
     this.#vocabulary = vocabulary;
-    this.#length = block.bytes.length;
+  }
+
+  load(block: Block): this {
+    this.#block = block;
     this.#line = block.line;
-    vocabulary.load(block.bytes);
+    this.#text.length =
+      this.#quickCount =
+      this.#count =
+      this.#index =
+      this.#batchEnd =
+      this.#lineCountedTo =
+        0;
+    // Every word then has a byte before it and after it.
+    this.#text.writeByte(LF);
+    this.#text.append(block.bytes);
+    this.#text.writeByte(LF);
+    return this;
   }
 
   next(): boolean {
     const vocabulary = this.#vocabulary;
-    if (vocabulary.current < 0 && ++this.#mixedIndex < this.#mixed.length) return true;
-    const bytes = vocabulary.text.buffer;
-    const length = this.#length;
-    for (let start = this.#end + 1, end = this.#end; ; start = end + 1) {
-      if (end === 0) start = 0;
-      while (start < length && MAY_BE_LETTER[bytes[start]!] === 0) start++;
-      if (start >= length) {
-        vocabulary.current = -1;
-        return false;
-      }
-      end = start + 1;
-      while (MAY_BE_LETTER[bytes[end]!] === 1) end++;
-      this.#end = end;
-      const number = vocabulary.numberOf(start, end);
-      const found = vocabulary.words[number]!;
-      if (typeof found === 'string') {
-        vocabulary.current = number;
-        return true;
-      }
-      vocabulary.current = -1;
-      this.#mixed = found;
-      this.#mixedIndex = 0;
-      if (found.length > 0) return true;
-    }
+    const index = this.#index + 1;
+    if (index >= this.#quickCount || vocabulary.entries !== this.#entries) return this.#nextSlowly();
+    const at = this.#numbers[index]! * ENTRY_FIELDS;
+    if (this.#entries[at + WORD] === undefined) return this.#nextSlowly();
+    this.#index = index;
+    vocabulary.current = at;
+    return true;
   }
 
   value(): string {
-    const { current, words } = this.#vocabulary;
-    return current < 0 ? this.#mixed[this.#mixedIndex]! : (words[current] as string);
+    const { entries, current } = this.#vocabulary;
+    return current < 0 ? this.#word : (entries[current + WORD] as string);
   }
 
   /** The whole line, which says more than the word. */
@@ -109,10 +81,76 @@ export class WordCursor implements Cursor<string> {
 
   get line(): number {
     const { bytes } = this.#block;
-    for (let at = this.#lineCountedTo; at < this.#end; at++) {
+    const start =
+      this.#index >= 0 && this.#index < this.#count ? this.#edges[2 * this.#index]! : this.#lineCountedTo;
+    for (let at = this.#lineCountedTo; at < start; at++) {
       if (bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF)) this.#line++;
     }
-    this.#lineCountedTo = this.#end;
+    this.#lineCountedTo = start;
     return this.#line;
+  }
+
+  #nextSlowly(): boolean {
+    const vocabulary = this.#vocabulary;
+    vocabulary.current = -1;
+    while (this.#restOfRun.length === 0) {
+      if (this.#index + 1 >= this.#count && !this.#nextBatch()) return false;
+      const index = ++this.#index;
+      const at = this.#numbers[index]! * ENTRY_FIELDS;
+      const start = this.#edges[2 * index]! + 1;
+      const end = this.#edges[2 * index + 1]!;
+      const run = this.#text.readText(start, end);
+      const words = run.length === end - start ? undefined : (run.match(/\p{L}+/gu) ?? []);
+      if (words === undefined || words[0] === run) {
+        if (vocabulary.entries === this.#entries) vocabulary.current = at;
+        this.#quickCount = this.#count;
+        this.#word = (this.#entries[at + WORD] ??= run) as string;
+        return true;
+      }
+      this.#restOfRun = words.reverse();
+    }
+    this.#word = this.#restOfRun.pop()!;
+    this.#quickCount = 0;
+    return true;
+  }
+
+  #nextBatch(): boolean {
+    const vocabulary = this.#vocabulary;
+    const { table } = vocabulary;
+    vocabulary.combiner?.foldWaiting();
+    if (table.size > WORDS_MAX || table.keys.length > WORD_BYTES_MAX) vocabulary.clear();
+    this.#entries = vocabulary.entries;
+    let edgeCount = 0;
+    while (edgeCount === 0 && this.#batchEnd < this.#text.length) edgeCount = this.#findRuns();
+    const { buffer } = this.#text;
+    const edges = this.#edges;
+    // With the tag in the byte before it, a word is its own key.
+    for (let edge = 0; edge < edgeCount; edge += 2) buffer[--edges[edge]!] = STRING_KEY;
+    this.#index = -1;
+    this.#count = edgeCount >> 1;
+    vocabulary.numberBatch(this.#text, edges, this.#count, this.#numbers);
+    return edgeCount > 0;
+  }
+
+  /** Notes where each run of letters starts and ends, and returns how many edges that makes. */
+  #findRuns(): number {
+    const { buffer, length } = this.#text;
+    const edges = this.#edges;
+    const end = Math.min(length, this.#batchEnd + BATCH_BYTES);
+    let count = 0;
+    let at = this.#batchEnd;
+    // No branch here depends on the text, so none is guessed wrong.
+    for (let before = 0; at < end; at++) {
+      const letter = MAY_BE_LETTER[buffer[at]!]!;
+      edges[count] = at;
+      count += letter ^ before;
+      before = letter;
+    }
+    if (count % 2 === 1) {
+      while (MAY_BE_LETTER[buffer[at]!] === 1) at++;
+      edges[count++] = at;
+    }
+    this.#batchEnd = at;
+    return count;
   }
 }

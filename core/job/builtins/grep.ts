@@ -11,6 +11,8 @@ export default defineJob(({ pattern }) => {
       if (expression.test(line)) emit(line);
     },
     reducers: 0,
+    // This map is quick, so a small input is not worth many tasks.
+    splits: 8,
   };
 });
 

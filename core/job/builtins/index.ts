@@ -20,4 +20,6 @@ export default defineJob({
     const files = [...new Set(names)];
     emit(word, `${files.length} ${files.join(',')}`);
   },
+  // This map is quick, so a small input is not worth many tasks.
+  splits: 8,
 });

@@ -7,4 +7,6 @@ export default defineJob({
     emit(word, 1);
   },
   combine: sum,
+  // This map is quick, so a small input is not worth many tasks.
+  splits: 8,
 });

@@ -21,7 +21,7 @@ test('wordcount agrees with a regular expression', async () => {
   const unit = fc.constantFrom(...Array.from('aZé集𝒜😀—’ @[`{1\n\r'), 'abcdefgh');
   await fc.assert(
     fc.asyncProperty(
-      fc.string({ unit, maxLength: 400, size: 'max' }),
+      fc.string({ unit, maxLength: 4000, size: 'max' }),
       fc.constantFrom(4000, 2 ** 24),
       async (text, memoryBytes) => {
         using engine = new Engine();
@@ -94,3 +94,34 @@ test('index lists each file once, in order', async () => {
   const result = await engine.run(index, { 'a.txt': 'x y\nx\n', 'b.txt': 'y\nz\n' }, { reducers: 2 });
   expect(await result.text()).toBe('x\t1 a.txt\ny\t2 a.txt,b.txt\nz\t1 b.txt\n');
 });
+
+test.each([20_000, 2 ** 24])(
+  'folds keep input order however a word reaches the combiner, in %i bytes',
+  async (memoryBytes) => {
+    using engine = new Engine();
+    const text = Array.from(
+      { length: 6000 },
+      (_, n) =>
+        ['a', 'b', 'A', '“a”', 'abcdefghijklm', `x${'yz'[n % 2].repeat(n % 40)}`][(n * n + (n >> 3)) % 6],
+    ).join(' ');
+    const pairs = text.match(/\p{L}+/gu)!.flatMap((word, n) =>
+      n % 50
+        ? [[word, n]]
+        : [
+            [word.toLowerCase(), n],
+            [word, -n],
+          ],
+    );
+    let n = -1;
+    const map = (word, emit) =>
+      ++n % 50 ? emit(word, `${n}`) : [emit(word.toLowerCase(), `${n}`), emit(word, `${-n}`)];
+    const job = { input: 'words', splits: 1, map, combine: (a, b) => `${a},${b}` };
+    const expected = [...Map.groupBy(pairs, ([word]) => word)].map(([word, all]) => [
+      word,
+      all.map(([, n]) => n).join(),
+    ]);
+    expect(await (await engine.run(job, text, { memoryBytes })).pairs()).toEqual(
+      expected.sort((a, b) => compareKeys(a[0], b[0])),
+    );
+  },
+);

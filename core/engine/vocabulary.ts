@@ -1,0 +1,50 @@
+import type { Bytes } from './bytes.ts';
+import { KeyTable } from './key-table.ts';
+
+/** An entry's fields, which lie side by side so that one trip to memory fetches them all. */
+export const ENTRY_FIELDS = 3;
+/** The key as a string, if the `words` reader has met it. */
+export const WORD = 0;
+/** How many values the combiner has had for the key, and their fold. */
+export const COUNT = 1;
+export const FOLD = 2;
+
+export interface Combiner {
+  /** Must come before anyone else numbers keys. */
+  foldWaiting(): void;
+  /** Must come before the entries are dropped. */
+  handOn(): void;
+}
+
+/**
+ * One map task's keys. The `words` reader and the combiner share it, so that a job which emits the word
+ * that it was given needs no second search.
+ */
+export class Vocabulary {
+  readonly table = new KeyTable();
+  /** The entry of key n starts at n * ENTRY_FIELDS. */
+  entries: unknown[] = [undefined, 0, undefined];
+  /** Where the entry of the word that is being mapped starts, or -1. */
+  current = -1;
+  combiner: Combiner | undefined;
+
+  /** Numbers keys as the table does, and gives new keys their entries. */
+  numberBatch(source: Bytes, edges: Int32Array, count: number, numbers: Int32Array): void {
+    const { entries, table } = this;
+    table.numberBatch(source, edges, count, numbers);
+    while (entries.length < table.size * ENTRY_FIELDS) entries.push(undefined, 0, undefined);
+    const { coldNumbers, coldCount } = table;
+    // Only fetches the entries, as the table fetched its slots.
+    for (let index = 0; index < coldCount; index++) {
+      coldNumbers[index] = Number(entries[coldNumbers[index]! * ENTRY_FIELDS + COUNT] === 0);
+    }
+  }
+
+  /** Leaves the old entries as they are, for a reader that is part way through a batch of them. */
+  clear(): void {
+    this.combiner?.handOn();
+    this.table.clear();
+    this.current = -1;
+    this.entries = [undefined, 0, undefined];
+  }
+}
