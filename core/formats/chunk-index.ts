@@ -26,6 +26,8 @@ export interface Layout {
   decimals?: string;
   /** The line of a row that only adds up the rows above it, and is no record. */
   totalsLine?: number;
+  /** The line of a last row that looks like totals, in a file too long to add up at import. */
+  doubtfulLine?: number;
   /** JSON values that may span lines or share one. They can be the elements of one array. */
   json?: 'values' | 'array';
   recordSeparator?: string;
@@ -73,13 +75,23 @@ export class ChunkIndexer {
   #markDueRecords = 0;
 
   beginSegment(name: string, layout: Layout, continued = false): void {
+    const index = this.#numberOf(layout);
+    this.segmentsBytes += Buffer.byteLength(name) + SEGMENT_BYTES;
+    this.#segments.push({ name, start: this.bytes, layout: index, ...(continued && { continued }) });
+    this.#markDueBytes = 0;
+  }
+
+  /** Replaces the current segment's layout. */
+  amendLayout(layout: Layout): void {
+    this.#segments.at(-1)!.layout = this.#numberOf(layout);
+  }
+
+  #numberOf(layout: Layout): number {
     const key = JSON.stringify(layout);
     const index = this.#layouts.get(key) ?? this.#layouts.size;
     if (index === this.#layouts.size) this.segmentsBytes += Buffer.byteLength(key);
-    this.segmentsBytes += Buffer.byteLength(name) + SEGMENT_BYTES;
     this.#layouts.set(key, index);
-    this.#segments.push({ name, start: this.bytes, layout: index, ...(continued && { continued }) });
-    this.#markDueBytes = 0;
+    return index;
   }
 
   addRecord(length: number, line: number = this.records + 1): void {

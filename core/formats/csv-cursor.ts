@@ -9,6 +9,9 @@ import { isMissing, readNumber, readPlainNumber, type DecimalMark } from './numb
 type Row = Record<string, unknown>;
 type BuildRow = (cursor: CsvCursor) => Row;
 
+const LOOKS_LIKE_TOTALS =
+  'This last row looks like totals, which would be counted twice. Delete it, leave it out with ' +
+  '--skip-bad-records, or keep it by naming the --header-line.';
 const POINT = 0x2e;
 const LONG_DECIMAL = /^-?\d+\.\d+(?:e[+-]?\d+)?$/i;
 
@@ -16,15 +19,18 @@ export class CsvCursor extends CsvScanner implements Cursor<Row> {
   readonly #columns: string[];
   readonly #decimals: string;
   readonly #build: BuildRow;
+  readonly #doubtfulLine: number;
 
   constructor(block: Block, select?: Select) {
     super(decodeText(block.bytes), block.line, block.layout, block.bytes);
     this.#columns = block.layout.columns ?? [];
     this.#decimals = block.layout.decimals ?? '';
+    this.#doubtfulLine = block.layout.doubtfulLine ?? 0;
     this.#build = rowBuilder(block, select);
   }
 
   value(): Row {
+    if (this.line === this.#doubtfulLine) throw new UserError('bad-record', LOOKS_LIKE_TOTALS);
     if (this.split() !== this.#columns.length) this.#checkExtraCells();
     return this.#build(this);
   }

@@ -16,7 +16,7 @@ export interface Cursor<Value = unknown> {
  * How to read a cell. `number` gives null for an empty cell and refuses text. `auto` gives a number or a
  * bigint where the cell holds one, null where it is empty, and otherwise its text. `row` is the whole row.
  */
-export type CellKind = 'string' | 'number' | 'auto' | 'row';
+type CellKind = 'string' | 'number' | 'auto' | 'row';
 
 /** The cells that a job needs, each under its column's name or another. Fewer cells are read faster. */
 export type Select = Record<string, CellKind | { column: string; as: CellKind }>;

@@ -17,6 +17,8 @@ export interface Cut {
   line: number;
   /** Whether the last `binary` record may be short. */
   ragged?: boolean;
+  /** Whether the text of a table's last row looks like totals. */
+  isTotals?: (row: string) => boolean;
 }
 
 const LIMIT = `${RECORD_BYTES_MAX / 2 ** 20} MB`;
@@ -35,6 +37,7 @@ export class Cutter {
   #dueBytes: number;
   #last: Stretch = 'gap';
   #arrayEnded = false;
+  #lastRecord = { text: '', line: 0 };
 
   constructor(cut: Cut, packer: Packer) {
     const inBytes = (text?: string): string | undefined => text && Buffer.from(text).toString('latin1');
@@ -70,6 +73,10 @@ export class Cutter {
     }
     // Even an empty file gets a segment.
     this.#packer.skip(0);
+    const { text, line } = this.#lastRecord;
+    if (this.#cut.isTotals?.(Buffer.from(text, 'latin1').toString())) {
+      this.#packer.amendLayout({ ...this.#cut.layout, doubtfulLine: line });
+    }
   }
 
   #cutPending(final: boolean): void {
@@ -118,12 +125,17 @@ export class Cutter {
   #describe(scanner: Scanner, final: boolean): number {
     const { length } = scanner.source;
     const packer = this.#packer;
+    let used = 0;
+    let lastStart = -1;
+    let lastEnd = 0;
+    let lastLine = 0;
     while (scanner.after < length) {
       const stretch = scanner.advance();
       this.#last = stretch;
       this.#line = scanner.line;
-      if (stretch === 'unclosed' || (scanner.after >= length && !final)) return scanner.start;
-      const bytes = Math.min(scanner.after, length) - scanner.start;
+      if (stretch === 'unclosed' || (scanner.after >= length && !final)) break;
+      used = Math.min(scanner.after, length);
+      const bytes = used - scanner.start;
       if (bytes > RECORD_BYTES_MAX) throw this.#tooLong();
       if (
         stretch !== 'gap' &&
@@ -134,11 +146,16 @@ export class Cutter {
           'the JSON has ended, but the file goes on. Correct it, or use --format lines.',
         );
       }
-      if (stretch === 'record') packer.addRecord(bytes, scanner.line);
-      else packer.skip(bytes);
+      if (stretch === 'record') {
+        packer.addRecord(bytes, scanner.line);
+        lastStart = scanner.start;
+        lastEnd = scanner.end;
+        lastLine = scanner.line;
+      } else packer.skip(bytes);
       if (stretch === 'array-end') this.#arrayEnded = true;
     }
-    return length;
+    if (lastStart >= 0) this.#lastRecord = { text: scanner.source.slice(lastStart, lastEnd), line: lastLine };
+    return used;
   }
 
   #unclosed(): UserError {

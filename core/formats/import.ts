@@ -7,7 +7,7 @@ import { storeFiles, type Prepared, type StoreOptions } from './store.ts';
 import type { Contents, FileStream, Format, Reading } from './types.ts';
 import { unpack } from './unpack.ts';
 
-export interface ImportOptions extends Omit<StoreOptions, 'chunkBytes' | 'onFile'> {
+interface ImportOptions extends Omit<StoreOptions, 'chunkBytes' | 'onFile'> {
   reading: Reading;
 }
 

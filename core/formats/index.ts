@@ -1,6 +1,6 @@
 // Files in and out of datasets. Runners use chunk-file.ts and records.ts directly, which import less.
-export { importFiles, type ImportOptions } from './import.ts';
+export { importFiles } from './import.ts';
 export { isLitter } from './litter.ts';
 export { readingAgain, readsAs } from './reading.ts';
 export { storedFiles, storedRows } from './stored.ts';
-export { resultAsTable, writeTable, type TableFormat } from './write-table.ts';
+export { resultAsTable, writeTable } from './write-table.ts';

@@ -30,7 +30,13 @@ export function openText(
   const open = { lines: openSeparated, csv: openTable, jsonl: openJson }[format];
   const opening = open(head, reading);
   const skipBytes = markBytes + Buffer.byteLength(head.text.slice(0, opening.start));
-  return { name, layout: opening.layout, skipBytes: Math.min(skipBytes, bytes.length), line: opening.line };
+  return {
+    name,
+    layout: opening.layout,
+    skipBytes: Math.min(skipBytes, bytes.length),
+    line: opening.line,
+    isTotals: opening.isTotals,
+  };
 }
 
 /** A separator such as a blank line is meant whichever line ends the file has. */

@@ -56,6 +56,11 @@ export class Packer {
     this.#indexer.skip(length);
   }
 
+  /** For the part of the file that lies in the current chunk. */
+  amendLayout(layout: Layout): void {
+    this.#indexer.amendLayout(layout);
+  }
+
   /** Queues the bytes described so far. */
   settle(): void {
     const data = this.#window.subarray(0, this.#indexer.bytes - this.#settledBytes);

@@ -10,7 +10,7 @@ export { readBlocks, readBlocksAround, type Block } from './blocks.ts';
 export { decodeText, type Cursor, type Select } from './cursor.ts';
 
 /** A record of the `files` format. */
-export interface WholeFile {
+interface WholeFile {
   name: string;
   bytes: Uint8Array;
   text(): string;

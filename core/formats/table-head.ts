@@ -35,6 +35,7 @@ export interface Opening {
   layout: Layout;
   start: number;
   line: number;
+  isTotals?: (row: string) => boolean;
 }
 
 export function openTable(head: Head, reading: Reading): Opening {
@@ -50,9 +51,14 @@ export function openTable(head: Head, reading: Reading): Opening {
   const padded = laterCells.length > 0 && laterCells.every((cell) => cell.startsWith(' '));
   const layout: Layout = { format: 'csv', columns, separator, ...(padded && { padded }), noQuotes };
   layout.decimals = reading.decimal?.repeat(columns.length) ?? findDecimals(columns.length, body, separator);
-  if (head.whole) layout.totalsLine = findTotalsLine(head, layout, header?.nextLine ?? firstLine);
-  if (header) return { layout, start: header.after, line: header.nextLine };
-  return hint ? { layout, start: head.text.search(/[\r\n]/), line: 1 } : { layout, start: 0, line: 1 };
+  if (!header) return { layout, start: hint ? head.text.search(/[\r\n]/) : 0, line: 1 };
+  const opening = { layout, start: header.after, line: header.nextLine };
+  // Whoever names the header's line gets every row below it.
+  if (reading.headerLine !== undefined) return opening;
+  if (!head.whole)
+    return { ...opening, isTotals: (text) => labelledTotals(text, layout)?.cells.includes('') ?? false };
+  layout.totalsLine = findTotalsLine(head, layout, header.nextLine);
+  return opening;
 }
 
 function spelledOut(separator: string | undefined): string | undefined {
@@ -200,6 +206,11 @@ function findDecimals(width: number, body: Row[], separator: string): string {
   return columns.map(decide).join('');
 }
 
+function labelledTotals(text: string, dialect: Dialect): Row | undefined {
+  const [row] = sampleRows({ name: '', text, whole: true }, dialect, 1, 1);
+  return TOTALS_LABEL.test(row?.cells.find(Boolean) ?? '') ? row : undefined;
+}
+
 /** A last row that is labelled as a total and does add up the rows above it. */
 function findTotalsLine(head: Head, layout: Layout, firstLine: number): number | undefined {
   const lastLine =
@@ -207,8 +218,7 @@ function findTotalsLine(head: Head, layout: Layout, firstLine: number): number |
       .slice(-4096)
       .split(/[\r\n]/)
       .findLast((line) => /[\p{L}\d]/u.test(line)) ?? '';
-  const [labelled] = sampleRows({ ...head, text: lastLine }, layout, 1, 1);
-  if (!TOTALS_LABEL.test(labelled?.cells.find(Boolean) ?? '')) return undefined;
+  if (!labelledTotals(lastLine, layout)) return undefined;
   const rows = sampleRows(head, layout, firstLine, Infinity);
   const last = rows.pop();
   const numberIn = (row: Row, index: number): number =>

@@ -18,7 +18,7 @@ import type { FileStream } from './types.ts';
 const COLUMNS_MAX = 16_384;
 
 /** `text` is tab-separated, for a terminal or a pipe: unlike `tsv`, it is not made safe for spreadsheets. */
-export type TableFormat = 'csv' | 'tsv' | 'jsonl' | 'parquet' | 'text';
+type TableFormat = 'csv' | 'tsv' | 'jsonl' | 'parquet' | 'text';
 
 interface Survey {
   /** The types found in each column. */

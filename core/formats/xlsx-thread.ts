@@ -1,7 +1,9 @@
 // Converts a workbook's sheets to CSV, row for row, so that a line's number is its row's. The library reads a
 // workbook whole and at one go, so this module runs itself in a thread, with a heap of its own.
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { unzipSync, zipSync } from 'fflate';
 import readWorkbook from 'read-excel-file/node';
 import { fromProblem, toProblem, UserError, type Problem } from '../errors.ts';
 import { csvLine, inBuffers } from './csv-text.ts';
@@ -36,11 +38,26 @@ export async function convertInThread(order: Order, signal: AbortSignal): Promis
 }
 
 async function convert({ name, path, wantedSheet }: Order): Promise<Converted[]> {
-  const sheets = await readWorkbook(path, { trim: false, parseNumber });
+  const sheets = await readWorkbook(withErrorsAsText(path), { trim: false, parseNumber });
   return chooseSheets(name, sheets, wantedSheet).map(({ sheet, data }) => ({
     sheet,
     csv: [...inBuffers(data, (row) => (row.some(isFilled) ? csvLine(row.map(showCell)) : '\n'))],
   }));
+}
+
+/** The library reads an error such as #DIV/0! as an empty cell, which a sum would pass over without a word. */
+function withErrorsAsText(path: string): Buffer {
+  const parts = unzipSync(readFileSync(path), { filter: ({ name }) => /\.(?:xml|rels)$/i.test(name) });
+  for (const [name, bytes] of Object.entries(parts)) {
+    const xml = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    if (!xml.includes(' t="e"')) continue;
+    parts[name] = Buffer.from(
+      xml.toString('latin1').replace(/(<(?:\w+:)?c\b[^<>]* t=)"e"/g, '$1"str"'),
+      'latin1',
+    );
+  }
+  const zip = zipSync(parts, { level: 0 });
+  return Buffer.from(zip.buffer, zip.byteOffset, zip.length);
 }
 
 /** Excel shows 15 digits and stores 17, so that 0.3 can be 0.30000000000000004. Whole numbers keep all theirs. */

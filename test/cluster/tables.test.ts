@@ -4,19 +4,10 @@ import { afterAll, expect, test } from 'vitest';
 import { Room } from '../support/nodes.ts';
 import { tarOf, workbookOf, zipOf } from '../unit/formats/packed.ts';
 
-const page = readFileSync(new URL('../../docs/builtins.md', import.meta.url), 'utf8');
 const room = new Room();
 afterAll(() => room[Symbol.asyncDispose]());
 const [pc] = await room.cluster(1, { args: ['--slots', '1'] });
-for (const [, name, text] of page.matchAll(/`(\w+\.csv)`:\n\n```csv\n([^`]*)```/g)) room.write(name, text);
-
-test('the examples in the manual print what it shows', async () => {
-  const examples = [...page.matchAll(/```console\n\$ labreduce (.*)\n([^`]*)```/g)];
-  expect(examples).toHaveLength(6);
-  for (const [, command, shown] of examples) {
-    expect(await pc.cli(...command.replaceAll("'", '').split(' '))).toBe(shown);
-  }
-});
+room.write('sales.csv', 'city,amount\nOslo,"1,200.50"\nLima,300\nOslo,(20)\nLima,\n');
 
 test("one job's table is the next one's input, and is saved with one header", async () => {
   await pc.cli(

@@ -55,6 +55,7 @@ export function workbookOf(sheets) {
     if (value === null) return '';
     if (typeof value === 'number') return `<c r="${place}"><v>${value}</v></c>`;
     if (typeof value === 'boolean') return `<c r="${place}" t="b"><v>${Number(value)}</v></c>`;
+    if (value === '#DIV/0!') return `<c r="${place}" t="e"><f>1/0</f><v>${value}</v></c>`;
     if (typeof value === 'object') return `<c r="${place}" s="1"><v>${value.days}</v></c>`;
     return `<c r="${place}" t="inlineStr"><is><t>${value.replaceAll('&', '&amp;')}</t></is></c>`;
   };

@@ -7,7 +7,7 @@ import { ChunkFile } from '../../../core/formats/chunk-file.ts';
 import { importFiles, storedFiles, storedRows } from '../../../core/formats/index.ts';
 import { readBlocks, recordsOf } from '../../../core/formats/records.ts';
 
-export const signal = new AbortController().signal;
+const signal = new AbortController().signal;
 
 export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'labreduce-formats-'));

@@ -128,6 +128,12 @@ test('a row that is only called Total is kept', async () => {
   expect(await table('firm,n\nBP,1\nShell,2\nTotal,7\n')).toHaveLength(3);
 });
 
+test('totals below a long table are not counted unawares', async () => {
+  const text = `firm,note,n\n${`BP,${'x'.repeat(200)},1\n`.repeat(6000)}Total,,6000\n,,\n`;
+  await expect(table(text)).rejects.toThrow(/looks like totals/);
+  expect(await table(text, undefined, { headerLine: 1 })).toHaveLength(6001);
+});
+
 test('quotes inside plain text stay', async () => {
   expect(await table('a\tb\n"Ulysses" by Joyce\t5" wide\n')).toEqual([
     { a: '"Ulysses" by Joyce', b: '5" wide' },
@@ -207,6 +213,18 @@ test('a workbook reads as a table whose lines are its rows', async () => {
     { file: 'a.xlsx.csv', line: 6, value: { city: '上海', n: '', at: '2026-01-18T02:24:00', ok: 'false' } },
   ]);
   expect(stored.leftovers()).toBe(0);
+});
+
+test('an error in a workbook is not taken for an empty cell', async () => {
+  const stored = await store({
+    'a.xlsx': workbookOf({
+      Data: [
+        ['n', 'm'],
+        ['#DIV/0!', 1],
+      ],
+    }),
+  });
+  expect(() => stored.values({ n: 'number' })).toThrow(/"#DIV\/0!" in the column "n"/);
 });
 
 test('a workbook with several tables asks which', async () => {
