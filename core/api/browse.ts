@@ -1,16 +1,18 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import { cellText, resultPairs, resultRows } from '../engine/results.ts';
 import { UserError } from '../errors.ts';
 import { storedRows } from '../formats/stored.ts';
+import { isRow, rowsAsText, type Pair } from '../formats/table-rows.ts';
 import type { Dataset } from '../storage/entries.ts';
 import type { Answers, Rows } from './calls.ts';
 import { chunksOf, isResult } from './download.ts';
 import type { Services } from './services.ts';
 
 const PAIR_COLUMNS = ['key', 'value'];
+const PAGE_ROWS = 5000;
 
 function pairsOf(services: Services, dataset: Dataset, signal: AbortSignal): ReturnType<typeof resultPairs> {
-  if (!isResult(dataset))
-    throw new UserError('not-a-result', "Only a job's result can be searched or ranked.");
+  if (!isResult(dataset)) throw new UserError('not-a-result', "Only a job's result can be ranked.");
   return resultPairs(dataset.contents, chunksOf(services, dataset), { signal });
 }
 
@@ -25,6 +27,28 @@ export function rowsAt(
   return read(dataset.contents, chunksOf(services, dataset), start, count, signal);
 }
 
+/** Every row as `rowsAt` shows it, a page at a time. Pages may differ in their columns. */
+async function* allRows(services: Services, dataset: Dataset, signal: AbortSignal): AsyncGenerator<Rows> {
+  if (isResult(dataset)) {
+    let isTable: boolean | undefined;
+    for await (const pairs of pairsOf(services, dataset, signal)) {
+      if (pairs.length === 0) continue;
+      isTable ??= isRow(pairs[0]!);
+      yield isTable
+        ? rowsAsText(pairs)
+        : { columns: PAIR_COLUMNS, rows: pairs.map((pair) => pair.map(cellText)) };
+    }
+    return;
+  }
+  for (let start = 0; ; start += PAGE_ROWS) {
+    const page = await rowsAt(services, dataset, start, PAGE_ROWS, signal);
+    if (page.rows.length === 0) return;
+    yield page;
+    // The node's other work must go on meanwhile.
+    await breathe(undefined, { signal });
+  }
+}
+
 /** The first rows that hold the text, in any letter case. */
 export async function rowsHolding(
   services: Services,
@@ -34,32 +58,44 @@ export async function rowsHolding(
   signal: AbortSignal,
 ): Promise<Rows> {
   const pattern = new RegExp(RegExp.escape(text), 'iu');
-  const rows: string[][] = [];
-  for await (const batch of pairsOf(services, dataset, signal)) {
-    for (const pair of batch) {
-      const cells = pair.map(cellText);
-      if (cells.some((cell) => pattern.test(cell))) rows.push(cells);
+  const found: Map<string, string | undefined>[] = [];
+  for await (const { columns, rows } of allRows(services, dataset, signal)) {
+    for (const cells of rows) {
+      if (found.length < count && cells.some((cell) => pattern.test(cell)))
+        found.push(new Map(columns.map((name, index) => [name, cells[index]])));
     }
-    if (rows.length >= count) break;
+    if (found.length === count) break;
   }
-  return { columns: PAIR_COLUMNS, rows: rows.slice(0, count) };
+  const columns = [...new Set(found.flatMap((row) => [...row.keys()]))];
+  return { columns, rows: found.map((row) => columns.map((name) => row.get(name) ?? '')) };
+}
+
+/** A table's row is named by its first cell, and by the next ones until a number. */
+function nameOf(pair: Pair): string {
+  if (!isRow(pair)) return cellText(pair[0]);
+  const [first, ...others] = rowsAsText([pair]).rows[0]!;
+  const end = others.findIndex((cell) => Number.isFinite(Number(cell)));
+  return [first, ...others.slice(0, Math.max(end, 0))].join(' · ');
 }
 
 export async function largestValues(
   services: Services,
   dataset: Dataset,
-  count: number,
+  { column, count }: { column: string; count: number },
   signal: AbortSignal,
 ): Promise<Answers['largest']> {
-  let best: Answers['largest'] = [];
+  let best: { pair: Pair; value: number }[] = [];
   for await (const batch of pairsOf(services, dataset, signal)) {
     const floor = best[count - 1]?.value ?? -Infinity;
-    for (const [key, value] of batch) {
-      const number = typeof value === 'bigint' ? Number(value) : value;
-      if (typeof number === 'number' && number > floor && number < Infinity)
-        best.push({ key: cellText(key), value: number });
+    for (const pair of batch) {
+      const cell = isRow(pair) ? pair[1][column] : pair[1];
+      // Streaming jobs and filtered tables give their numbers as text.
+      const isNumeric =
+        typeof cell === 'number' || typeof cell === 'bigint' || (typeof cell === 'string' && cell.trim());
+      const value = isNumeric ? Number(cell) : NaN;
+      if (value > floor && value < Infinity) best.push({ pair, value });
     }
     best = best.sort((a, b) => b.value - a.value).slice(0, count);
   }
-  return best;
+  return best.map(({ pair, value }) => ({ key: nameOf(pair), value }));
 }

@@ -156,8 +156,8 @@ export const callSchemas = {
   /** Records or pairs by position, for a virtual table. */
   rows: z.object({ dataset, start: z.int().min(0), count: z.int().min(1).max(1000) }),
   search: z.object({ dataset, text: z.string().min(1).max(1000), count: z.int().min(1).max(1000) }),
-  /** The pairs with the largest numeric values. */
-  largest: z.object({ dataset, count: z.int().min(1).max(100) }),
+  /** The pairs with the largest numeric values, or a table's rows with the largest in `column`. */
+  largest: z.object({ dataset, column: z.string().default('value'), count: z.int().min(1).max(100) }),
   /** A built-in's name, or files with the entry first. Imports resolve among those files alone. */
   compile: z.union([z.object({ builtin: z.string() }), programSchema.pick({ sources: true })]),
   describe: z.object({ program: programSchema, params: z.record(z.string(), z.string()) }),

@@ -77,7 +77,7 @@ function datasetCalls(
     search: async (input, caller) =>
       rowsHolding(workshop, await find(input, caller), input.text, input.count, caller.signal),
     largest: async (input, caller) =>
-      largestValues(workshop, await find(input, caller), input.count, caller.signal),
+      largestValues(workshop, await find(input, caller), input, caller.signal),
   };
 }
 

@@ -1,3 +1,4 @@
+import { useEffect, useId, useState } from 'react';
 import useSWR, { type SWRConfiguration, type SWRResponse } from 'swr';
 import type { Problem } from '../../core/errors.ts';
 import type { DownloadOptions } from '../../core/api/calls.ts';
@@ -36,16 +37,21 @@ addEventListener('hashchange', () => takeToken() && location.reload());
 
 export const token = sessionStorage.getItem('token') ?? '';
 
-export function post(name: string, input: unknown): Promise<Response> {
+export function post(name: string, input: unknown, signal?: AbortSignal): Promise<Response> {
   return fetch(`/api/${name}`, {
+    signal,
     method: 'POST',
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
     body: JSON.stringify(input),
   }).catch(() => Promise.reject(new Refused(UNREACHABLE)));
 }
 
-export async function call<Name extends CallName>(name: Name, input: Input<Name>): Promise<Answer<Name>> {
-  const response = await post(name, input);
+export async function call<Name extends CallName>(
+  name: Name,
+  input: Input<Name>,
+  signal?: AbortSignal,
+): Promise<Answer<Name>> {
+  const response = await post(name, input, signal);
   const body: unknown = await response.json();
   if (!response.ok) throw new Refused(body as Problem);
   return body as Answer<Name>;
@@ -62,6 +68,19 @@ export function useCall<Name extends CallName>(
     shouldRetryOnError: false,
     dedupingInterval: 200,
     ...options,
+  });
+}
+
+/** A call that reads a whole dataset. It is stopped when its component goes, so give that a `key` for each input. */
+export function useScan<Name extends CallName>(
+  name: Name,
+  input: Input<Name>,
+): SWRResponse<Answer<Name>, unknown> {
+  const [gone] = useState(() => new AbortController());
+  useEffect(() => () => gone.abort(), [gone]);
+  return useSWR([name, input, useId()], () => call(name, input, gone.signal), {
+    revalidateOnFocus: false,
+    shouldRetryOnError: false,
   });
 }
 

@@ -46,9 +46,11 @@ export async function followNode(): Promise<void> {
   for (;;) {
     const response = await post('session', {}).catch(() => null);
     if (response?.status === 401 || response?.status === 403) return useLive.setState({ link: 'locked' });
+    const pause = new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    // A stream also ends when the PC changes clusters, and that is no cause for a warning.
     if (response?.ok) await response.json().then(streamEvents, () => {});
-    useLive.setState({ link: 'reconnecting' });
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    else useLive.setState({ link: 'reconnecting' });
+    await pause;
   }
 }
 

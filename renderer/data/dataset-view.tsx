@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { DatasetSummary } from '../../core/api/calls.ts';
-import { useCall } from '../api/client.ts';
+import { useCall, useScan } from '../api/client.ts';
 import { useLive } from '../api/live.ts';
 import { formatNumber } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
@@ -12,19 +12,42 @@ import { RowBrowser } from './row-browser.tsx';
 const BARS = 15;
 const TYPING_MS = 250;
 
-/** Finding the largest values reads the whole result, so it is done only where the first values are numbers. */
-function Largest({ dataset }: { dataset: string }): ReactNode {
-  const first = useCall('rows', { dataset, start: 0, count: 20 }).data;
-  const numeric = first?.rows.some(([, value]) => value && Number.isFinite(Number(value)));
-  const largest = useCall('largest', numeric ? { dataset, count: BARS } : null, { revalidateIfStale: false });
-  if (!numeric || largest.data?.length === 0) return null;
+function Chart({ dataset, column }: { dataset: string; column: string }): ReactNode {
   return (
-    <Card title={t('data.largest')} className="largest">
-      <Answered to={largest}>
-        {(pairs) => (
-          <BarChart bars={pairs.map(({ key, value }) => ({ name: key, value, text: formatNumber(value) }))} />
-        )}
-      </Answered>
+    <Answered to={useScan('largest', { dataset, column, count: BARS })}>
+      {(pairs) => (
+        <BarChart bars={pairs.map(({ key, value }) => ({ name: key, value, text: formatNumber(value) }))} />
+      )}
+    </Answered>
+  );
+}
+
+/** The first column names the bars, and any other that holds numbers can be charted. */
+function Largest({ dataset }: { dataset: string }): ReactNode {
+  const { columns = [], rows = [] } = useCall('rows', { dataset, start: 0, count: 20 }).data ?? {};
+  const [picked, setPicked] = useState<string>();
+  const numeric = columns.filter(
+    (_, index) => index > 0 && rows.some((row) => row[index]?.trim() && Number.isFinite(Number(row[index]))),
+  );
+  const column = picked ?? numeric.at(-1);
+  if (column === undefined) return null;
+  const tools = numeric.length > 1 && (
+    <select
+      className="grow"
+      aria-label={t('data.largestOf')}
+      value={column}
+      onChange={({ target }) => setPicked(target.value)}
+    >
+      {numeric.map((name) => (
+        <option key={name} value={name}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Card title={t('data.largest')} className="largest" tools={tools}>
+      <Chart key={column} dataset={dataset} column={column} />
     </Card>
   );
 }

@@ -2,11 +2,11 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import type { Rows } from '../../core/api/calls.ts';
-import { useCall } from '../api/client.ts';
+import { useCall, useScan } from '../api/client.ts';
 import { formatNumber } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Button } from '../parts/controls.tsx';
-import { Answered, columnTitle, ErrorNotice } from '../parts/display.tsx';
+import { Answered, columnTitle, ErrorNotice, Loading } from '../parts/display.tsx';
 import { useSettled } from '../parts/hooks.ts';
 import { usePalette } from '../preferences.ts';
 
@@ -100,8 +100,10 @@ function AllRows({ dataset, total, sample }: { dataset: string; total: number; s
   // Each fetch overlaps the next by half, so one always covers the screen.
   const start = useSettled(inSight - (inSight % (FETCH_ROWS / 2)), SCROLLING_MS);
   const fetched = useCall('rows', { dataset, start, count: FETCH_ROWS }, { revalidateIfStale: false });
-  const [held, setHeld] = useState({ start: 0, rows: sample.rows });
-  if (fetched.data && fetched.data.rows !== held.rows) setHeld({ start, rows: fetched.data.rows });
+  const [held, setHeld] = useState({ start: 0, ...sample });
+  if (fetched.data && fetched.data.rows !== held.rows) setHeld({ start, ...fetched.data });
+  // Files of one dataset may differ in their columns. While they do not, the widths hold still.
+  const layout = held.columns.join() === sample.columns.join() ? sample : held;
   const firstRow = goal.row - (goal.row % SECTION_ROWS);
   const count = Math.min(SECTION_ROWS, total - firstRow);
   const go = (row: number): void => setGoal({ row: Math.max(0, Math.min(Math.floor(row), total - 1)) });
@@ -109,7 +111,7 @@ function AllRows({ dataset, total, sample }: { dataset: string; total: number; s
     <>
       {fetched.error !== undefined && <ErrorNotice error={fetched.error} retry={() => fetched.mutate()} />}
       <VirtualTable
-        sample={sample}
+        sample={layout}
         firstRow={firstRow}
         count={count}
         rowAt={(row) => held.rows[row - held.start]}
@@ -158,7 +160,8 @@ function AllRows({ dataset, total, sample }: { dataset: string; total: number; s
 }
 
 function Matches({ dataset, text }: { dataset: string; text: string }): ReactNode {
-  const found = useCall('search', { dataset, text, count: MATCHES_MAX });
+  const found = useScan('search', { dataset, text, count: MATCHES_MAX });
+  if (found.isLoading) return <Loading>{t('rows.searching')}</Loading>;
   return (
     <Answered to={found}>
       {(matches) => {

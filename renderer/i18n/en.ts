@@ -63,6 +63,7 @@ export const en = {
       'These files are too large to preview before they are stored. You can still run a job on them.',
     'empty-folder': 'That folder holds no files.',
     'not-a-job-file': 'A job is a .ts, .js or .py file of at most 1 MB.',
+    'name-in-use': 'A dataset has that name already. Choose another name.',
   },
   phase: {
     map: 'Map',
@@ -328,6 +329,8 @@ export const en = {
     n: 'How many',
     within: 'Within each',
     without: 'Remove {{column}}',
+    dates: 'Dates are written',
+    as: 'Compare as',
   },
   choice: {
     ascending: 'Smallest first',
@@ -346,6 +349,10 @@ export const en = {
     left: 'All of the first table',
     right: 'All of the second table',
     all: 'All rows of both',
+    auto: 'Automatic',
+    dmy: 'Day first',
+    mdy: 'Month first',
+    text: 'Text',
   },
   jobState: {
     running: 'Running',
@@ -450,6 +457,11 @@ export const en = {
     earlier: 'Earlier rows',
     later: 'Later rows',
     goTo: 'Go to row',
+    file: 'File',
+    line: 'Line',
+    record: 'Record',
+    bytes: 'Bytes',
+    searching: 'Searching…',
   },
   data: {
     name: 'Name',
@@ -475,6 +487,7 @@ export const en = {
     deleteNamed: 'Delete {{name}}',
     deleteQuestion: 'Delete {{name}}?',
     deleteText: 'Every copy on every PC is deleted ({{contents}}). This cannot be undone.',
+    largestOf: 'Column to chart',
   },
   health: {
     safe: 'Safe',
@@ -552,15 +565,17 @@ export const en = {
     private: 'Your data stays on the PCs that you let in.',
     createButton: 'Create a cluster',
     join: 'There is a cluster already',
+    name: 'Name of the cluster',
+    defaultName: 'Lab of {{name}}',
   },
   join: {
     nearby: 'Clusters on this network',
-    clusterOf: 'The cluster of {{name}}',
     looking: 'Looking for clusters on this network…',
     code: 'Join code',
-    codeAt: '{{name}} shows it under Settings.',
     codeHint: 'A PC in the cluster shows it under Settings.',
     join: 'Join',
+    other: 'One that is not listed',
+    otherCode: 'The code of {{name}} starts with {{start}}. Check the code, or pick another cluster.',
   },
   cluster: {
     addPcs: 'Add PCs',
@@ -572,10 +587,10 @@ export const en = {
     copied: 'The join code is copied.',
     change: 'Change the code',
     changeQuestion: 'Change the join code?',
-    changeText:
-      'The old code stops working. PCs that are on now stay in; one that is off or was removed needs the new code.',
     move: 'Move this PC to another cluster',
     moveText: 'The data that it holds for this cluster stays on its disk.',
+    changeText: 'The old code stops working for new PCs. Those on the map get the new one by themselves.',
+    addTo: 'Add PCs to {{name}}',
   },
   doctor: {
     title: 'Doctor',
@@ -590,6 +605,9 @@ export const en = {
     undrain: 'End drain',
     removeQuestion: 'Remove {{name}}?',
     removeText:
-      'It leaves the map, and its copies of data no longer count, so drain it first if you can. To keep it out for good, change the join code in Settings afterwards.',
+      'The join code changes for every other PC, so this one stays out until you give it the new code. Its copies of data no longer count, so drain it first if you can.',
+    forget: 'Hide until it returns',
+    drained: 'All its data is safe on other PCs. It can be wiped.',
+    draining: 'Still to move: {{chunks}}, {{size}}.',
   },
 };

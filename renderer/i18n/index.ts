@@ -30,8 +30,26 @@ function applyLanguage(): void {
 applyLanguage();
 usePreferences.subscribe(applyLanguage);
 
+/** Advice that names an option of the command line names its field here. */
+const FIELDS_BY_FLAG: Record<string, TextKey> = {
+  '--format': 'reading.format',
+  '--encoding': 'reading.encoding',
+  '--separator': 'reading.separator',
+  '--columns': 'reading.columns',
+  '--header-line': 'reading.headerLine',
+  '--sheet': 'reading.sheet',
+  '--decimal': 'reading.decimal',
+  '--record-bytes': 'reading.recordBytes',
+  '--skip-bad-records': 'options.skip',
+  '--memory': 'options.memory',
+  '--reducers': 'options.reducers',
+};
+
 /** The node words its problems in English. Those that the page raises itself have only a code. */
 export function problemText(problem: Problem): string {
   if (Object.hasOwn(en.problem, problem.code)) return t(`problem.${problem.code as keyof typeof en.problem}`);
-  return (i18next.language === 'zh' && chineseProblem(problem)) || problem.message;
+  const text = (i18next.language === 'zh' && chineseProblem(problem)) || problem.message;
+  return text.replace(/(?<=\s)--[a-z-]+/g, (flag) =>
+    FIELDS_BY_FLAG[flag] ? `“${t(FIELDS_BY_FLAG[flag])}”` : flag,
+  );
 }

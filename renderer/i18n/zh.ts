@@ -63,6 +63,7 @@ export const zh: Translation<typeof en> = {
     'no-preview': '这些文件太大，存入之前无法预览，但仍可对其运行作业。',
     'empty-folder': '该文件夹中没有文件。',
     'not-a-job-file': '作业文件须为不超过 1 MB 的 .ts、.js 或 .py 文件。',
+    'name-in-use': '已有同名的数据集，请换一个名称。',
   },
   phase: {
     map: '映射',
@@ -323,6 +324,8 @@ export const zh: Translation<typeof en> = {
     n: '行数',
     within: '分组依据',
     without: '移除 {{column}}',
+    dates: '日期写法',
+    as: '比较方式',
   },
   choice: {
     ascending: '从小到大',
@@ -341,6 +344,10 @@ export const zh: Translation<typeof en> = {
     left: '第一个表的所有行',
     right: '第二个表的所有行',
     all: '两个表的所有行',
+    auto: '自动',
+    dmy: '日在前',
+    mdy: '月在前',
+    text: '文本',
   },
   jobState: {
     running: '运行中',
@@ -440,6 +447,11 @@ export const zh: Translation<typeof en> = {
     earlier: '前面的行',
     later: '后面的行',
     goTo: '跳到第几行',
+    file: '文件',
+    line: '行号',
+    record: '记录',
+    bytes: '字节数',
+    searching: '正在搜索…',
   },
   data: {
     name: '名称',
@@ -464,6 +476,7 @@ export const zh: Translation<typeof en> = {
     deleteNamed: '删除 {{name}}',
     deleteQuestion: '要删除 {{name}} 吗？',
     deleteText: '所有电脑上的全部副本都将被删除（{{contents}}），且无法恢复。',
+    largestOf: '图表所用的列',
   },
   health: {
     safe: '安全',
@@ -540,15 +553,17 @@ export const zh: Translation<typeof en> = {
     private: '数据只保存在你允许加入的电脑上。',
     createButton: '创建集群',
     join: '已经有集群了',
+    name: '集群名称',
+    defaultName: '{{name}} 的机房',
   },
   join: {
     nearby: '此网络中的集群',
-    clusterOf: '{{name}} 所在的集群',
     looking: '正在此网络中查找集群…',
     code: '加入码',
-    codeAt: '可在 {{name}} 的“设置”中查看。',
     codeHint: '可在集群中任意一台电脑的“设置”中查看。',
     join: '加入',
+    other: '未列出的集群',
+    otherCode: '{{name}} 的加入码以 {{start}} 开头。请检查加入码，或选择其他集群。',
   },
   cluster: {
     addPcs: '添加电脑',
@@ -559,9 +574,10 @@ export const zh: Translation<typeof en> = {
     copied: '加入码已复制。',
     change: '更换加入码',
     changeQuestion: '要更换加入码吗？',
-    changeText: '旧的加入码将失效。当前在线的电脑不受影响；离线或已移除的电脑需要新的加入码。',
     move: '把本机移到另一个集群',
     moveText: '本机为当前集群保存的数据仍会留在磁盘上。',
+    changeText: '新电脑将无法再用旧的加入码加入。集群图中已有的电脑会自动获得新的加入码。',
+    addTo: '向 {{name}} 添加电脑',
   },
   doctor: {
     title: '诊断',
@@ -576,6 +592,9 @@ export const zh: Translation<typeof en> = {
     undrain: '结束迁出',
     removeQuestion: '要移除 {{name}} 吗？',
     removeText:
-      '它将从集群图中消失，其上的数据副本也不再计入，因此请尽量先迁出数据。若要永久阻止它加入，请随后在“设置”中更换加入码。',
+      '其他所有电脑的加入码都会更换，这台电脑在得到新加入码之前无法再加入。它上面的数据副本不再计入，因此请尽量先迁出数据。',
+    forget: '隐藏，直到它再次上线',
+    drained: '它的数据都已安全迁到其他电脑，可以重装了。',
+    draining: '尚待迁出：{{chunks}}，{{size}}。',
   },
 };

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { JobSummary } from '../../core/api/calls.ts';
-import { usePulse } from '../api/live.ts';
+import { pcName, usePulse } from '../api/live.ts';
 import { formatPercent } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Badge } from '../parts/display.tsx';
@@ -16,6 +16,10 @@ export function JobBadge({ job: { id, state } }: { job: JobSummary }): ReactNode
       {t(`jobState.${progress?.waiting ? 'waiting' : state}`)} {progress && formatPercent(progress.fraction)}
     </Badge>
   );
+}
+
+export function ownerText({ owner }: JobSummary): string {
+  return t('job.ownerAt', { name: owner.name, pc: pcName(owner.pc) });
 }
 
 export function inputsText({ inputs }: JobSummary): string {

@@ -15,7 +15,7 @@ import { Answered, Empty, Loading, Notice, ToneIcon } from '../parts/display.tsx
 import { editJob } from '../workbench/actions.ts';
 import { Failures } from './failures.tsx';
 import { HowItRan } from './how-it-ran.tsx';
-import { inputsText, JobBadge } from './job-badge.tsx';
+import { inputsText, JobBadge, ownerText } from './job-badge.tsx';
 import { Logs } from './logs.tsx';
 import { PhaseBars, progressSentence } from './progress.tsx';
 
@@ -85,7 +85,7 @@ function Job({ job }: { job: JobSummary }): ReactNode {
   const about = [
     inputsText(job),
     ...Object.entries(job.params).map(([name, value]) => `${name}=${value}`),
-    t('job.ownerAt', { ...job.owner }),
+    ownerText(job),
     formatDate(job.at),
     job.durationMs !== null && t('job.tookTime', { time: formatDuration(job.durationMs) }),
   ];

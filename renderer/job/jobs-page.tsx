@@ -7,7 +7,7 @@ import { t } from '../i18n/index.ts';
 import { Empty } from '../parts/display.tsx';
 import { ListPage } from '../parts/list-page.tsx';
 import { SampleButton } from '../workbench/drop-anywhere.tsx';
-import { inputsText, JobBadge } from './job-badge.tsx';
+import { inputsText, JobBadge, ownerText } from './job-badge.tsx';
 
 export function JobsPage(): ReactNode {
   const jobs = useLive((live) => live.jobs);
@@ -47,7 +47,7 @@ export function JobsPage(): ReactNode {
             <JobBadge job={job} />
           </td>
           <td>{inputsText(job)}</td>
-          <td>{t('job.ownerAt', { ...job.owner })}</td>
+          <td>{ownerText(job)}</td>
           <td>{formatDate(job.at)}</td>
           <td>{job.durationMs !== null && formatDuration(job.durationMs)}</td>
         </tr>

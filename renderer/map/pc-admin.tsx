@@ -1,15 +1,16 @@
-import { Check, LogOut, Pause, Pencil, Play, Trash2, Undo2 } from 'lucide-react';
+import { Check, EyeOff, LogOut, Pause, Pencil, Play, Trash2, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { PcSummary } from '../../core/api/calls.ts';
-import { call } from '../api/client.ts';
+import { call, useCall } from '../api/client.ts';
 import { useLive } from '../api/live.ts';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton, Form, TextField } from '../parts/controls.tsx';
 
-export function PcAdmin({ pc: { id, name, availability, draining, online } }: { pc: PcSummary }): ReactNode {
+export function PcAdmin({ pc: { id, name, draining, online } }: { pc: PcSummary }): ReactNode {
   const isSelf = useLive(({ cluster }) => cluster.self === id);
   const [newName, setNewName] = useState<string>();
-  const paused = availability === 'paused';
+  const pausedPcs = useCall('pausedPcs', {});
+  const paused = pausedPcs.data?.includes(id) ?? false;
   if (newName !== undefined) {
     const rename = async (): Promise<void> => {
       if (newName !== name) await call('renamePc', { pc: id, name: newName });
@@ -31,7 +32,10 @@ export function PcAdmin({ pc: { id, name, availability, draining, online } }: { 
       <Button icon={Pencil} act={() => setNewName(name)}>
         {t('admin.rename')}
       </Button>
-      <Button icon={paused ? Play : Pause} act={() => call('pausePc', { pc: id, paused: !paused })}>
+      <Button
+        icon={paused ? Play : Pause}
+        act={() => call('pausePc', { pc: id, paused: !paused }).then(() => pausedPcs.mutate())}
+      >
         {t(paused ? 'settings.resume' : 'admin.pause')}
       </Button>
       <Button
@@ -48,10 +52,15 @@ export function PcAdmin({ pc: { id, name, availability, draining, online } }: { 
         question={t('admin.removeQuestion', { name })}
         consequence={t('admin.removeText')}
         answer={t('common.remove')}
-        act={() => call('removePc', { pc: id })}
+        act={() => call('changeJoinCode', { remove: [id] })}
       >
         {t('common.remove')}
       </ConfirmButton>
+      {!online && (
+        <Button icon={EyeOff} act={() => call('forgetPc', { pc: id })}>
+          {t('admin.forget')}
+        </Button>
+      )}
     </div>
   );
 }

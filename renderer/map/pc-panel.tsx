@@ -1,6 +1,7 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { PcSummary } from '../../core/api/calls.ts';
+import { useCall } from '../api/client.ts';
 import { useLive, usePulse } from '../api/live.ts';
 import { formatBytes, formatPercent, formatRate } from '../i18n/format.ts';
 import { problemText, t } from '../i18n/index.ts';
@@ -44,6 +45,21 @@ function Readings({ pc }: { pc: PcSummary }): ReactNode {
   );
 }
 
+function DrainNotice({ pc }: { pc: string }): ReactNode {
+  const { data } = useCall('drainProgress', { pc }, { refreshInterval: 1000 });
+  if (!data) return null;
+  if (data.done) return <Notice tone="good">{t('admin.drained')}</Notice>;
+  if (data.waiting) return <Notice tone="warn">{problemText(data.waiting)}</Notice>;
+  return (
+    <Notice tone="busy">
+      {t('admin.draining', {
+        chunks: t('count.chunks', { count: data.chunksLeft }),
+        size: formatBytes(data.bytesLeft),
+      })}
+    </Notice>
+  );
+}
+
 export function PcPanel({ pc }: { pc: PcSummary }): ReactNode {
   const admin = useLive(({ session }) => session.admin);
   return (
@@ -61,6 +77,7 @@ export function PcPanel({ pc }: { pc: PcSummary }): ReactNode {
         />
       </header>
       <Experiments pc={pc.id} />
+      {pc.draining && <DrainNotice pc={pc.id} />}
       <Readings pc={pc} />
       {admin && <PcAdmin pc={pc} />}
     </section>

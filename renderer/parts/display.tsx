@@ -175,11 +175,12 @@ export function BarChart({ bars }: { bars: { name: string; value: number; text: 
   );
 }
 
-/** The node calls the columns of pairs and of plain lines by these English names. */
+/** The node's own names for the columns of what is not a table. */
+const NODE_COLUMNS = ['key,value', 'file,line,record', 'file,bytes'];
+
 export function columnTitle(columns: string[], index: number): string {
   const column = columns[index]!;
-  if (columns.join() === 'key,value') return t(index === 0 ? 'rows.key' : 'rows.value');
-  return column;
+  return NODE_COLUMNS.includes(columns.join()) ? t(`rows.${column as 'key'}`) : column;
 }
 
 /** A table of a few rows. A long one is a RowBrowser. */

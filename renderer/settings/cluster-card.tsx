@@ -1,6 +1,6 @@
 import { Copy, Eye, RefreshCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { call } from '../api/client.ts';
+import { call, useCall } from '../api/client.ts';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton } from '../parts/controls.tsx';
 import { Card } from '../parts/display.tsx';
@@ -10,13 +10,14 @@ import { JoinForm } from './join-form.tsx';
 /** The code is hidden until asked for, because the screen may be a projector. */
 export function ClusterCard(): ReactNode {
   const [code, setCode] = useState<string>();
+  const name = useCall('clusterName', {}).data;
   const [moving, setMoving] = useState(false);
   const copy = async (): Promise<void> => {
     await navigator.clipboard.writeText((await call('invite', {})).code);
     tell(t('cluster.copied'));
   };
   return (
-    <Card title={t('cluster.addPcs')}>
+    <Card title={name ? t('cluster.addTo', { name }) : t('cluster.addPcs')}>
       <p className="muted">{t('cluster.addText')}</p>
       {code && <code className="join-code">{code}</code>}
       <div className="row wraps">

@@ -6,7 +6,7 @@ import { problemText, t } from '../i18n/index.ts';
 import { Button } from '../parts/controls.tsx';
 import { Card, Notice } from '../parts/display.tsx';
 
-const TONES = { ok: 'good', warning: 'warn', problem: 'bad' } as const;
+const TONES = { ok: 'good', note: 'warn', problem: 'bad' } as const;
 
 export function DoctorCard(): ReactNode {
   const [findings, setFindings] = useState<Answer<'doctor'>>();
@@ -21,6 +21,7 @@ export function DoctorCard(): ReactNode {
       {findings?.map((finding, index) => (
         <Notice key={index} tone={TONES[finding.level]}>
           {problemText(finding)}
+          {finding.advice && problemText(finding) === finding.message && <small>{finding.advice}</small>}
         </Notice>
       ))}
     </Card>

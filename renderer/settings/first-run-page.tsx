@@ -1,14 +1,17 @@
 import { Check, Plus } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { call } from '../api/client.ts';
-import { useLive } from '../api/live.ts';
+import { pcName, useLive } from '../api/live.ts';
 import { t } from '../i18n/index.ts';
-import { Button } from '../parts/controls.tsx';
+import { Button, Form, TextField } from '../parts/controls.tsx';
 import { Card, Notice } from '../parts/display.tsx';
 import { JoinForm } from './join-form.tsx';
 
 export function FirstRunPage(): ReactNode {
   const admin = useLive(({ session }) => session.admin);
+  const [name, setName] = useState<string>();
+  const self = useLive(({ cluster }) => cluster.self);
+  const shownName = name ?? t('welcome.defaultName', { name: pcName(self).slice(0, 40) });
   return (
     <div className="welcome">
       <header>
@@ -24,9 +27,22 @@ export function FirstRunPage(): ReactNode {
               {t(`welcome.${point}`)}
             </p>
           ))}
-          <Button look="primary" icon={Plus} autoFocus act={() => call('createCluster', {})}>
-            {t('welcome.createButton')}
-          </Button>
+          <Form className="stack" submit={() => call('createCluster', { name: shownName })}>
+            {(busy) => (
+              <>
+                <TextField
+                  label={t('welcome.name')}
+                  required
+                  maxLength={60}
+                  value={shownName}
+                  onChange={setName}
+                />
+                <Button type="submit" look="primary" icon={Plus} autoFocus busy={busy}>
+                  {t('welcome.createButton')}
+                </Button>
+              </>
+            )}
+          </Form>
         </Card>
         <Card title={t('welcome.join')}>
           <JoinForm />

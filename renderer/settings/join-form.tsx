@@ -1,45 +1,66 @@
-import { LogIn, Network } from 'lucide-react';
+import { CircleHelp, LogIn, Network } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import { navigate } from 'wouter/use-hash-location';
-import { call, useCall } from '../api/client.ts';
+import { call, Refused, useCall } from '../api/client.ts';
 import { t } from '../i18n/index.ts';
 import { Button, Form, TextField } from '../parts/controls.tsx';
 import { ErrorNotice, ToneIcon } from '../parts/display.tsx';
 
-const LOOK_AGAIN_MS = 2000;
+const LOOK_AGAIN_MS = 1000;
+const UNLISTED = '';
+
+/** A code reads the same with small letters, or with O for 0 and I or L for 1. */
+const tidy = (code: string): string =>
+  code.normalize('NFKC').toUpperCase().replace(/\W/g, '').replace(/O/g, '0').replace(/[IL]/g, '1');
 
 export function JoinForm(): ReactNode {
-  const nearby = useCall('nearbyClusters', {}, { refreshInterval: LOOK_AGAIN_MS }).data;
+  const nearby = useCall('nearbyClusters', {}, { refreshInterval: LOOK_AGAIN_MS }).data ?? [];
   const [picked, setPicked] = useState<string>();
   const [code, setCode] = useState('');
   const [error, setError] = useState<unknown>();
   const codeField = useRef<HTMLInputElement>(null);
-  const chosen = nearby?.find(({ id }) => id === picked) ?? nearby?.[0];
+  // Until the user picks one, the code itself says which cluster is meant.
+  const chosen = nearby.find(({ id }) => (picked === undefined ? tidy(code).startsWith(id) : id === picked));
   const join = async (): Promise<void> => {
     setError(undefined);
-    await call('joinCluster', { code }).then(() => navigate('/'), setError);
+    if (chosen && !tidy(code).startsWith(chosen.id)) {
+      throw new Refused({
+        code: 'code-of-another',
+        message: t('join.otherCode', { name: chosen.name, start: chosen.id }),
+      });
+    }
+    await call('joinCluster', { code });
+    navigate('/');
   };
+  const radio = (id: string): ReactNode => (
+    <input
+      type="radio"
+      className="cover"
+      name="cluster"
+      checked={id === (chosen?.id ?? picked)}
+      onChange={() => setPicked(id)}
+      onPointerUp={() => codeField.current!.focus()}
+    />
+  );
   return (
-    <Form className="stack" submit={join}>
+    <Form className="stack" submit={() => join().catch(setError)}>
       {(busy) => (
         <>
-          {chosen ? (
+          {nearby.length > 0 ? (
             <div className="stack" role="radiogroup" aria-label={t('join.nearby')}>
-              {nearby!.map(({ id, name, pcs }) => (
+              {nearby.map(({ id, name, pcs }) => (
                 <label key={id} className="option">
-                  <input
-                    type="radio"
-                    className="cover"
-                    name="cluster"
-                    checked={id === chosen.id}
-                    onChange={() => setPicked(id)}
-                    onPointerUp={() => codeField.current!.focus()}
-                  />
+                  {radio(id)}
                   <Network />
-                  <b className="grow clip">{t('join.clusterOf', { name })}</b>
+                  <b className="grow clip">{name}</b>
                   <small>{t('count.pcs', { count: pcs })}</small>
                 </label>
               ))}
+              <label className="option muted">
+                {radio(UNLISTED)}
+                <CircleHelp />
+                {t('join.other')}
+              </label>
             </div>
           ) : (
             <div className="option muted" role="status">
@@ -50,7 +71,8 @@ export function JoinForm(): ReactNode {
           <TextField
             ref={codeField}
             label={t('join.code')}
-            hint={chosen ? t('join.codeAt', { name: chosen.name }) : t('join.codeHint')}
+            placeholder={`${chosen?.id ?? 'XXXXX'}${'-XXXXX'.repeat(4)}`}
+            hint={t('join.codeHint')}
             required
             value={code}
             onChange={setCode}

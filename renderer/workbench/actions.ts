@@ -29,9 +29,11 @@ export async function prepare({ source, params }: Choice): Promise<Prepared> {
   return { program, traits: await call('describe', { program, params }) };
 }
 
-/** The main data goes to the unnamed input if the job has one, and else to its first. */
+/** The main data goes to the unnamed input, or to the left side of a join, or else to the first. */
+const mainFirst = (a: string, b: string): number => ['left', ''].indexOf(b) - ['left', ''].indexOf(a);
+
 export function inputNames({ inputs }: Traits): [main: string, ...further: string[]] {
-  const [main = '', ...further] = Object.keys(inputs).sort((a, b) => Number(b === '') - Number(a === ''));
+  const [main = '', ...further] = Object.keys(inputs).sort(mainFirst);
   return [main, ...further];
 }
 
@@ -60,6 +62,9 @@ export async function tryOnSample(choice: Choice, dataset: string): Promise<Tria
 
 /** `wanted` is how the job reads, which saves cutting the files a second time. */
 export async function storeStaged({ files, name, reading }: Staged, wanted: Reading = {}): Promise<string> {
+  // The node would say so too, but a browser hears no answer until it has sent everything.
+  if (useLive.getState().datasets.some((other) => other.name === name.trim()))
+    throw new Refused({ code: 'name-in-use', message: '' });
   const { dataset, copies } = await store(files, { name: name.trim(), reading: { ...wanted, ...reading } });
   // The user may have picked other files meanwhile.
   if (useDraft.getState().staged?.files === files) changeDraft({ staged: null, dataset });
@@ -113,7 +118,7 @@ export function startFrom(dataset: string): void {
 export async function editJob(job: JobSummary, fault?: Failure['at']): Promise<void> {
   const { name, sources } = await call('jobProgram', { id: job.id });
   const { params, ...options } = job.options;
-  const [main, ...further] = job.inputs;
+  const [main, ...further] = job.inputs.toSorted((a, b) => mainFirst(a.name, b.name));
   if (isBuiltin(name)) {
     changeDraft({
       mode: 'builtin',

@@ -38,6 +38,16 @@ interface Builtin {
 const ASCENDING = ['ascending', 'choice.ascending'] as const;
 const DESCENDING = ['descending', 'choice.descending'] as const;
 
+const DATES: ParamField = {
+  name: 'dates',
+  label: 'param.dates',
+  kind: [
+    ['auto', 'choice.auto'],
+    ['dmy', 'choice.dmy'],
+    ['mdy', 'choice.mdy'],
+  ],
+};
+
 const catalog = {
   wordcount: { icon: Hash, fields: [] },
   grep: {
@@ -84,6 +94,7 @@ const catalog = {
         required: true,
         shown: ({ is }) => !is?.endsWith('empty'),
       },
+      { ...DATES, shown: ({ is = '' }) => /[<>]/.test(is) },
     ],
   },
   join: {
@@ -109,6 +120,15 @@ const catalog = {
     fields: [
       { name: 'column', label: 'param.sortBy', kind: 'columns', required: true },
       { name: 'order', label: 'param.order', kind: [ASCENDING, DESCENDING] },
+      {
+        name: 'as',
+        label: 'param.as',
+        kind: [
+          ['auto', 'choice.auto'],
+          ['text', 'choice.text'],
+        ],
+      },
+      DATES,
     ],
   },
   distinct: {
@@ -122,6 +142,7 @@ const catalog = {
       { name: 'n', label: 'param.n', kind: 'number', example: '10' },
       { name: 'order', label: 'param.order', kind: [DESCENDING, ASCENDING] },
       { name: 'by', label: 'param.within', kind: 'columns' },
+      DATES,
     ],
   },
 } satisfies Record<string, Builtin>;
@@ -145,7 +166,11 @@ export function filledParams(builtin: BuiltinName, typed: Params = {}, columns: 
     if (!columns || of || (kind !== 'column' && kind !== 'columns')) return [name, value];
     return [name, chosenColumns(value, columns).join(',')];
   });
-  return Object.fromEntries(filled.filter(([, value]) => value));
+  // A job from the command line may have parameters that the form has no field for.
+  const unlisted = Object.entries(typed).filter(
+    ([name]) => !BUILTINS[builtin].fields.some((field) => field.name === name),
+  );
+  return Object.fromEntries([...filled, ...unlisted].filter(([, value]) => value));
 }
 
 /** A column's own name may hold a comma, so neighbouring parts of the list are tried together. */

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
+import type { Pc } from '../support/nodes.ts';
 
 export const CHROMIUM =
   process.env.LABREDUCE_CHROMIUM ??
@@ -82,4 +83,9 @@ export async function seriousViolations(page: Page): Promise<string[]> {
   return violations
     .filter(({ impact }: any) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }: any) => nodes.map((node: any) => `${id}: ${node.html} ${node.failureSummary}`));
+}
+
+export async function addressOf(pc: Pc): Promise<string> {
+  using node = await pc.connect();
+  return node.uiUrl;
 }

@@ -5,7 +5,7 @@ import type { AttemptRecord, JobDetail } from '../../core/scheduler/types.ts';
 
 const SLOTS = 4;
 const AT = Date.UTC(2027, 2, 9, 10, 30);
-const owner = { id: 'teacher', name: 'teacher', pc: 'PC-01' };
+const owner = { id: 'teacher', name: 'teacher', pc: 'node0' };
 
 export const WORDS = 'the and I to of a was in that he it you his had with my for not as her'.split(' ');
 

@@ -52,8 +52,10 @@ export async function replay(room: GeneratedRoom, attemptCount = room.pcs.length
   const answers: Record<string, (input: any) => unknown> = {
     session: () => ({ version: '0.1.0', admin: true, needsCluster: false }),
     demo: () => null,
+    clusterName: () => 'Room 214',
+    pausedPcs: () => [],
     settings: () => SETTINGS,
-    nearbyClusters: () => [{ id: 'lab', name: 'PC-03', pcs: room.pcs.length }],
+    nearbyClusters: () => [{ id: 'lab', name: 'Room 214', pcs: room.pcs.length }],
     dataset: ({ dataset }) => room.datasets.find(({ id }) => id === dataset) ?? room.datasets[1],
     rows: ({ dataset, start, count }) => rowsOf(dataset, start, count),
     largest: ({ count }) =>

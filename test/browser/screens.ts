@@ -73,7 +73,7 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
   yield 'idle';
   server.answers.session = () => ({ version: '0.1.0', admin: true, needsCluster: true });
   await page.reload();
-  await page.locator('.welcome input[type=radio]').waitFor();
+  await page.locator('.welcome input[type=radio]').first().check();
   yield 'first-run';
   server.stop();
   await page.locator('main.stale').waitFor();
