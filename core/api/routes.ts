@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import { UserError } from '../errors.ts';
@@ -178,7 +179,9 @@ export function createRoutes(
   vitals: VitalsFeed,
   needsCluster: boolean,
   more: CallGroup,
-): Routes {
+): Routes & Disposable {
+  const retirement = new AbortController();
+  setMaxListeners(0, retirement.signal);
   const { cluster, catalog } = workshop;
   const calls = callGroup<typeof callSchemas, Answers>(callSchemas, {
     session: (_, { person, admin }) => ({ version: VERSION, person, admin, needsCluster }),
@@ -192,6 +195,8 @@ export function createRoutes(
   });
   return {
     nodeId: cluster.view().self,
+    retired: retirement.signal,
+    [Symbol.dispose]: () => retirement.abort(),
     calls: { ...calls, ...more },
     streams: streams(workshop, vitals),
     upload: (options, caller, body) =>

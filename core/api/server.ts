@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
@@ -32,6 +32,8 @@ export interface Streamed {
 
 export interface Routes {
   nodeId: string;
+  /** Aborts when the node leaves the cluster that these routes serve, which ends the calls under way. */
+  retired: AbortSignal;
   calls: CallGroup;
   /** Handlers of `GET /api/NAME?options=JSON`. */
   streams: Record<string, (options: unknown, caller: Caller) => Streamed | Promise<Streamed>>;
@@ -103,6 +105,8 @@ function createApp(init: ServerInit): Hono<Env> {
     const shown =
       req.header('authorization')?.replace(/^Bearer /, '') ?? (req.method === 'GET' && req.query('token'));
     const routes = await init.routes();
+    const listening = addAbortListener(routes.retired, () => hangUp.abort());
+    env.outgoing.once('close', () => listening[Symbol.dispose]());
     const identity = identify(shown || '', tokens, routes.nodeId);
     if (!identity)
       return context.json(
@@ -156,16 +160,14 @@ async function listen(server: Server, port: number): Promise<void> {
   await once(server.listen(port, '127.0.0.1'), 'listening');
 }
 
-export async function startServer(
-  init: ServerInit,
-): Promise<{ port: number; dropClients(): void } & Disposable> {
+export async function startServer(init: ServerInit): Promise<{ port: number } & Disposable> {
   const listener = getRequestListener(createApp(init).fetch, { autoCleanupIncoming: false });
   // An upload of 50 GB outlasts any request timeout.
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 2 ** 18 }, listener);
   await listen(server, init.preferredPort).catch(() => listen(server, 0));
   return {
     port: (server.address() as AddressInfo).port,
-    dropClients: () => server.closeAllConnections(),
+
     [Symbol.dispose]() {
       server.close();
       server.closeAllConnections();

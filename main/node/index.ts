@@ -60,8 +60,6 @@ export async function startNode({ home, flags, firstRun, extraCalls, tell }: Nod
     });
     member.catch(failure.reject);
     await member;
-    // Open streams belong to the old cluster. The call that asked for this gets its answer first.
-    setTimeout(() => server.dropClients(), 100).unref();
   }
   let member = start();
   const { port } = await member;

@@ -75,6 +75,7 @@ export async function startMember({
     demo: () => null,
     ...extraCalls,
   });
+  stack.use(routes);
   const running = stack.move();
   return { routes, port: network?.self.contact.port, [Symbol.asyncDispose]: () => running.disposeAsync() };
 }
