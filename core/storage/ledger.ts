@@ -22,7 +22,8 @@ const byId = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1
 const byAge = (a: Entry, b: Entry): number => a.at - b.at || byId(a, b);
 
 function append<Value>(lists: Map<string, Value[]>, key: string, values: Value[]): void {
-  lists.set(key, [...(lists.get(key) ?? []), ...values]);
+  if (!lists.has(key)) lists.set(key, []);
+  lists.get(key)!.push(...values);
 }
 
 /** What a set of entries means. It does no I/O, and the order of `add` makes no difference. */
@@ -30,7 +31,7 @@ export class Ledger {
   readonly entries = new Map<string, Entry>();
   readonly #outcomes = new Map<string, OutcomeEntry>();
   readonly #running = new Set<string>();
-  /** The jobs that read each dataset, ended or not, and whether or not their entries have arrived. */
+  /** The jobs that read each dataset, whether or not their entries have arrived. Ended ones drop out when met. */
   readonly #readers = new Map<string, string[]>();
   readonly #deleted = new Set<string>();
   readonly #abandoned = new Set<string>();
@@ -100,7 +101,9 @@ export class Ledger {
   }
 
   activeReaders(datasetId: string): string[] {
-    return (this.#readers.get(datasetId) ?? []).filter((job) => !this.#outcomes.has(job));
+    const active = this.#readers.get(datasetId)?.filter((job) => !this.#outcomes.has(job));
+    if (active) this.#readers.set(datasetId, [...active]);
+    return active ?? [];
   }
 
   jobs(): JobEntry[] {

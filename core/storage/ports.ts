@@ -42,7 +42,9 @@ export interface Disk {
   sizeOf(path: string): number | undefined;
   /** Reads the whole file. Rejects if that says nothing about the file, as when handles run out. */
   isIntact(path: string, id: string): Promise<boolean>;
-  /** Deletes a scratch file, if it is there. */
+  /** Whether a copy was stored in the last few minutes, and nothing has touched its file since. */
+  isFresh(id: string): boolean;
+  /** Deletes a scratch file soon, if it is there. */
   discard(path: string): void;
   writeBlob(bytes: Uint8Array): Promise<SealedChunk>;
   /** Rejects with the code `chunk-corrupt`. */

@@ -45,7 +45,8 @@ export class Reader {
     const positions = new Map(chunks.map(({ id }, index) => [id, index]));
     const checks = new Map<string, Promise<unknown>>();
     const openVerified = async (id: string, signal: AbortSignal): Promise<Loan> => {
-      if (!checks.has(id)) checks.set(id, this.#copies.verify(id));
+      // Blocks have checksums anyway. This check lets another copy be taken before any byte has been read.
+      if (!checks.has(id) && !this.#context.disk.isFresh(id)) checks.set(id, this.#copies.verify(id));
       await checks.get(id);
       return this.open(id, signal);
     };

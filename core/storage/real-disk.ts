@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, statfsSync, statSync } from 'node:fs';
+import { readdirSync, statfsSync, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readBlob, verifyChunkFile, writeBlob } from '../formats/chunk-file.ts';
@@ -9,11 +9,18 @@ import { codeOf, isOutOfSpace, noRoomError } from './errors.ts';
 import type { Disk } from './ports.ts';
 import { syncFile, syncFolder } from './sync.ts';
 
+const FRESH_MS = 5 * 60_000;
+
 export function realDisk(database: Database, chunksFolder: string, scratchFolder: string): Disk {
   const pathOf = (id: string): string => join(chunksFolder, id);
   const sizeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;
   const setOwners = (id: string, owners?: string[]): Promise<void> =>
     database.write('owners', [[id, owners]]);
+  const stampOf = (id: string): string => {
+    const stats = statSync(pathOf(id), { throwIfNoEntry: false });
+    return `${stats?.size} ${stats?.ctimeMs}`;
+  };
+  const fresh = new Map<string, string>();
   const freeBytes = (): number => {
     const { bavail, bsize } = statfsSync(chunksFolder);
     return bavail * bsize;
@@ -39,6 +46,8 @@ export function realDisk(database: Database, chunksFolder: string, scratchFolder
     async keep(path, id, owners) {
       await Promise.all([syncFile(path), setOwners(id, owners)]);
       await rename(path, pathOf(id));
+      fresh.set(id, stampOf(id));
+      setTimeout(() => fresh.delete(id), FRESH_MS).unref();
       await syncFolder(chunksFolder);
     },
     async remove(id) {
@@ -54,7 +63,9 @@ export function realDisk(database: Database, chunksFolder: string, scratchFolder
         if (codeOf(error) === 'ENOENT' || codeOf(error) === 'EIO') return false;
         throw error;
       }),
-    discard: (path) => rmSync(path, { force: true }),
+    isFresh: (id) => fresh.get(id) === stampOf(id),
+    // What cannot be deleted now goes at the next start.
+    discard: (path) => void rm(path, { force: true, maxRetries: 3 }).catch(() => {}),
     async writeBlob(bytes) {
       try {
         return writeBlob(scratchFolder, bytes);

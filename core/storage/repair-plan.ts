@@ -23,6 +23,8 @@ export interface Room {
   /** No job is running, so there is time to verify and move copies that are not at risk. */
   idle: boolean;
   night: boolean;
+  /** Differs from plan to plan, so that a source which cannot reach its target is not chosen for ever. */
+  turn: number;
 }
 
 export interface Stock {
@@ -85,7 +87,9 @@ function planCopies(held: Held[], room: Room, pcs: Map<NodeId, RoomPc>, takers: 
       targetsBySurvivors.set(seed, idsOf(chooseCompanions(survivors, takers)));
     }
     const to = targetsBySurvivors.get(seed)!;
-    return to.length === 0 ? [] : { id, bytes, from: online[index % online.length]!.id, to, leave: false };
+    return to.length === 0
+      ? []
+      : { id, bytes, from: online[(index + room.turn) % online.length]!.id, to, leave: false };
   });
 }
 

@@ -15,7 +15,7 @@ const PLAN_DELAY_MS = 1000;
 /** Catches what no event announces, such as a changed setting. */
 const PLAN_EVERY_MS = 60_000;
 const SOURCES_MAX = 8;
-const RETRY_PC_MS = 15_000;
+const RETRY_PC_MS = { first: 2000, most: 10 * 60_000 };
 
 /** Answers with the PCs that confirmed a copy, or null if the PC that was asked has no good one. */
 const repair = question(
@@ -43,8 +43,9 @@ export class Repair {
   #queues = new Map<NodeId, Order[]>();
   readonly #busySources = new Set<NodeId>();
   readonly #busyChunks = new Set<string>();
-  /** PCs that failed to take a copy are passed over until then. */
-  readonly #retryAt = new Map<NodeId, number>();
+  /** PCs that failed to take a copy are passed over, for twice as long if they soon fail again. */
+  readonly #setbacks = new Map<NodeId, { until: number; forMs: number }>();
+  #turn = 0;
   #stopTimer = (): void => {};
 
   constructor(parts: RepairParts) {
@@ -56,8 +57,14 @@ export class Repair {
       const confirmed = await (leave ? handover.leave(id, to) : handover.share(id, to));
       return confirmed.length > 0 || holdsHere(id) ? confirmed : null;
     });
-    context.onView(this.#plan);
-    replica.onEntry(this.#plan);
+    context.onView(() => {
+      for (const node of this.#setbacks.keys()) if (!context.isOnline(node)) this.#setbacks.delete(node);
+      this.#plan();
+    });
+    replica.onEntry(({ kind }) => {
+      if (kind === 'deletion') this.#setbacks.clear();
+      this.#plan();
+    });
     locations.onChange((ids) => {
       if (ids.length === 0 || ids.some((id) => replica.ledger.chunk(id))) this.#plan();
     });
@@ -71,7 +78,7 @@ export class Repair {
     if (!context.isMaster) return;
     if (context.cluster.view().searching) return this.#plan();
 
-    const waitsMs = [...this.#retryAt.values()].map((at) => at - context.runtime.now());
+    const waitsMs = [...this.#setbacks.values()].map(({ until }) => until - context.runtime.now());
     const graces = new Map<NodeId, number>();
     const counts = (node: NodeId): boolean => {
       if (!graces.has(node)) graces.set(node, attendance.graceMs(node));
@@ -98,10 +105,26 @@ export class Repair {
       alwaysOn,
       online,
       draining: replica.ledger.isDraining(id),
-      accepts: !diskLow && context.runtime.now() >= (this.#retryAt.get(id) ?? 0),
+      accepts: !diskLow && context.runtime.now() >= (this.#setbacks.get(id)?.until ?? 0),
       settled: attendance.presentMs(id) >= context.limits().repairAfterMs,
     }));
-    return { pcs, counts, idle: !replica.ledger.hasRunningJobs, night: attendance.isNight };
+    return {
+      pcs,
+      counts,
+      idle: !replica.ledger.hasRunningJobs,
+      night: attendance.isNight,
+      turn: this.#turn++,
+    };
+  }
+
+  #passOver(node: NodeId): void {
+    const { context } = this.#parts;
+    const now = context.runtime.now();
+    const last = this.#setbacks.get(node);
+    if (!context.isOnline(node) || (last && now < last.until)) return;
+    const isAgain = last && now - last.until < 2 * PLAN_EVERY_MS;
+    const forMs = isAgain ? Math.min(2 * last.forMs, RETRY_PC_MS.most) : RETRY_PC_MS.first;
+    this.#setbacks.set(node, { until: now + forMs, forMs });
   }
 
   #dispatch(): void {
@@ -123,7 +146,7 @@ export class Repair {
       const confirmed = await context.ask(from, repair, { id, to, leave }, timeoutMs).catch(() => null);
       const failed = confirmed ? to.find((node) => !confirmed.includes(node)) : undefined;
       runtime.log.debug({ chunk: id, from, to, leave, confirmed }, 'repaired');
-      if (failed !== undefined) this.#retryAt.set(failed, runtime.now() + RETRY_PC_MS);
+      if (failed !== undefined) this.#passOver(failed);
       if (failed !== undefined || !confirmed) this.#queues.delete(from);
       // A running job gets at least half of the source's disk and link.
       if (replica.ledger.hasRunningJobs) await context.sleep(runtime.now() - startedAt);

@@ -138,6 +138,7 @@ export class MemoryDisk {
       pathOf,
       sizeOf: (path) => this.file(path)?.bytes,
       isIntact: async (path) => this.file(path)?.corrupt === false,
+      isFresh: () => false,
       discard: (path) => void this.scratch.delete(path),
       writeBlob: async (bytes) => this.seal(bytes),
       readBlob: async (path) => this.read(path),

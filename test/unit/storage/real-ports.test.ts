@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import {
   existsSync,
@@ -11,11 +12,12 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
+import { setTimeout as delay } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { readBlob, writeBlob } from '../../../core/formats/chunk-file.ts';
 import { openStorage, type OpenStorage } from '../../../core/storage/index.ts';
 import { memoryCluster } from '../../support/memory-cluster.ts';
-import { datasetEntry, never, roomyLimits } from './entries.ts';
+import { datasetEntry, deletionEntry, idOf, never, roomyLimits } from './entries.ts';
 
 let root: string;
 let room: ReturnType<typeof memoryCluster>;
@@ -70,9 +72,9 @@ test('a chunk reaches three disks, a fourth PC reads it, and no temporary file s
   expect([new Set(holders).size, copies >= 3]).toEqual([3, true]);
   for (const [name, node] of running) {
     expect(existsSync(join(node.chunksFolder, chunk.id))).toBe(holders.includes(name));
-    expect([...readdirSync(node.scratchFolder), ...readdirSync(join(node.chunksFolder, 'incoming'))]).toEqual(
-      [],
-    );
+    await expect
+      .poll(() => [...readdirSync(node.scratchFolder), ...readdirSync(join(node.chunksFolder, 'incoming'))])
+      .toEqual([]);
     using loan = await node.storage.openChunk(chunk.id, never);
     expect(readBlob(loan.path).equals(bytes)).toBe(true);
   }
@@ -129,6 +131,8 @@ test.each([
   const nodes = await Promise.all(['a', 'b', 'c'].map((name) => start(name)));
   const bytes = randomBytes(100_000);
   const { chunk } = await put(nodes[0]!, 'data', bytes);
+  // A file's change time moves in ticks of a few milliseconds.
+  await delay(30);
   harm(join(nodes[0]!.chunksFolder, chunk.id));
   harm(join(nodes[1]!.chunksFolder, chunk.id));
   using loan = await nodes[0]!.storage.openInOrder([chunk])(chunk.id, never);
@@ -148,4 +152,27 @@ test('a folder in use, a newer format and a damaged catalog are each refused wit
   await expect(start('a')).rejects.toMatchObject({ code: 'storage-too-new' });
   writeFileSync(path, 'x'.repeat(8192));
   await expect(start('a')).rejects.toMatchObject({ code: 'catalog-damaged' });
+});
+
+test('on a disk with no byte free, a node says so, starts, and deletes', async ({ skip }) => {
+  const mounted = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'tmpfs', root]).status === 0;
+  skip(!mounted, 'a small disk takes Linux and root');
+  await using stack = new AsyncDisposableStack();
+  stack.defer(async () => {
+    for (const name of running.keys()) await stop(name);
+    spawnSync('umount', ['--lazy', root]);
+  });
+  const fill = (name: string) =>
+    expect(() => writeFileSync(join(root, name), Buffer.alloc(2 ** 23))).toThrow('ENOSPC');
+  const { id, chunk } = await put(await start('a'), 'data', randomBytes(1_000_000));
+  await stop('a');
+  fill('ballast');
+  const node = await start('a');
+  await expect(node.storage.deposit(idOf(1)).addBlob(Buffer.alloc(2e6), never)).rejects.toMatchObject({
+    code: 'disk-full',
+    detail: { neededBytes: 2e6 },
+  });
+  fill('more ballast');
+  expect(await node.catalog.add(deletionEntry(idOf(2), id))).toBe(1);
+  await expect.poll(() => existsSync(join(node.chunksFolder, chunk.id))).toBe(false);
 });

@@ -93,12 +93,30 @@ test('chunks with the fewest copies go first', () => {
     holders: id.split(''),
     homes: [],
   }));
-  const orders = planRepairs(stocks, { pcs, counts: () => false, idle: true, night: false });
+  const orders = planRepairs(stocks, { pcs, counts: () => false, idle: true, night: false, turn: 0 });
   expect(orders.map(({ id, to, leave }) => [id, to.length, leave])).toEqual([
     ['a', 2, false],
     ['ab', 1, false],
     ['abcd', 3, true],
   ]);
+});
+
+test('a PC that one holder cannot reach gets its copy from the other', async () => {
+  const lab = await Lab.of('ab');
+  const { chunks } = await lab.put('a', 'data', 4);
+  lab.losesTransfer = (from, to) => [from, to].sort().join('') === 'ac';
+  lab.start('c');
+  await pass(10 * MINUTE);
+  expect(counts(chunks, lab.holders)).toEqual([3]);
+});
+
+test('a PC that keeps refusing a copy is asked ever less often', async () => {
+  const lab = await Lab.of('ab');
+  await lab.put('a', 'data', 1, 64 * MB);
+  lab.limits.set('c', { diskCapBytes: 60 * MB });
+  lab.start('c');
+  await pass(60 * MINUTE);
+  expect(lab.topics.filter((topic) => topic === 'chunks/repair').length).toBeLessThan(20);
 });
 
 test('a damaged copy that a reader meets is replaced at once, even at night', async () => {
