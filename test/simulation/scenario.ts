@@ -3,9 +3,9 @@ import type { Dataset } from '../../core/storage/entries.ts';
 import { FAULTS, retired } from './faults.ts';
 import { Promises } from './promises.ts';
 import { User } from './user.ts';
-import { World, type Process } from './world.ts';
+import { World, type Pc, type Process } from './world.ts';
 
-const STORM_MS = 12_000;
+const STORM_MS = 20_000;
 /** Long enough for a benched PC to return, and for a held task to be tried again. */
 const RECOVERY_MS_MAX = 20 * 60_000;
 const CHECK_EVERY_MS = 250;
@@ -38,7 +38,7 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
     const repairs = planFaults(world, promises);
     await clock.run(
       STORM_MS,
-      () => actions.pending === 0 && unfinished(world, promises).length === 0 && clock.steps % 64 === 0,
+      () => clock.steps % 64 === 0 && actions.pending === 0 && unfinished(world, promises).length === 0,
     );
     repairs.all();
     await recover(world, promises);
@@ -116,25 +116,26 @@ function planUsers(world: World, promises: Promises) {
 function planFaults(world: World, promises: Promises) {
   const { random, clock } = world;
   const open = new Set<() => void>();
-  const planned: (() => void)[] = [];
   // Each seed draws on only some kinds, so that one kind can pile up without the others hiding what it does.
   const kinds = Object.values(FAULTS).filter(() => random.chance(0.4));
   const storm = {
     struck: 0,
+    over: false,
     all() {
-      for (const stop of planned) stop();
+      storm.over = true;
       for (const repair of open) repair();
       open.clear();
       for (const pc of world.pcs.values())
         if (pc.profile.availability !== 'free') world.setProfile(pc, { availability: 'free' });
     },
   };
-  const strike = () => {
+  const strike = (target?: Pc) => {
+    if (kinds.length === 0 || clock.now > STORM_MS || storm.over) return;
     const pcs = [...world.pcs.values()].filter((pc) => !retired.has(pc));
     const anyone = random.pick(pcs);
     const busy = world.running.filter(({ executor }) => executor.files.size > 0).map(({ pc }) => pc);
     const master = world.pcs.get(anyone.process?.view.master ?? '');
-    const pc = random.pick([anyone, random.pick(busy), master]) ?? anyone;
+    const pc = random.pick([anyone, target ?? random.pick(busy), target, master]) ?? anyone;
     if (retired.has(pc)) return;
     const repair = random.pick(kinds)(world, pc, promises);
     storm.struck++;
@@ -142,9 +143,15 @@ function planFaults(world: World, promises: Promises) {
     open.add(repair);
     clock.at(clock.now + random.scale(200, 12_000), () => open.delete(repair) && repair());
   };
-  for (let count = kinds.length > 0 ? random.int(2, 16) : 0; count > 0; count--) {
-    planned.push(clock.at(300 + random() ** 1.5 * (STORM_MS - 1000), strike));
-  }
+  for (let count = random.int(0, 8); count > 0; count--) clock.at(random() * STORM_MS, () => strike());
+  // Most faults are aimed at the moments when something is half done.
+  const harshness = random.scale(0.5, 8);
+  const aim = (chance: number, { pc }: Process, withinMs: number) => {
+    if (random.chance(chance * harshness))
+      clock.at(clock.now + random.scale(0.1, withinMs), () => strike(pc));
+  };
+  world.attempted.on(({ process, kind }) => aim(kind === 'reduce' ? 0.25 : 0.06, process, 2500));
+  world.deposited.on((process) => aim(0.08, process, 30));
   return storm;
 }
 

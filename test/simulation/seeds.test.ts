@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { PLANTED_BUGS, sourceWith, type PlantedBug } from './planted-bugs.ts';
 import { simulate } from './scenario.ts';
 
 test('no promise is broken in 100 seeded storms', async () => {
@@ -17,4 +18,8 @@ test('a seed replays the same story', async () => {
   for (const story of stories) await simulate(7, (line) => story.push(line));
   expect(stories[0].length).toBeGreaterThan(100);
   expect(stories[1]).toEqual(stories[0]);
+});
+
+test.each(Object.keys(PLANTED_BUGS) as PlantedBug[])('the bug %s can still be planted', (bug) => {
+  expect(sourceWith(bug)).not.toContain(PLANTED_BUGS[bug].right);
 });

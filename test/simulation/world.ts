@@ -74,6 +74,8 @@ export class World {
     kind: string;
     task: number;
   }>();
+  /** A PC starts to store a dataset, a job, a part or an outcome. */
+  readonly deposited = new Emitter<Process>();
   delayMs = 0.5;
   lossRate = 0;
   syncMs = 4;
@@ -157,6 +159,11 @@ export class World {
       wire: this.#wires.connect(pc.id, pc.disk),
       limits,
     });
+    const { deposit } = { ...storage };
+    storage.deposit = (...args) => {
+      this.deposited.emit(process);
+      return deposit(...args);
+    };
     Object.assign(process, { catalog, storage });
     const executor = (process.executor = new FakeExecutor(this, process));
     process.jobs = startScheduling({

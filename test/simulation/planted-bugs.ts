@@ -1,0 +1,60 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { registerHooks } from 'node:module';
+
+/** Bugs that the simulator must catch. Each is a change to the source text as it loads, so the product has no switch for it. */
+export const PLANTED_BUGS = {
+  'acknowledge-before-sync': {
+    file: 'core/storage/replica.ts',
+    right: 'await this.#context.disk.appendEntries(batch)',
+    wrong: 'this.#context.disk.appendEntries(batch).catch(() => {})',
+  },
+  'no-epoch-check': {
+    file: 'core/cluster/election/following.ts',
+    right: 'if (beat.epoch < state.epoch) return',
+    wrong: 'if (false) return',
+  },
+  'no-digest-check': {
+    file: 'core/scheduler/phases.ts',
+    right: 'task.winner.basis !== basis',
+    wrong: 'false',
+  },
+  'success-without-claim': {
+    file: 'core/scheduler/outcome.ts',
+    right: 'deposit.claim(verdict.homes, signal)',
+    wrong: '[]',
+  },
+  'lost-map-not-run-again': {
+    file: 'core/scheduler/shuffle.ts',
+    right: 'attempt.task.needed) return;',
+    wrong: 'attempt.task.needed || !attempt.task.served) return;',
+  },
+  'gap-in-messages-ignored': {
+    file: 'core/scheduler/link.ts',
+    right: ' || frame.first > this.#received',
+    wrong: '',
+  },
+  'input-deleted-under-its-job': {
+    file: 'core/storage/ledger.ts',
+    right: 'this.isKept(datasetId) || this.activeReaders(datasetId).length > 0',
+    wrong: 'this.isKept(datasetId)',
+  },
+};
+export type PlantedBug = keyof typeof PLANTED_BUGS;
+
+const urlOf = (bug: PlantedBug) => new URL(`../../${PLANTED_BUGS[bug].file}`, import.meta.url);
+
+export function sourceWith(bug: PlantedBug): string {
+  const { file, right, wrong } = PLANTED_BUGS[bug];
+  const pieces = readFileSync(urlOf(bug), 'utf8').split(right);
+  assert(pieces.length === 2, `${file} has changed: update ${bug} in test/simulation/planted-bugs.ts`);
+  return pieces.join(wrong);
+}
+
+/** Call it before the product is imported. */
+export function plant(bug: PlantedBug) {
+  registerHooks({
+    load: (url, context, next) =>
+      url === urlOf(bug).href ? { ...next(url, context), source: sourceWith(bug) } : next(url, context),
+  });
+}
