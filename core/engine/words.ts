@@ -16,6 +16,11 @@ const MAY_BE_LETTER = Uint8Array.from({ length: 256 }, (_, byte) =>
   Number(byte > 127 || /[a-z]/i.test(String.fromCharCode(byte))),
 );
 
+/** Some programs save é as e and an accent, which is no letter. That must not cut the word in two. */
+function wordsIn(run: string): string[] {
+  return (/[\p{M}\u1160-\u11ff]/u.test(run) ? run.normalize() : run).match(/\p{L}+/gu) ?? [];
+}
+
 export class WordCursor implements Cursor<string> {
   readonly #vocabulary: Vocabulary;
   readonly #text = new Bytes();
@@ -100,7 +105,7 @@ export class WordCursor implements Cursor<string> {
       const start = this.#edges[2 * index]! + 1;
       const end = this.#edges[2 * index + 1]!;
       const run = this.#text.readText(start, end);
-      const words = run.length === end - start ? undefined : (run.match(/\p{L}+/gu) ?? []);
+      const words = run.length === end - start ? undefined : wordsIn(run);
       if (words === undefined || words[0] === run) {
         if (vocabulary.entries === this.#entries) vocabulary.current = at;
         this.#quickCount = this.#count;

@@ -125,3 +125,10 @@ test.each([20_000, 2 ** 24])(
     );
   },
 );
+
+test('wordcount counts a word with decomposed accents as the same word', async () => {
+  using engine = new Engine();
+  const text = 'naïve Café 한국';
+  const result = await engine.run(wordcount, `${text}\n${text.normalize('NFD')}\n`);
+  expect(await result.text()).toBe('Café\t2\nnaïve\t2\n한국\t2\n');
+});
