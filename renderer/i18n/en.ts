@@ -64,6 +64,8 @@ export const en = {
     'empty-folder': 'That folder holds no files.',
     'not-a-job-file': 'A job is a .ts, .js or .py file of at most 1 MB.',
     'name-in-use': 'A dataset has that name already. Choose another name.',
+    'streaming-not-editable':
+      'A Streaming job is made of programs on its author’s PC. Change them there, and run it from the command line.',
   },
   phase: {
     map: 'Map',
@@ -202,6 +204,8 @@ export const en = {
     ready: 'A try reads only the first records, on this PC.',
     try: 'Try on a sample',
     run: 'Run',
+    alsoReads_one: 'and one more dataset',
+    alsoReads_other: 'and {{count}} more datasets',
   },
   trial: {
     title: 'On a sample',

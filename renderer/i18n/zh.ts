@@ -64,6 +64,7 @@ export const zh: Translation<typeof en> = {
     'empty-folder': '该文件夹中没有文件。',
     'not-a-job-file': '作业文件须为不超过 1 MB 的 .ts、.js 或 .py 文件。',
     'name-in-use': '已有同名的数据集，请换一个名称。',
+    'streaming-not-editable': 'Streaming 作业由提交者电脑上的程序组成。请在那里修改，并从命令行运行。',
   },
   phase: {
     map: '映射',
@@ -197,6 +198,7 @@ export const zh: Translation<typeof en> = {
     ready: '试运行只在本机读取前面的少量记录。',
     try: '用样本试运行',
     run: '运行',
+    alsoReads_other: '及另外 {{count}} 个数据集',
   },
   trial: {
     title: '样本试运行',

@@ -8,7 +8,15 @@ import { store, type PickedFile } from '../api/upload.ts';
 import { t } from '../i18n/index.ts';
 import { tell } from '../parts/toasts.ts';
 import { isBuiltin } from './builtins.ts';
-import { changeDraft, openCode, useDraft, type Params, type Sources, type Staged } from './draft.ts';
+import {
+  changeDraft,
+  chooseData,
+  openCode,
+  useDraft,
+  type Params,
+  type Sources,
+  type Staged,
+} from './draft.ts';
 import { asDataset, isJob, unusedName } from './picked-files.ts';
 
 const SAMPLE_NAME = 'sample';
@@ -37,12 +45,21 @@ export function inputNames({ inputs }: Traits): [main: string, ...further: strin
   return [main, ...further];
 }
 
+/** A side file of plain lines need not be declared, so the code is searched for those that it opens. */
+export function sideNames({ program, traits }: Prepared): string[] {
+  const opened = program.sources.flatMap(({ text }) =>
+    [...text.matchAll(/\.side(?:<.*?>)?\(\s*['"`]([^'"`$]+)['"`]/g)].map((match) => match[1]!),
+  );
+  return [...new Set([...Object.keys(traits.sides), ...opened])].filter(Boolean);
+}
+
 function jobRequest(
-  { program, traits }: Prepared,
+  prepared: Prepared,
   params: Params,
   dataset: string,
 ): Parameters<typeof call<'tryJob'>>[1] {
-  const { others, options } = useDraft.getState();
+  const { program, traits } = prepared;
+  const { others, alsoReads, options } = useDraft.getState();
   const chosen = (name: string): { name: string; dataset: string } => {
     if (Object.hasOwn(others, name) && others[name]) return { name, dataset: others[name] };
     throw new Refused({ code: 'input-unchosen', message: t('work.chooseInput', { name }) });
@@ -50,8 +67,8 @@ function jobRequest(
   const [main, ...further] = inputNames(traits);
   return {
     program,
-    inputs: [{ name: main, dataset }, ...further.map(chosen)],
-    sides: Object.keys(traits.sides).map(chosen),
+    inputs: [...[dataset, ...alsoReads].map((id) => ({ name: main, dataset: id })), ...further.map(chosen)],
+    sides: sideNames(prepared).map(chosen),
     options: { ...options, params },
   };
 }
@@ -105,20 +122,24 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
     );
     const isEntry = ({ text }: Sources[number]): number => Number(/^(export default|def map\b)/m.test(text));
     openCode(sources.sort((a, b) => isEntry(b) - isEntry(a)));
-  } else changeDraft({ staged: stage(picked), dataset: null });
+  } else chooseData({ staged: stage(picked) });
   if (location.hash !== '#/new') navigate('/new');
 }
 
 export function startFrom(dataset: string): void {
-  changeDraft({ staged: null, dataset });
+  chooseData({ dataset });
   navigate('/new');
 }
 
 /** Opens a job that has run, with its data and options, and with the line that failed marked. */
 export async function editJob(job: JobSummary, fault?: Failure['at']): Promise<void> {
-  const { name, sources } = await call('jobProgram', { id: job.id });
+  const { name, language, sources } = await call('jobProgram', { id: job.id });
+  if (language === 'streaming') throw new Refused({ code: 'streaming-not-editable', message: '' });
   const { params, ...options } = job.options;
-  const [main, ...further] = job.inputs.toSorted((a, b) => mainFirst(a.name, b.name));
+  const mainName = job.inputs.map((input) => input.name).sort(mainFirst)[0];
+  const { main = [], further = [] } = Object.groupBy(job.inputs, (input) =>
+    input.name === mainName ? 'main' : 'further',
+  );
   if (isBuiltin(name)) {
     changeDraft({
       mode: 'builtin',
@@ -133,7 +154,12 @@ export async function editJob(job: JobSummary, fault?: Failure['at']): Promise<v
     options,
     others: Object.fromEntries([...further, ...job.sides].map(({ name, dataset }) => [name, dataset])),
   });
-  startFrom(main!.dataset);
+  // Files that a command sent for one job went when it ended, and have to be picked again.
+  const [dataset, ...alsoReads] = main.every(({ datasetName }) => datasetName)
+    ? main.map((input) => input.dataset)
+    : [];
+  chooseData({ dataset: dataset ?? null, alsoReads });
+  navigate('/new');
 }
 
 async function fetchSample(name: string): Promise<Response> {

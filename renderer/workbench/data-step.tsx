@@ -10,7 +10,7 @@ import { problemText, t } from '../i18n/index.ts';
 import { Button, SelectField } from '../parts/controls.tsx';
 import { Answered, Card, Loading, Notice, RowsTable } from '../parts/display.tsx';
 import { sampleDataset, storeStaged } from './actions.ts';
-import { changeDraft, useDraft } from './draft.ts';
+import { chooseData, useDraft } from './draft.ts';
 import { PickButtons } from './drop-anywhere.tsx';
 import { ReadingOptions } from './reading-options.tsx';
 
@@ -39,7 +39,7 @@ export function DatasetField({
 
 function NoData(): ReactNode {
   const hasDatasets = useLive((live) => live.datasets.length > 0);
-  const choose = (dataset: string): void => changeDraft({ dataset });
+  const choose = (dataset: string): void => chooseData({ dataset });
   return (
     <div className="drop-zone">
       <Upload />
@@ -81,7 +81,7 @@ interface Props {
 }
 
 export function DataStep({ sample, summary }: Props): ReactNode {
-  const { staged, dataset } = useDraft();
+  const { staged, dataset, alsoReads } = useDraft();
   const chosen = staged ?? dataset;
   const tools = chosen && (
     <>
@@ -89,13 +89,14 @@ export function DataStep({ sample, summary }: Props): ReactNode {
         {staged
           ? `${t('count.files', { count: staged.files.length })} · ${formatBytes(totalBytesOf(staged.files))} · ${t('work.notStored')}`
           : summary && `${summary.name} · ${describeDataset(summary)}`}
+        {alsoReads.length > 0 && ` · ${t('work.alsoReads', { count: alsoReads.length })}`}
       </span>
       {staged && (
         <Button icon={Database} disabled={!staged.name.trim()} act={() => storeStaged(staged)}>
           {t('work.storeOnly')}
         </Button>
       )}
-      <Button look="quiet" icon={X} act={() => changeDraft({ staged: null, dataset: null })}>
+      <Button look="quiet" icon={X} act={() => chooseData({})}>
         {t('work.otherData')}
       </Button>
     </>

@@ -22,6 +22,8 @@ export interface Draft {
   /** The main input is one of these two. */
   staged: Staged | null;
   dataset: string | null;
+  /** More datasets that are read as part of the main input, as the command line allows. */
+  alsoReads: string[];
   /** The datasets for the job's further inputs and its side files, by their names. */
   others: Record<string, string>;
   mode: 'builtin' | CodeLanguage;
@@ -43,6 +45,7 @@ export const useDraft = create<Draft>()(
     (): Draft => ({
       staged: null,
       dataset: null,
+      alsoReads: [],
       others: {},
       mode: 'builtin',
       builtin: null,
@@ -59,6 +62,10 @@ export const useDraft = create<Draft>()(
 );
 
 export const changeDraft = (change: Partial<Draft>): void => void useDraft.setState(change);
+
+export function chooseData(data: Partial<Pick<Draft, 'staged' | 'dataset' | 'alsoReads'>>): void {
+  changeDraft({ staged: null, dataset: null, alsoReads: [], ...data });
+}
 
 export function openCode(sources: Sources): void {
   const mode = sources[0]!.name.endsWith('.py') ? 'python' : 'typescript';

@@ -8,7 +8,7 @@ import { t } from '../i18n/index.ts';
 import { Button, Form, Segments } from '../parts/controls.tsx';
 import { Card } from '../parts/display.tsx';
 import { useSettled } from '../parts/hooks.ts';
-import { inputNames, prepare, run, tryOnSample, type Choice } from './actions.ts';
+import { inputNames, prepare, run, sideNames, tryOnSample, type Choice } from './actions.ts';
 import { builtinFor, filledParams } from './builtins.ts';
 import { CodeForm } from './code-form.tsx';
 import { DataStep } from './data-step.tsx';
@@ -30,7 +30,7 @@ function CodeInputs({ choice }: { choice: Choice }): ReactNode {
     shouldRetryOnError: false,
   });
   if (!data) return null;
-  const names = [...inputNames(data.traits).slice(1), ...Object.keys(data.traits.sides)];
+  const names = [...inputNames(data.traits).slice(1), ...sideNames(data)];
   return names.map((name) => <FurtherInput key={name} name={name} label={t('work.input', { name })} />);
 }
 
