@@ -7,8 +7,7 @@ import { ChunkFile } from './chunk-file.ts';
 import { csvLine, inBuffers } from './csv-text.ts';
 import { cellText, isPlainObject } from './json.ts';
 import { recordsOf } from './records.ts';
-
-const COLUMNS_MAX = 10_000;
+import { COLUMNS_MAX } from './table-rows.ts';
 
 /** `paths` are chunks that were cut as `jsonl`. */
 export async function* tableFromJson(paths: string[], signal: AbortSignal): AsyncGenerator<Buffer, void> {

@@ -14,6 +14,7 @@ import { storeFiles, type Prepared } from './store.ts';
 import { CHUNK_BYTES_MAX, type Format, type Reading } from './types.ts';
 import type { Workspace } from './workspace.ts';
 
+const NO_TABLE = ['header-unclear', 'too-many-columns'];
 const BLOB_RECORD_BYTES = 2 ** 20;
 
 type TextFormat = 'lines' | 'csv' | 'jsonl';
@@ -120,7 +121,7 @@ function openOrFallBack(name: string, head: Buffer, format: TextFormat, reading:
   try {
     return openText(name, head, format, reading);
   } catch (error) {
-    if (reading.format || !(error instanceof UserError) || error.code !== 'header-unclear') throw error;
+    if (reading.format || !(error instanceof UserError) || !NO_TABLE.includes(error.code)) throw error;
     return openText(name, head, 'lines', reading);
   }
 }

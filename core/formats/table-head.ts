@@ -3,6 +3,7 @@ import { UserError } from '../errors.ts';
 import type { Layout } from './chunk-index.ts';
 import { CsvScanner, type Dialect } from './csv-scanner.ts';
 import { provenMark, readNumber, type DecimalMark } from './numbers.ts';
+import { COLUMNS_MAX } from './table-rows.ts';
 import type { Reading } from './types.ts';
 
 /** In order of preference, the rarest in ordinary text first. */
@@ -47,6 +48,12 @@ export function openTable(head: Head, reading: Reading): Opening {
   const header = findHeader(head, rows, reading);
   const body = rows.filter((row) => row.line > (header?.line ?? 0));
   const columns = nameColumns(reading.columns ?? header?.cells ?? [], body);
+  if (columns.length > COLUMNS_MAX) {
+    throw new UserError(
+      'too-many-columns',
+      `${head.name} has over ${COLUMNS_MAX} columns. Read it as lines.`,
+    );
+  }
   const [, ...laterCells] = (header ?? rows[0])?.text.split(separator) ?? [];
   const padded = laterCells.length > 0 && laterCells.every((cell) => cell.startsWith(' '));
   const layout: Layout = { format: 'csv', columns, separator, ...(padded && { padded }), noQuotes };

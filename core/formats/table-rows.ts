@@ -1,6 +1,9 @@
 // How a result's pairs become the rows of a table.
 import { cellText, isPlainObject } from './json.ts';
 
+/** For every table read or written. It is Excel's own limit. */
+export const COLUMNS_MAX = 16_384;
+
 export type Pair = readonly [key: unknown, value?: unknown];
 
 /** Gives the result's pairs in batches, from the start each time that it is called. */

@@ -5,6 +5,7 @@ import { csvLine, inBuffers } from './csv-text.ts';
 import { cellText, stringifyJson } from './json.ts';
 import {
   cellsUnder,
+  COLUMNS_MAX,
   eachCell,
   inTableOrder,
   isRow,
@@ -13,9 +14,6 @@ import {
   type ReadPairs,
 } from './table-rows.ts';
 import type { FileStream } from './types.ts';
-
-/** Excel's own limit. */
-const COLUMNS_MAX = 16_384;
 
 /** `text` is tab-separated, for a terminal or a pipe: unlike `tsv`, it is not made safe for spreadsheets. */
 type TableFormat = 'csv' | 'tsv' | 'jsonl' | 'parquet' | 'text';

@@ -106,6 +106,10 @@ test.each([
   await expect(table(text, { n: 'number' })).rejects.toThrow(message);
 });
 
+test('a table that is too wide is refused', async () => {
+  await expect(table('a,'.repeat(20_000))).rejects.toThrow(/over 16384 columns/);
+});
+
 test('options settle what a file leaves open', async () => {
   const n = { n: 'number' };
   expect(await table('n;b\n1.234;x\n', n, { decimal: ',' })).toEqual([{ n: 1234 }]);
