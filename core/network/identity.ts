@@ -10,7 +10,7 @@ import type { NodeId } from './types.ts';
 
 export interface Identity {
   id: NodeId;
-  /** Equal for nodes on one physical PC. */
+  /** Equal for nodes that are running on one physical PC. It may change when that PC restarts. */
   hardware: string;
 }
 
@@ -63,11 +63,16 @@ export async function openIdentity(home: string, present?: string[]): Promise<Id
   const [saved, folder] = await Promise.all([readReplaceable(path, savedSchema), realpath(home)]);
   const found = present ?? (await findAdapters());
   const adapters = found.length > 0 ? found : (saved?.adapters ?? []);
-  const hardware = digestOf('hardware', adapters.join() || hostname(), 12);
+  const machine = digestOf('hardware', adapters.join() || hostname(), 12);
+  // Containers have adapters of their own, but share a kernel, and with it the cores and the disk.
+  const hardware = await readFile('/proc/sys/kernel/random/boot_id').then(
+    (kernel) => digestOf('hardware', kernel, 12),
+    () => machine,
+  );
   // All must be there: clones share the addresses of virtual adapters.
   const samePc = saved && saved.adapters.length > 0 && saved.adapters.every((mac) => adapters.includes(mac));
   if (samePc && saved.folder === folder) return { id: saved.id, hardware };
-  const id = digestOf('node', hardware + folder, 12);
+  const id = digestOf('node', machine + folder, 12);
   await save(path, { id, folder, adapters });
   return { id, hardware };
 }

@@ -66,7 +66,6 @@ test('a node keeps its identity, and a clone gets its own', async () => {
   const image = readFileSync(join(home, 'identity.json'));
   const clone = await openIdentity(home, [VIRTUAL, TWO]);
   expect(clone.id).not.toBe(original.id);
-  expect(clone.hardware).not.toBe(original.hardware);
   for (const reimaged of [image, '']) {
     writeFileSync(join(home, 'identity.json'), reimaged);
     expect(await openIdentity(home, [VIRTUAL, TWO])).toEqual(clone);
