@@ -37,7 +37,7 @@ function choose(
   if (job.concluding || absentEssential(schedule, job)) return undefined;
   const crew = crewOf(schedule, job);
   const choices = hasQueuedInput(job) ? [...INPUT_CHOICES] : [];
-  if (job.reduceBasis) choices.push(nextReduce);
+  if (job.reduceBasis) choices[job.hopeUntil > schedule.now ? 'unshift' : 'push'](nextReduce);
   if (backups && job.stragglers.length > 0) choices.push(nextUndoubtedBackup);
   for (const choice of choices) {
     for (const pc of pcs) {

@@ -34,6 +34,7 @@ export class Fetcher implements Disposable {
   #basis: string | null = null;
   /** Attempts whose output cannot be fetched, each with whether the master has been asked to replace it. */
   readonly #lost = new Map<string, boolean>();
+  readonly #due = new Set<Partition>();
   #fetches = 0;
   #stopRetry: Stop | undefined;
 
@@ -48,11 +49,14 @@ export class Fetcher implements Disposable {
     const partition = this.partitions.get(index) ?? fresh;
     partition.reported = null;
     this.partitions.set(index, partition);
-    void Promise.resolve().then(() => this.#pump());
+    this.#visit([partition]);
   }
 
   unhost(index: number): void {
-    this.partitions.get(index)?.fetching?.abort();
+    const partition = this.partitions.get(index);
+    if (!partition) return;
+    partition.fetching?.abort();
+    this.#due.delete(partition);
     this.partitions.delete(index);
   }
 
@@ -67,7 +71,7 @@ export class Fetcher implements Disposable {
       this.#sources[split] = source;
       this.#arrivals.push(split);
     }
-    this.#pump();
+    this.#visit(this.partitions.values());
   }
 
   /** A new master may have committed other attempts. What has been fetched is kept, in case it has not. */
@@ -106,8 +110,7 @@ export class Fetcher implements Disposable {
     }
     partition.reported = null;
     this.#giveUp(attempts, 'gone');
-    this.#retryLater();
-    this.#pump();
+    this.#visit([partition]);
   }
 
   [Symbol.dispose](): void {
@@ -126,13 +129,13 @@ export class Fetcher implements Disposable {
     );
   }
 
-  #pump(retrying = false): void {
-    for (const partition of this.partitions.values()) {
-      if (partition.fetching) continue;
-      if (partition.cursor < this.#arrivals.length || (retrying && partition.deferred.length > 0)) {
-        if (this.#fetches < FETCHES_MAX) this.#catchUp(partition);
-        else if (retrying) this.#retryLater();
-      }
+  /** Looks at these partitions, each in its turn. */
+  #visit(partitions: Iterable<Partition>): void {
+    for (const partition of partitions) if (!partition.fetching) this.#due.add(partition);
+    for (const partition of this.#due) {
+      if (this.#fetches >= FETCHES_MAX) return;
+      this.#due.delete(partition);
+      this.#catchUp(partition);
       if (!this.#isWhole(partition)) continue;
       this.#basis ??= basisOf(this.#sources.map((source) => source!.digest));
       if (partition.reported === this.#basis) continue;
@@ -188,7 +191,10 @@ export class Fetcher implements Disposable {
     this.#fetches--;
     partition.fetching = null;
     if (!signal.aborted) this.#fetched(partition, sources, result);
-    this.#pump();
+    // What has just failed is tried again by the timer, or along with the next announcement.
+    const goOn =
+      !signal.aborted && (partition.deferred.length === 0 || partition.cursor < this.#arrivals.length);
+    this.#visit(goOn ? [partition] : []);
   }
 
   #fetched(partition: Partition, sources: MapSource[], result: FetchResult): void {
@@ -212,7 +218,7 @@ export class Fetcher implements Disposable {
   #retryLater(): void {
     this.#stopRetry ??= this.#ports.runtime.after(RETRY_MS, () => {
       this.#stopRetry = undefined;
-      this.#pump(true);
+      this.#visit(this.partitions.values().filter(({ deferred }) => deferred.length > 0));
     });
   }
 }

@@ -71,6 +71,7 @@ export function createJob(submission: Submission, now: number): Job {
     unhosted: new Set(reduces.tasks),
     shareOutAt: 0,
     stragglers: [],
+    hopeUntil: 0,
     unreachable: null,
     failure: null,
     concluding: false,

@@ -62,6 +62,15 @@ const endingSchema: z.ZodType<Ending> = z.discriminatedUnion('kind', [
 
 export const isProduct = (ending: Ending): ending is Product => 'tally' in ending;
 
+/** Kept beside a map output, so that a restarted PC can offer it to the master again. */
+export const outputNoteSchema = z.object({
+  version: z.literal(1),
+  ticket: ticketSchema,
+  runMs: z.number(),
+  product: productSchema,
+});
+export type OutputNote = z.infer<typeof outputNoteSchema>;
+
 const recordSchema: z.ZodType<AttemptRecord> = ticketSchema.omit({ basis: true }).extend({
   node: id,
   slot: count,

@@ -35,7 +35,10 @@ export function absentEssential(schedule: Schedule, job: Job): string | undefine
   return essentials.find(({ id }) => isUnreadable(schedule, job, id))?.id;
 }
 
-/** Puts a sample or a map at the front of its queue. */
+const isRetry = ({ trouble, winner }: Task): boolean =>
+  !!trouble && (!winner || trouble.avoid.size > 0 || trouble.heldUntil > 0);
+
+/** Puts a sample or a map at the front of its queue, or at the back if its lost output may yet return. */
 export function enqueue(schedule: Schedule, job: Job, task: Task): void {
   const { queue } = job;
   if (queue.stale || task.phase !== inputPhase(job)) return;
@@ -43,13 +46,14 @@ export function enqueue(schedule: Schedule, job: Job, task: Task): void {
   const holders = holdersOf(schedule, job, chunkId).filter((node) => isOnline(schedule, node));
   if (holders.length === 0 || isUnreadable(schedule, job, chunkId)) {
     queue.absent.add(chunkId);
-  } else if (task.trouble) {
+  } else if (isRetry(task)) {
     if (!queue.retries.includes(task)) queue.retries.push(task);
   } else {
-    queue.all.push(task);
+    const add = task.winner ? 'unshift' : 'push';
+    queue.all[add](task);
     for (const node of holders) {
       if (!queue.byHolder.has(node)) queue.byHolder.set(node, []);
-      queue.byHolder.get(node)!.push(task);
+      queue.byHolder.get(node)![add](task);
     }
   }
 }
@@ -63,7 +67,7 @@ export function refreshQueue(schedule: Schedule, job: Job): void {
   for (const task of tasks.toReversed()) if (isQueued(task)) enqueue(schedule, job, task);
 }
 
-const isPlain = (task: Task): boolean => isQueued(task) && !task.trouble;
+const isPlain = (task: Task): boolean => isQueued(task) && !isRetry(task);
 
 function front(tasks: Task[] | undefined): Task | undefined {
   while (tasks?.length && !isPlain(tasks.at(-1)!)) tasks.pop();

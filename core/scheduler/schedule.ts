@@ -20,6 +20,7 @@ import { findStragglers } from './stragglers.ts';
 import { end, unhost } from './tasks.ts';
 
 const LISTEN_MS = 500;
+const RESTART_HOPE_MS = 10_000;
 /** Events are acted on at once. A review looks for what no event announces, such as a straggler. */
 const REVIEW_EVERY_MS = 100;
 
@@ -126,7 +127,7 @@ function review(schedule: Schedule): void {
   for (const job of schedule.jobs.values()) {
     evictPartitions(schedule, job);
     findStragglers(schedule, job);
-    if (job.rateAt <= schedule.now) noteRate(schedule, job);
+    if (job.rateAt <= schedule.now && job.attempts.size > 0) noteRate(schedule, job);
   }
   preempt(schedule);
   mirror(schedule);
@@ -196,7 +197,7 @@ function unlinked(schedule: Schedule, node: NodeId, diedInBoot: string | null): 
   for (const job of schedule.jobs.values()) {
     for (const task of job.seats.get(node)?.hosted.keys() ?? []) unhost(schedule, job, task, node);
     for (const task of job.maps.tasks) if (task.winner?.record.node === node) withdrawOutput(job, task);
-    job.seats.delete(node);
+    if (job.seats.delete(node)) job.hopeUntil = schedule.now + RESTART_HOPE_MS;
     job.barred.delete(node);
   }
 }

@@ -3,6 +3,7 @@ import { toProblem } from '../errors.ts';
 import type { Stop } from '../runtime.ts';
 import { welcomes } from './crew.ts';
 import { Fetcher } from './fetcher.ts';
+import { Holdings } from './holdings.ts';
 import {
   isProduct,
   type Ending,
@@ -18,7 +19,7 @@ interface LocalJob {
   readonly runnable: RunnableJob;
   readonly fetcher: Fetcher;
   boundaries: Uint8Array[];
-  /** Those that wait or run, and those whose product a new master would want to hear of. */
+  /** Those that wait or run. */
   readonly attempts: Map<string, LocalAttempt>;
 }
 
@@ -28,9 +29,7 @@ interface LocalAttempt {
   readonly work: Work;
   readonly control: AbortController;
   readonly startedAt: number;
-  endedAt: number | null;
   fraction: number;
-  ending: Ending | null;
 }
 
 const PROGRESS_EVERY_MS = 150;
@@ -39,6 +38,7 @@ const PROGRESS_REPEATS_EVERY = 10;
 
 /** What this PC runs and holds. It outlives any one master. */
 export class Slots implements Disposable {
+  readonly holdings: Holdings;
   readonly #ports: SchedulingPorts;
   readonly #tell: { report(report: Report): void; progress(progress: Progress): void };
   readonly #jobs = new Map<string, LocalJob>();
@@ -54,6 +54,7 @@ export class Slots implements Disposable {
     tell: { report(report: Report): void; progress(progress: Progress): void },
   ) {
     this.#ports = ports;
+    this.holdings = new Holdings(ports);
     this.#offer = offer;
     this.#tell = tell;
   }
@@ -73,6 +74,7 @@ export class Slots implements Disposable {
 
   obey(order: Exclude<Order, { type: 'ping' | 'facts' }>): void {
     if (order.type === 'job') return this.#open(order.runnable);
+    if (order.type === 'drop') this.holdings.drop(order.job, order.attempt);
     const job = this.#jobs.get(order.job);
     if (!job) return;
     switch (order.type) {
@@ -96,10 +98,11 @@ export class Slots implements Disposable {
   /** Tells a new master of everything here. */
   reportAll(): void {
     const now = this.#ports.runtime.now();
+    for (const report of this.holdings.reports()) this.#tell.report(report);
     for (const [job, { attempts, fetcher }] of this.#jobs) {
-      for (const { ticket, startedAt, endedAt, ending } of attempts.values()) {
-        const earlier = { ageMs: now - startedAt, runMs: (endedAt ?? now) - startedAt };
-        this.#tell.report({ type: 'attempt', job, ticket, earlier, ending });
+      for (const { ticket, startedAt } of attempts.values()) {
+        const earlier = { ageMs: now - startedAt, runMs: now - startedAt };
+        this.#tell.report({ type: 'attempt', job, ticket, earlier, ending: null });
       }
       fetcher.forgetAnnouncements();
       for (const partition of fetcher.partitions.keys())
@@ -108,19 +111,26 @@ export class Slots implements Disposable {
   }
 
   release(id: string): void {
-    const job = this.#jobs.get(id);
-    if (!job) return;
-    this.#jobs.delete(id);
-    for (const attempt of job.attempts.values()) if (!attempt.ending) this.#stop(attempt);
-    job.fetcher[Symbol.dispose]();
-    this.#ports.executor.release(id);
-    if (this.#jobs.size > 0) return;
-    this.#stopProgress?.();
-    this.#stopProgress = undefined;
+    const [wasOpen, hadProducts] = [this.#close(id), this.holdings.forget(id)];
+    if (wasOpen || hadProducts) this.#ports.executor.release(id);
   }
 
+  /** The jobs are not released, so that their map outputs are still there after a restart. */
   [Symbol.dispose](): void {
-    for (const id of this.#jobs.keys()) this.release(id);
+    for (const id of this.#jobs.keys()) this.#close(id);
+  }
+
+  #close(id: string): boolean {
+    const job = this.#jobs.get(id);
+    if (!job) return false;
+    this.#jobs.delete(id);
+    for (const attempt of job.attempts.values()) this.#stop(attempt);
+    job.fetcher[Symbol.dispose]();
+    if (this.#jobs.size === 0) {
+      this.#stopProgress?.();
+      this.#stopProgress = undefined;
+    }
+    return true;
   }
 
   #open(runnable: RunnableJob): void {
@@ -140,7 +150,7 @@ export class Slots implements Disposable {
     }
     const work = workOf(job, ticket, split);
     if (!work) return this.#reportEnd(job, ticket, { kind: 'sources-lost', attempts: [] });
-    const outset = { startedAt: this.#ports.runtime.now(), endedAt: null, fraction: 0, ending: null };
+    const outset = { startedAt: this.#ports.runtime.now(), fraction: 0 };
     const attempt: LocalAttempt = { job, ticket, work, control: new AbortController(), ...outset };
     job.attempts.set(ticket.id, attempt);
     this.#waiting.add(attempt);
@@ -173,13 +183,11 @@ export class Slots implements Disposable {
         return { kind: 'failed', blame: 'pc', failure: { code, message } };
       });
     this.#occupying.delete(attempt);
-    attempt.endedAt = runtime.now();
-    attempt.ending = ending;
-    if (signal.aborted) this.#stop(attempt);
-    else {
-      if (!isProduct(ending)) job.attempts.delete(ticket.id);
+    job.attempts.delete(ticket.id);
+    if (!signal.aborted) {
+      if (isProduct(ending)) this.holdings.add(jobId, ticket, attempt.startedAt, ending);
       this.#reportEnd(job, ticket, ending);
-    }
+    } else if (ending.kind === 'map-output') executor.discard(jobId, ticket.id);
     this.#fill();
   }
 
@@ -189,11 +197,9 @@ export class Slots implements Disposable {
   }
 
   #stop(attempt: LocalAttempt): void {
-    const { job, ticket, ending } = attempt;
-    job.attempts.delete(ticket.id);
+    attempt.job.attempts.delete(attempt.ticket.id);
     this.#waiting.delete(attempt);
-    if (!ending) attempt.control.abort();
-    else if (ending.kind === 'map-output') this.#ports.executor.discard(job.runnable.entry.id, ticket.id);
+    attempt.control.abort();
   }
 
   #startProgress(): Stop {

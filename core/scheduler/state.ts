@@ -177,6 +177,8 @@ export interface Job {
   readonly unhosted: Set<Task>;
   shareOutAt: number;
   stragglers: Task[];
+  /** Until then, maps whose outputs went with a PC run last, in case it is only restarting. */
+  hopeUntil: number;
   /** The PC whose outputs were last found unreachable. */
   unreachable: { node: NodeId; until: number } | null;
   failure: Failure | null;

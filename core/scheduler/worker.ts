@@ -52,7 +52,7 @@ export class Worker implements Disposable {
         this.#keeper.forget(entry.job);
       }),
     ];
-    void this.#keeper.load().then(() => {
+    void Promise.allSettled([this.#keeper.load(), this.#slots.holdings.recover()]).then(() => {
       if (this.#state === 'loading') this.#state = 'working';
       this.#refresh();
     });

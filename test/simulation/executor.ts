@@ -32,15 +32,29 @@ export class FakeExecutor implements Executor {
   }
 
   prepare({ entry }: RunnableJob) {
-    this.files.set(entry.id, { outputs: new Map(), runs: new Map() });
+    this.#filesOf(entry.id);
+  }
+
+  preserve(job: string, attempt: string, note: Uint8Array) {
+    const output = this.files.get(job)?.outputs.get(attempt);
+    if (output) this.#process.pc.preserved.set(attempt, { job, attempt, note: Buffer.from(note), output });
+  }
+
+  async recover() {
+    const preserved = [...this.#process.pc.preserved.values()];
+    for (const { job, attempt, output } of preserved) this.#filesOf(job).outputs.set(attempt, output);
+    return preserved;
   }
 
   discard(jobId: string, attempt: string) {
     this.files.get(jobId)?.outputs.delete(attempt);
+    this.#process.pc.preserved.delete(attempt);
   }
 
   release(jobId: string) {
     this.files.delete(jobId);
+    const { preserved } = this.#process.pc;
+    for (const { job, attempt } of preserved.values()) if (job === jobId) preserved.delete(attempt);
   }
 
   hasPrograms(programs: string[]) {
@@ -103,6 +117,11 @@ export class FakeExecutor implements Executor {
     await Promise.all([...Map.groupBy(sources, ({ node }) => node)].map(fetchFrom));
     await this.#world.sleep(this.#process, 0, signal);
     return pc.scratchFull ? DISK_FULL : result;
+  }
+
+  #filesOf(job: string) {
+    if (!this.files.has(job)) this.files.set(job, { outputs: new Map(), runs: new Map() });
+    return this.files.get(job)!;
   }
 
   async #run(

@@ -94,6 +94,23 @@ describe('a lost worker', () => {
     expect(lab.attempts).toHaveLength(13);
   });
 
+  test('that restarts brings its map outputs back, and the job takes at most 5% longer', async () => {
+    const durations = [];
+    for (const restarts of [false, true]) {
+      const lab = await openLab(9, { slots: 1 });
+      const job = await lab.submit({ maps: 120 }, { mapMs: 1000, reduceMs: 500 }, reducers(9));
+      if (restarts) {
+        await lab.clock.run(7500);
+        lab.world.kill(lab.pcs[4]);
+        await lab.clock.run(1000);
+        lab.world.start(lab.pcs[4]);
+      }
+      durations.push((await lab.outcome(job)).durationMs);
+      expect(repeats(lab, 'map')).toHaveLength(Number(restarts));
+    }
+    expect(durations[1] / durations[0]).toBeLessThan(1.05);
+  });
+
   test('does not undo its finished reduces', async () => {
     const lab = await openLab(4, { slots: 1 });
     const pc = lab.pcs[2];

@@ -83,6 +83,7 @@ export const FAULTS: Record<string, Fault> = {
     for (const id of [...pc.disk.chunks.keys(), ...pc.disk.entries.keys()])
       if (!promised.has(id)) promises.harmed.add(id);
     pc.disk.wipe();
+    pc.preserved.clear();
     if (world.random.chance(0.5)) return restart(world, pc);
     retired.add(pc);
     return restart(world, world.add({ slots: pc.profile.slots }));

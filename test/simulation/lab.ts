@@ -12,7 +12,7 @@ type Submit = Parameters<User['submit']>;
 export async function openLab(
   size: number,
   profile: Partial<Profile> = {},
-  { checked = true, beforeStart = (_: Pc[]) => {} } = {},
+  { checked = true, beforeStart }: { checked?: boolean; beforeStart?: (pcs: Pc[]) => void } = {},
 ) {
   const world = new World(1);
   const { clock } = world;
@@ -24,7 +24,7 @@ export async function openLab(
     attempts.push({ ...attempt, pc: process.pc, at: clock.now }),
   );
   const all = Array.from({ length: size }, () => world.add(profile));
-  beforeStart(all);
+  beforeStart?.(all);
   for (const pc of all) world.start(pc);
 
   /** Returns how long it took. */

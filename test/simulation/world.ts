@@ -8,7 +8,7 @@ import { testProfile } from '../support/memory-cluster.ts';
 import { MemoryDisk, MemoryWires } from '../support/memory-disk.ts';
 import { Clock, seededRandom, type Random } from './clock.ts';
 import { FakeExecutor } from './executor.ts';
-import type { JobModel } from './model.ts';
+import type { JobModel, Pair } from './model.ts';
 
 const TRANSFER_TIMEOUT_MS = 3000;
 
@@ -51,6 +51,8 @@ export interface Pc {
   broken: 'pc' | 'job' | null;
   scratchFull: boolean;
   programs: string[];
+  /** Map outputs that outlive a restart, by attempt. They are not synced. */
+  preserved: Map<string, { job: string; attempt: string; note: Uint8Array; output: Pair[][] }>;
   /** When the last message from each PC arrives, which keeps them in order. */
   arrivals: Map<string, number>;
 }
@@ -121,6 +123,7 @@ export class World {
       broken: null,
       scratchFull: false,
       programs: [],
+      preserved: new Map(),
       arrivals: new Map(),
     };
     this.pcs.set(id, pc);
@@ -188,6 +191,8 @@ export class World {
     pc.powered = !powerCut;
     process.dead = true;
     pc.disk.crash(this.random());
+    for (const attempt of powerCut ? pc.preserved.keys() : [])
+      if (this.random.chance(0.3)) pc.preserved.delete(attempt);
     if (powerCut) return;
     for (const other of this.running)
       this.#travel(pc.id, other.pc, () => this.#act(other, () => other.election.lost(pc.id)));
