@@ -15,18 +15,21 @@ files:
   - docs/**
   - examples/**
   - packaging/icons/*.png
-  # Electron brings its own Node.
-  - '!node_modules/node-{bin-darwin,darwin,linux,win}-*/**'
+  - '!node_modules/**'
 # The node and its runners are plain Node programs, which cannot read the archive.
 asarUnpack:
   - dist/**
   - docs/**
   - examples/**
-  - node_modules/**
 extraResources:
   - from: packaging/desktop
     to: bin
     filter: labreduce*
+  # Every other library is bundled into dist. esbuild starts a program of its own, made for the system that packs it.
+  - from: node_modules/esbuild
+    to: node_modules/esbuild
+  - from: node_modules/@esbuild
+    to: node_modules/@esbuild
 
 electronFuses:
   # The node, the runners and the command line are this executable run as Node.

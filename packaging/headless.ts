@@ -16,7 +16,8 @@ const CONTENTS = [
   'dist',
   'docs',
   'examples',
-  ...[...Object.keys(manifest.dependencies), `@esbuild/${PLATFORM}`].map((name) => `node_modules/${name}`),
+  'node_modules/esbuild',
+  `node_modules/@esbuild/${PLATFORM}`,
 ];
 
 const { values, positionals } = parseArgs({ options: { fast: { type: 'boolean' } }, allowPositionals: true });

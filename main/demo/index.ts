@@ -1,5 +1,3 @@
-import { mkdtempDisposable } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { callGroup, type CallGroup } from '../../core/api/call-group.ts';
 import { demoCallSchemas, type DemoAnswers, type DemoPc } from '../../core/api/demo-calls.ts';
@@ -8,6 +6,7 @@ import { newJoinCode } from '../../core/network/join-code.ts';
 import { requireNode } from '../find-node.ts';
 import { startNode } from '../node/index.ts';
 import type { SettingsInput } from '../settings.ts';
+import { temporaryFolder } from '../temporary-folder.ts';
 import { PracticePc, type Controlled } from './practice-pc.ts';
 
 export interface Demo extends AsyncDisposable {
@@ -33,7 +32,7 @@ function demoCalls(pcs: Controlled[]): CallGroup {
 /** PC-1 runs in this process and serves the page. It starts last, so that the master is one that can be switched off. */
 export async function startDemo(count: number): Promise<Demo> {
   await using stack = new AsyncDisposableStack();
-  const folder = stack.use(await mkdtempDisposable(join(tmpdir(), 'labreduce-demo-'))).path;
+  const folder = stack.use(await temporaryFolder()).path;
   // The settings of this PC's real node, such as its peers and its data drive, are not the practice PCs'.
   for (const name of Object.keys(process.env)) if (name.startsWith('LABREDUCE_')) delete process.env[name];
   const shared = { listen: '127.0.0.1', port: 0, slots: 2, giveWay: false, repairAfterMinutes: 1 };

@@ -64,7 +64,11 @@ export function launchdPlan(installation: Installation): ServicePlan {
       ...(desktop ? [agent] : []),
     ],
     start: [{ run: ['launchctl', 'bootstrap', 'system', DAEMON_FILE] }],
-    stop: [{ run: ['launchctl', 'bootout', `system/${DAEMON}`], optional: true }],
+    stop: [
+      { run: ['launchctl', 'bootout', `system/${DAEMON}`], optional: true },
+      // That can return before the daemon has gone, and it cannot be started again until then.
+      { run: ['sh', '-c', `while launchctl print system/${DAEMON} >/dev/null; do sleep 0.2; done`] },
+    ],
     unregister: [{ remove: DAEMON_FILE }, { remove: AGENT_FILE }],
     purge: ['Users', 'Groups'].map((kind) => ({
       run: ['dscl', '.', '-delete', `/${kind}/${ACCOUNT}`],
