@@ -31,7 +31,7 @@ export interface Workshop extends ShufflePorts {
 
 /** What this PC holds and does for one job, from its first task until it is released. */
 export class HostedJob {
-  readonly shuffle: JobShuffle;
+  readonly #shuffle: JobShuffle;
   readonly #job: RunnableJob;
   readonly #workshop: Workshop;
   readonly #folder: string;
@@ -44,7 +44,7 @@ export class HostedJob {
     this.#job = job;
     this.#workshop = workshop;
     this.#folder = workshop.newPath();
-    this.shuffle = new JobShuffle(job.entry.id, this.#folder, workshop);
+    this.#shuffle = new JobShuffle(job.entry.id, this.#folder, workshop);
   }
 
   async prepare(slots: number): Promise<void> {
@@ -64,7 +64,7 @@ export class HostedJob {
         result = this.#resultOf(error, work);
       }
       if (signal.aborted) {
-        this.shuffle.discard(attempt);
+        this.#workshop.outputs.discard(this.#job.entry.id, attempt);
         await rm(folder, { recursive: true, force: true });
         throw signal.reason;
       }
@@ -80,7 +80,7 @@ export class HostedJob {
       } catch (error) {
         if (isDiskFull(error)) return this.#diskFull(0);
       }
-      return this.shuffle.fetch(partition, sources, signal);
+      return this.#shuffle.fetch(partition, sources, signal);
     });
   }
 
@@ -126,7 +126,7 @@ export class HostedJob {
     if (tenant.program.language === 'streaming' && !this.#workshop.allowsPrograms())
       throw programsForbidden();
     if (work.kind === 'reduce') {
-      const fetched = await this.shuffle.fetch(work.partition, work.sources, signal);
+      const fetched = await this.#shuffle.fetch(work.partition, work.sources, signal);
       if (fetched.kind === 'disk-full') return fetched;
       const attempts = [...fetched.gone, ...fetched.unreachable];
       if (attempts.length > 0) return { kind: 'sources-lost', attempts };
@@ -152,7 +152,7 @@ export class HostedJob {
     if (outcome.kind === 'done') return this.#commit(attempt, work, folder, outcome.result, signal);
     if (outcome.kind === 'run-lost' && work.kind === 'reduce') {
       const lost = work.sources[outcome.run]!.attempt;
-      this.shuffle.reportCorrupt(lost, work.partition);
+      this.#shuffle.reportCorrupt(lost, work.partition);
       return { kind: 'sources-lost', attempts: [lost] };
     }
     if (outcome.kind !== 'failed') return this.#diskFull(this.#inputBytes(work));
@@ -164,7 +164,7 @@ export class HostedJob {
     if (work.kind !== 'reduce') return { ...work, folder, chunkPath: await loans.path(work.split.chunkId) };
     // An output that was discarded just now reads as a missing file, which the engine reports.
     const missing = { path: join(folder, 'missing'), offset: 0, bytes: 1 };
-    const runs = work.sources.map(({ attempt }) => this.shuffle.run(attempt, work.partition) ?? missing);
+    const runs = work.sources.map(({ attempt }) => this.#shuffle.run(attempt, work.partition) ?? missing);
     return { kind: 'reduce', folder, partition: work.partition, runs };
   }
 
@@ -182,7 +182,10 @@ export class HostedJob {
       throw new Error('A task named a file outside its folder.');
     const { tally } = result;
     if (result.kind === 'map-output') {
-      this.shuffle.keep(attempt, result);
+      this.#workshop.outputs.keep(this.#job.entry.id, attempt, {
+        path: result.path,
+        offsets: result.offsets,
+      });
       return { kind: 'map-output', tally, digest: result.digest };
     }
     using deposit = this.#workshop.storage.deposit(this.#job.entry.id, { keepHere: true });
@@ -192,7 +195,7 @@ export class HostedJob {
         holders: await deposit.add({ ...chunk, path }, signal),
       })),
     );
-    if (work.kind === 'reduce') this.shuffle.dropPartition(work.partition);
+    if (work.kind === 'reduce') this.#shuffle.dropPartition(work.partition);
     return { kind: 'part', tally, chunks };
   }
 
@@ -207,7 +210,7 @@ export class HostedJob {
   #inputBytes(work: Work): number {
     if (work.kind !== 'reduce') return work.split.bytes;
     return work.sources.reduce(
-      (bytes, { attempt }) => bytes + (this.shuffle.run(attempt, work.partition)?.bytes ?? 0),
+      (bytes, { attempt }) => bytes + (this.#shuffle.run(attempt, work.partition)?.bytes ?? 0),
       0,
     );
   }

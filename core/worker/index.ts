@@ -18,6 +18,7 @@ import type {
 import type { Storage } from '../storage/types.ts';
 import { deathFailure } from './bad-records.ts';
 import { HostedJob, programsForbidden, type Workshop } from './hosted-job.ts';
+import { MapOutputs, type Recovered } from './map-outputs.ts';
 import { Pool, type Tenant } from './pool.ts';
 import { ANY_SHELL, findProgram } from './programs.ts';
 import type { Runner } from './runner-process.ts';
@@ -50,7 +51,7 @@ export interface ExecutorOptions {
   log: Log;
 }
 
-export interface NodeExecutor extends Executor, AsyncDisposable {
+export interface NodeExecutor extends Required<Executor>, AsyncDisposable {
   /** Rejects with a UserError if the job cannot be loaded or is not a job. */
   describe(program: Program, params: JobOptions['params'], signal: AbortSignal): Promise<Traits>;
   tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult>;
@@ -91,12 +92,22 @@ class Worker implements NodeExecutor {
       slots: () => (options.inProcess ? 0 : this.#slots()),
       lowPriority: () => options.lowPriority?.() ?? false,
     });
+    const newPath = (): string => join(scratchFolder, `work-${randomUUID()}`);
+    const remove = (path: string): void =>
+      this.#chore(rm(path, { recursive: true, force: true, maxRetries: 5 }));
+    const outputs = new MapOutputs({
+      keptFolder: `${scratchFolder}-kept`,
+      newPath,
+      remove,
+      log: options.log,
+    });
     this.#workshop = {
       ...options,
       pool,
+      outputs,
+      newPath,
+      remove,
       self: () => options.cluster.view().self,
-      newPath: () => join(scratchFolder, `work-${randomUUID()}`),
-      remove: (path) => this.#chore(rm(path, { recursive: true, force: true, maxRetries: 5 })),
       tenantOf: (program, jobOptions) => ({
         program,
         programKey: hash(
@@ -117,7 +128,7 @@ class Worker implements NodeExecutor {
         substitute: substituteFor?.(program, jobOptions),
       }),
     };
-    serveMapOutputs(options.bulk, (id) => this.#jobs.get(id)?.shuffle);
+    serveMapOutputs(options.bulk, outputs);
   }
 
   prepare(job: RunnableJob): void {
@@ -162,13 +173,22 @@ class Worker implements NodeExecutor {
     return this.#host(job).fetch(partition, sources, signal);
   }
 
+  preserve(jobId: string, attempt: string, note: Uint8Array): void {
+    this.#workshop.outputs.preserve(jobId, attempt, note);
+  }
+
+  async recover(): Promise<Recovered[]> {
+    return this.#workshop.outputs.recover();
+  }
+
   discard(jobId: string, attempt: string): void {
-    this.#jobs.get(jobId)?.shuffle.discard(attempt);
+    this.#workshop.outputs.discard(jobId, attempt);
   }
 
   release(jobId: string): void {
     const hosted = this.#jobs.get(jobId);
     this.#jobs.delete(jobId);
+    this.#workshop.outputs.release(jobId);
     if (hosted) this.#chore(hosted.release());
   }
 
@@ -209,7 +229,8 @@ class Worker implements NodeExecutor {
 
   async [Symbol.asyncDispose](): Promise<void> {
     const closing = this.#workshop.pool[Symbol.asyncDispose]();
-    for (const id of this.#jobs.keys()) this.release(id);
+    // Preserved outputs stay, for the next start.
+    for (const hosted of this.#jobs.values()) this.#chore(hosted.release());
     await closing;
     while (this.#chores.size > 0) await Promise.all(this.#chores);
   }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { open, rm, stat } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import type { Run } from '../engine/types.ts';
 import type { Bulk, NodeId } from '../network/types.ts';
 import type { FetchResult, MapSource } from '../scheduler/types.ts';
+import type { MapOutputs } from './map-outputs.ts';
 import { isDiskFull } from './runner/disk-full.ts';
 
 const ROUTE = 'shuffle-1';
@@ -24,29 +25,22 @@ const requestSchema = z.object({
   attempts: z.array(z.string()).max(RUNS_PER_REQUEST),
 });
 
-export interface MapOutput {
-  /** Alone in its folder. */
-  path: string;
-  offsets: number[];
-}
-
 export interface ShufflePorts {
   bulk: Bulk;
+  outputs: MapOutputs;
   self(): NodeId;
   freeBytes(): number;
   remove(path: string): void;
 }
 
 /** Answers other PCs' requests for one partition of some map outputs. */
-export function serveMapOutputs(bulk: Bulk, shuffleOf: (job: string) => JobShuffle | undefined): void {
+export function serveMapOutputs(bulk: Bulk, outputs: MapOutputs): void {
   bulk.route(ROUTE, async (request, response) => {
     const asked = await readRequest(request);
     if (!asked) return void response.writeHead(400).end();
-    const shuffle = shuffleOf(asked.job);
-    const runs = await Promise.all(
-      asked.attempts.map(async (attempt) => shuffle?.intactRun(attempt, asked.partition)),
-    );
-    await sendRuns(runs, response, (index) => shuffle!.discard(asked.attempts[index]!));
+    const { job, partition, attempts } = asked;
+    const runs = await Promise.all(attempts.map((attempt) => outputs.intactRun(job, attempt, partition)));
+    await sendRuns(runs, response, (index) => outputs.discard(job, attempts[index]!));
   });
 }
 
@@ -94,12 +88,11 @@ async function sendRuns(
   }, response);
 }
 
-/** One job's map outputs on this PC: those made here, read in place, and the runs fetched from others. */
+/** One job's runs on this PC: those of its own maps, read in place, and those fetched from others. */
 export class JobShuffle {
   readonly #job: string;
   readonly #folder: string;
   readonly #ports: ShufflePorts;
-  readonly #outputs = new Map<string, MapOutput>();
   /** By partition, then by attempt. */
   readonly #fetched = new Map<number, Map<string, Run>>();
 
@@ -109,19 +102,9 @@ export class JobShuffle {
     this.#ports = ports;
   }
 
-  keep(attempt: string, output: MapOutput): void {
-    this.#outputs.set(attempt, output);
-  }
-
-  discard(attempt: string): void {
-    const output = this.#outputs.get(attempt);
-    this.#outputs.delete(attempt);
-    if (output) this.#ports.remove(dirname(output.path));
-  }
-
   /** Forgets a run that failed its checksum, along with the output that it is from if that is here. */
   reportCorrupt(attempt: string, partition: number): void {
-    if (!this.#fetched.get(partition)?.delete(attempt)) this.discard(attempt);
+    if (!this.#fetched.get(partition)?.delete(attempt)) this.#ports.outputs.discard(this.#job, attempt);
   }
 
   dropPartition(partition: number): void {
@@ -136,18 +119,9 @@ export class JobShuffle {
   }
 
   run(attempt: string, partition: number): Run | undefined {
-    return this.#fetched.get(partition)?.get(attempt) ?? this.#ownRun(attempt, partition);
-  }
-
-  /** A run of an output made here, unless its file has been deleted or cut short. */
-  async intactRun(attempt: string, partition: number): Promise<Run | undefined> {
-    const run = this.#ownRun(attempt, partition);
-    if (!run?.bytes) return run;
-    const size = await stat(run.path).then(
-      ({ size }) => size,
-      () => 0,
+    return (
+      this.#fetched.get(partition)?.get(attempt) ?? this.#ports.outputs.run(this.#job, attempt, partition)
     );
-    return size >= run.offset + run.bytes ? run : undefined;
   }
 
   async fetch(partition: number, sources: MapSource[], signal: AbortSignal): Promise<FetchResult> {
@@ -179,14 +153,6 @@ export class JobShuffle {
     signal.throwIfAborted();
     for (const { attempt } of sources) result.bytes += this.run(attempt, partition)?.bytes ?? 0;
     return full ?? result;
-  }
-
-  #ownRun(attempt: string, partition: number): Run | undefined {
-    const output = this.#outputs.get(attempt);
-    const [start, end] = [output?.offsets[partition], output?.offsets[partition + 1]];
-    return start === undefined || end === undefined
-      ? undefined
-      : { path: output!.path, offset: start, bytes: end - start };
   }
 
   /** Many runs come in one answer and go into one file. Resolves with a result only if the disk is full. */

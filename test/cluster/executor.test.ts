@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { builtinProgram } from '../../core/job/builtin-programs.ts';
@@ -113,19 +113,19 @@ describe('between PCs', async () => {
   let freeBytes = 2 ** 40;
   const [one, two] = [await bench.pc('one'), await bench.pc('two', { freeBytes: () => freeBytes })];
 
-  async function mapped() {
-    const { job, plan } = await bench.submit(one, builtinProgram('wordcount'), words, {
+  async function mapped(mapper = one) {
+    const { job, plan } = await bench.submit(mapper, builtinProgram('wordcount'), words, {
       splits: 4,
       reducers: 1,
     });
-    const before = one.scratchFiles();
+    const before = mapper.scratchFiles();
     const sources = [];
     for (const split of plan.splits) {
       const attempt = newId();
-      const { digest } = await one.run(job, attempt, { kind: 'map', split, boundaries: [] }, quiet, never);
-      const path = one.scratchFiles().find((file) => !before.includes(file));
+      const { digest } = await mapper.run(job, attempt, { kind: 'map', split, boundaries: [] }, quiet, never);
+      const path = mapper.scratchFiles().find((file) => !before.includes(file));
       before.push(path);
-      sources.push({ split: split.number, node: 'one', attempt, digest, path });
+      sources.push({ split: split.number, node: mapper.name, attempt, digest, path });
     }
     const reduce = (pc) => pc.run(job, newId(), { kind: 'reduce', partition: 0, sources }, quiet, never);
     return { job, plan, sources, reduce };
@@ -137,6 +137,22 @@ describe('between PCs', async () => {
     expect(two.scratchFiles()).toHaveLength(1);
     one.release(job.entry.id);
     expect(await bench.text([(await reduce(two)).chunks], true)).toBe('a\t3\nb\t1\nc\t1\nd\t1\n');
+  });
+
+  test('preserved outputs are served and read again after a restart, until their job is released', async () => {
+    const before = await bench.pc('rebooted');
+    const { job, sources, reduce } = await mapped(before);
+    for (const { attempt } of sources) before.preserve(job.entry.id, attempt, Buffer.from(attempt));
+    await before[Symbol.asyncDispose]();
+    const kept = `${before.scratchFolder}-kept`;
+    writeFileSync(join(kept, 'torn.json'), '{"vers');
+    const after = await bench.pc('rebooted');
+    const notes = (await after.recover()).map(({ note }) => String(note));
+    expect(notes.sort()).toEqual(sources.map(({ attempt }) => attempt).sort());
+    for (const pc of [two, after])
+      expect(await bench.text([(await reduce(pc)).chunks], true)).toContain('a\t3');
+    after.release(job.entry.id);
+    await expect.poll(() => [...readdirSync(kept), ...after.scratchFiles()]).toEqual([]);
   });
 
   test('an output that was deleted is gone, and one on a silent PC is unreachable', async () => {
