@@ -3,7 +3,7 @@ import { createReadStream, createWriteStream, openSync, type ReadStream } from '
 import { rm } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import { PassThrough, type Readable } from 'node:stream';
+import { PassThrough, Transform, type Readable, type Writable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
@@ -27,6 +27,26 @@ const putSchema = z.object({
 
 const openStream = (path: string): ReadStream =>
   createReadStream('', { fd: openSync(path, 'r'), highWaterMark: BUFFER_BYTES });
+
+/** TLS yields 16 KB at a time, and each piece would cost a write to the disk and another to the next PC. */
+function inBlocks(): Transform {
+  let pieces: Buffer[] = [];
+  let bytes = 0;
+  const take = (): Buffer => {
+    const block = Buffer.concat(pieces, bytes);
+    [pieces, bytes] = [[], 0];
+    return block;
+  };
+  return new Transform({
+    highWaterMark: BUFFER_BYTES,
+    transform(piece: Buffer, _, done) {
+      pieces.push(piece);
+      bytes += piece.length;
+      done(null, bytes >= BUFFER_BYTES / 2 ? take() : undefined);
+    },
+    flush: (done) => done(null, take()),
+  });
+}
 
 /** `GET /chunks/ID` sends a copy. `PUT /chunks/ID` stores one and streams it on to the PCs named `next`. */
 export class BulkWire implements ChunkWire {
@@ -102,9 +122,8 @@ export class BulkWire implements ChunkWire {
     if (!room) return void response.writeHead(507, { connection: 'close' }).end();
     const hungUp = new AbortController();
     response.on('close', () => response.writableFinished || hungUp.abort());
-    const receiving = this.#receive(request, parcel.id, parcel.fileBytes);
-    // If the next PC fails, its stream is destroyed, which unpipes it, and this one carries on.
-    const onward = next.length > 0 && request.pipe(new PassThrough({ highWaterMark: BUFFER_BYTES }));
+    const onward = next.length > 0 ? new PassThrough({ highWaterMark: 2 * BUFFER_BYTES }) : undefined;
+    const receiving = this.#receive(request, parcel.id, parcel.fileBytes, onward);
     const further = onward ? this.#put(onward, parcel, next, hungUp.signal) : [];
     const path = await receiving.catch((error: unknown) => {
       hungUp.abort();
@@ -118,18 +137,20 @@ export class BulkWire implements ChunkWire {
   }
 
   /** Writes a stream to a new file, and leaves none unless all of it came and its hash is `id`. */
-  async #receive(source: Readable, id: string, bytesMax: number): Promise<string> {
+  async #receive(source: Readable, id: string, bytesMax: number, onward?: Writable): Promise<string> {
     const path = join(this.#folder, randomUUID());
     const hash = createHash('sha256');
     let bytes = 0;
-    source.on('data', (piece: Buffer) => {
-      hash.update(piece);
-      bytes += piece.length;
+    const blocks = inBlocks().on('data', (block: Buffer) => {
+      hash.update(block);
+      bytes += block.length;
       if (bytes > bytesMax) source.destroy(new Error(`chunk ${id} is larger than it should be`));
     });
+    // If the next PC fails, its stream is destroyed, which unpipes it, and this one carries on.
+    if (onward) blocks.pipe(onward);
     try {
       const fd = openSync(path, 'wx');
-      await pipeline(source, createWriteStream('', { fd, highWaterMark: 4 * BUFFER_BYTES }));
+      await pipeline(source, blocks, createWriteStream('', { fd, highWaterMark: 4 * BUFFER_BYTES }));
       if (hash.digest('hex') !== id) throw new UserError('chunk-corrupt', `Chunk ${id} arrived damaged.`);
       return path;
     } catch (error) {
