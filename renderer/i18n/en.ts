@@ -394,7 +394,7 @@ export const en = {
     noCounters: 'None. A job adds its own with task.count(name).',
     heavyKeys: 'Heaviest keys',
     heavyKeysHint: 'Values that reached reduce. One very long bar holds a job up.',
-    noHeavyKeys: 'No keys have been reduced.',
+    noHeavyKeys: 'No key has reached reduce with more than one value.',
     noLogs: 'Nothing was logged',
     noLogsText: 'What a job prints with console.log, print or task.log appears here.',
   },

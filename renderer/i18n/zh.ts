@@ -387,7 +387,7 @@ export const zh: Translation<typeof en> = {
     noCounters: '暂无。作业可以用 task.count(name) 添加计数器。',
     heavyKeys: '值最多的键',
     heavyKeysHint: '到达归约阶段的值的个数。某个键特别多时会拖慢作业。',
-    noHeavyKeys: '还没有经过归约的键。',
+    noHeavyKeys: '还没有哪个键带着多个值到达归约阶段。',
     noLogs: '没有日志',
     noLogsText: '作业用 console.log、print 或 task.log 输出的内容会显示在这里。',
   },

@@ -5,6 +5,7 @@ import { useLive } from '../api/live.ts';
 import { t } from '../i18n/index.ts';
 import { Button, SelectField, TextField } from '../parts/controls.tsx';
 import { BUILTINS, chosenColumns, shownFields, type BuiltinName, type ParamField } from './builtins.ts';
+import { useColumns } from './columns.ts';
 import { changeDraft, openCode, useDraft, type Params } from './draft.ts';
 import { FurtherInput } from './further-inputs.tsx';
 
@@ -61,7 +62,7 @@ function ParamControl(props: ControlProps): ReactNode {
   const { field, value, onChange } = props;
   const { kind, required, of } = field;
   const otherId = useDraft(({ others }) => of && others[of]);
-  const otherColumns = useLive(({ datasets }) => datasets.find(({ id }) => id === otherId)?.columns ?? null);
+  const otherColumns = useColumns(useLive(({ datasets }) => datasets.find(({ id }) => id === otherId)));
   const columns = of ? otherColumns : props.columns;
   const common = { label: t(field.label), value, required, onChange };
   if (Array.isArray(kind))

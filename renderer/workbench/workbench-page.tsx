@@ -11,6 +11,7 @@ import { useSettled } from '../parts/hooks.ts';
 import { inputNames, prepare, run, sideNames, tryOnSample, type Choice } from './actions.ts';
 import { builtinFor, filledParams } from './builtins.ts';
 import { CodeForm } from './code-form.tsx';
+import { useColumns } from './columns.ts';
 import { DataStep } from './data-step.tsx';
 import { changeDraft, useDraft } from './draft.ts';
 import { FurtherInput } from './further-inputs.tsx';
@@ -53,7 +54,7 @@ export function WorkbenchPage(): ReactNode {
     keepPreviousData: true,
   }).data;
   const hasData = Boolean(staged ?? dataset);
-  const columns = hasData ? (summary?.columns ?? null) : null;
+  const columns = useColumns(hasData ? summary : undefined);
   const builtin = picked ?? builtinFor(columns);
   const choice = useMemo(
     (): Choice =>
