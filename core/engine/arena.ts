@@ -27,11 +27,14 @@ export class Arena implements Disposable {
   count = 0;
   readonly #memory: Memory;
   readonly #bytesMax: number;
+  readonly #boundaries: Bytes[];
   readonly #partitionCounts: Int32Array;
   /** Where the next pair goes. A pair that was begun and never ended is written over. */
   #end = 0;
 
-  constructor(bytesMax: number, partitions: number) {
+  /** With `boundaries`, every pair is given to partition 0, and they say where the later partitions start. */
+  constructor(bytesMax: number, partitions: number, boundaries: Uint8Array[]) {
+    this.#boundaries = boundaries.map((boundary) => Bytes.from(boundary));
     this.#memory = spare ?? { pairs: new Bytes(), items: new Uint32Array(0), moved: new Uint32Array(0) };
     spare = undefined;
     this.pairs = this.#memory.pairs;
@@ -70,9 +73,11 @@ export class Arena implements Disposable {
     }
     this.#placeItems();
     let from = 0;
-    for (const count of this.#partitionCounts) {
-      const to = from + count * ITEM_WORDS;
-      sortItems(memory, from, to);
+    let sorted = 0;
+    for (const [partition, count] of this.#partitionCounts.entries()) {
+      sortItems(memory, sorted, (sorted += count * ITEM_WORDS));
+      const boundary = this.#boundaries[partition];
+      const to = boundary ? firstItemFrom(boundary, memory, from, sorted) : sorted;
       writeItems(memory, from, to, writer);
       writer.endRun();
       from = to;
@@ -103,12 +108,41 @@ export class Arena implements Disposable {
   }
 }
 
+function firstItemFrom(key: Bytes, { pairs: { view }, items }: Memory, from: number, to: number): number {
+  let low = from / ITEM_WORDS;
+  for (let high = to / ITEM_WORDS; low < high;) {
+    const middle = (low + high) >> 1;
+    const at = items[middle * ITEM_WORDS + 2]! | 0;
+    if (compareBytes(view, at + HEADER_BYTES, view.getInt32(at, true), key.view, 0, key.length) < 0)
+      low = middle + 1;
+    else high = middle;
+  }
+  return (low * ITEM_WORDS) | 0;
+}
+
+const GATHER_PAIRS = 128;
+const gatheredEnds = new Int32Array(GATHER_PAIRS);
+const lastBytes = new Uint8Array(GATHER_PAIRS);
+
 function writeItems({ pairs, items }: Memory, from: number, to: number, writer: RunWriter): void {
   const { view } = pairs;
-  for (let item = from; item < to; item += ITEM_WORDS) {
-    const at = items[item + 2]! | 0;
-    const keyEnd = at + HEADER_BYTES + view.getInt32(at, true);
-    writer.add(pairs, at + HEADER_BYTES, keyEnd, keyEnd + view.getInt32(at + 4, true));
+  for (let first = from; first < to; first += GATHER_PAIRS * ITEM_WORDS) {
+    const count = Math.min(GATHER_PAIRS, (to - first) / ITEM_WORDS);
+    // The pairs lie all over the arena. Short loops that only fetch let those trips to memory overlap.
+    for (let index = 0; index < count; index++) {
+      const at = items[first + index * ITEM_WORDS + 2]! | 0;
+      gatheredEnds[index] = at + HEADER_BYTES + view.getInt32(at, true) + view.getInt32(at + 4, true);
+    }
+    for (let index = 0; index < count; index++) lastBytes[index] = view.getUint8(gatheredEnds[index]! - 1);
+    for (let index = 0; index < count; index++) {
+      const keyStart = (items[first + index * ITEM_WORDS + 2]! | 0) + HEADER_BYTES;
+      writer.add(
+        pairs,
+        keyStart,
+        keyStart + view.getInt32(keyStart - HEADER_BYTES, true),
+        gatheredEnds[index]!,
+      );
+    }
   }
 }
 

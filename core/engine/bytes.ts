@@ -3,7 +3,7 @@
 
 /** Every buffer here ends in this many spare bytes, so that the words at a key's end can be read whole. */
 const SLACK_BYTES = 16;
-const NATIVE_COPY_BYTES_MIN = 64;
+const NATIVE_COPY_BYTES_MIN = 192;
 const NATIVE_TEXT_LENGTH_MIN = 20;
 
 /** A buffer that grows. `length` bytes of it are in use, and reading goes on from `at`. */
@@ -92,8 +92,7 @@ export class Bytes {
     const from = source.view;
     const to = this.view;
     for (let done = 0; done < count; done += 8) {
-      to.setInt32(at + done, from.getInt32(start + done, true), true);
-      to.setInt32(at + done + 4, from.getInt32(start + done + 4, true), true);
+      to.setBigInt64(at + done, from.getBigInt64(start + done, true), true);
     }
   }
 
@@ -116,10 +115,20 @@ export class Bytes {
     this.length = length + count;
   }
 
+  /** The same as `writeText(String(value))`, without the string for a common integer. */
+  writeNumberText(value: number): void {
+    if (!(value > 0 && (value | 0) === value)) return this.writeText(String(value));
+    this.reserve(10);
+    for (let rest = value | 0; rest > 0; rest = (rest / 10) | 0) this.length++;
+    let at = this.length;
+    for (let rest = value | 0; rest > 0; rest = (rest / 10) | 0) this.buffer[--at] = 48 + (rest % 10);
+  }
+
   #writeAnyText(text: string): void {
     this.reserve(text.length < 2 ** 16 ? text.length * 3 : Buffer.byteLength(text));
-    if (text.isWellFormed()) {
-      this.length = (this.length + this.buffer.write(text, this.length)) | 0;
+    const written = this.buffer.write(text, this.length) | 0;
+    if (written === text.length || text.isWellFormed()) {
+      this.length += written;
       return;
     }
     for (const character of text) {

@@ -1,7 +1,7 @@
-import { UserError } from '../errors.ts';
 import { sum } from '../job/index.ts';
 import { Bytes } from './bytes.ts';
 import { blameJob } from './errors.ts';
+import { checkFold, type Folding } from './folding.ts';
 import { BATCH_KEYS_MAX } from './key-table.ts';
 import { nameKey, writeKey } from './keys.ts';
 import { Captor } from './values.ts';
@@ -12,14 +12,12 @@ import type { Watch } from './watch.ts';
 const ENTRY_BYTES = 112;
 const BATCH_BYTES_MAX = 2 ** 20;
 
-export type Combine = (a: unknown, b: unknown) => unknown;
-
 /** Takes one key's fold of `count` values. */
 export type TakeFold = (keys: Bytes, start: number, end: number, value: unknown, count: number) => void;
 
 /** Folds each key's values inside a map task. When it is full, it hands its folds on and starts again. */
 export class CombineTable implements Combiner {
-  readonly #combine: Combine;
+  readonly #folding: Folding;
   readonly #bytesMax: number;
   readonly #take: TakeFold;
   readonly #vocabulary: Vocabulary;
@@ -33,8 +31,8 @@ export class CombineTable implements Combiner {
   readonly #numbers = new Int32Array(BATCH_KEYS_MAX);
   #waiting = 0;
 
-  constructor(combine: Combine, bytesMax: number, take: TakeFold, vocabulary: Vocabulary, watch: Watch) {
-    this.#combine = combine;
+  constructor(folding: Folding, bytesMax: number, take: TakeFold, vocabulary: Vocabulary, watch: Watch) {
+    this.#folding = folding;
     this.#bytesMax = bytesMax;
     this.#take = take;
     this.#vocabulary = vocabulary;
@@ -74,7 +72,7 @@ export class CombineTable implements Combiner {
 
   #capture(value: unknown): unknown {
     // sum would refuse it later, when the record can no longer be named.
-    if (this.#combine === sum && typeof value === 'string') sum(0, value as never);
+    if (this.#folding.add === sum && typeof value === 'string') sum(0, value as never);
     if (this.#captor.bytes > this.#bytesMax) this.flush();
     return value === undefined ? value : this.#captor.capture(value);
   }
@@ -91,11 +89,14 @@ export class CombineTable implements Combiner {
   }
 
   #fold(entries: unknown[], at: number, value: unknown): void {
-    const combine = this.#combine;
+    const folding = this.#folding;
     const count = entries[at + COUNT] as number;
     entries[at + COUNT] = count + 1;
     try {
-      entries[at + FOLD] = count === 0 ? value : checkFold(combine(entries[at + FOLD], value), value);
+      entries[at + FOLD] = checkFold(
+        count === 0 ? folding.start(value) : folding.add(entries[at + FOLD], value),
+        value,
+      );
     } catch (thrown) {
       const { keys, starts } = this.#vocabulary.table;
       const number = at / ENTRY_FIELDS;
@@ -113,9 +114,4 @@ export class CombineTable implements Combiner {
     }
     this.#captor.bytes = 0;
   }
-}
-
-export function checkFold(folded: unknown, value: unknown): unknown {
-  if (folded !== undefined || value === undefined) return folded;
-  throw new UserError('unsupported-value', 'combine returned nothing. It must return the folded value.');
 }

@@ -10,7 +10,7 @@ export type MapFunction = (record: unknown, emit: Emit, task: Task) => unknown;
 /** A job with its parameters applied, checked, and with one way of saying each thing. */
 export interface CheckedJob {
   /** The job as it was written, which is `this` to its functions. */
-  steps: Omit<Job<Input, Key, unknown>, 'input' | 'map' | 'sides'>;
+  steps: Omit<Job<Input, Key, unknown, unknown>, 'input' | 'map' | 'sides'>;
   /** The key '' stands for every name that is not listed, in these three. */
   inputs: Record<string, InputOptions>;
   sides: Record<string, InputOptions>;
@@ -57,7 +57,10 @@ const STEP: Rule = [
 const JOB_RULES: Record<string, Rule> = {
   inputs: [isFields, 'an object that says how to read each named input'],
   sides: [isFields, 'an object that says how to read each side file'],
-  combine: STEP,
+  combine: [
+    (value) => (isFields(value) ? [value.start, value.add, value.merge] : [value]).every(STEP[0]),
+    'a plain function, or an object with the functions start, add and merge',
+  ],
   reduce: STEP,
   sortValuesBy: STEP,
   setup: STEP,

@@ -1,8 +1,8 @@
 import { UserError } from '../errors.ts';
-import type { Key, Shuffle } from '../job/index.ts';
+import type { Key } from '../job/index.ts';
 import type { Tally } from '../job/types.ts';
 import { Bytes, compareBytes } from './bytes.ts';
-import { checkFold, type Combine } from './combine-table.ts';
+import { checkFold, foldingOf, type Folding, type Rules } from './folding.ts';
 import type { RecordName } from './errors.ts';
 import { elementEnd, nameKey, readElement, readKey, writeKey } from './keys.ts';
 import { Merge, type MergeRoom } from './merge.ts';
@@ -26,7 +26,7 @@ export class Groups implements Disposable {
   readonly #merge: Merge;
   readonly #pace: Pace;
   #stepsLeft = 1;
-  readonly #combine: Combine | undefined;
+  readonly #folding: Folding | undefined;
   readonly #sortsValues: boolean;
   /** What each of the group's pairs starts with. */
   readonly #shared: Bytes;
@@ -34,14 +34,14 @@ export class Groups implements Disposable {
   #heavyValuesMin = 2;
   #recordsBefore = 0;
 
-  constructor({ combine, sortValuesBy }: Shuffle<Key, unknown>, runs: Run[], room: MergeRoom) {
+  constructor(rules: Rules, runs: Run[], room: MergeRoom) {
     const numbered = runs.map((run, number) => ({ ...run, number }));
     this.#merge = new Merge(numbered, room);
     this.bytes = runs.reduce((total, run) => total + run.bytes, 0);
     this.#pace = new Pace(room.watch);
     room.watch.measure = () => this.fraction;
-    this.#combine = combine;
-    this.#sortsValues = sortValuesBy !== undefined;
+    this.#folding = foldingOf(rules);
+    this.#sortsValues = rules.sortValuesBy !== undefined;
     this.#shared = this.#sortsValues ? new Bytes() : this.encodedKey;
   }
 
@@ -79,11 +79,11 @@ export class Groups implements Disposable {
   /** Call it only while `hasValue`. With a combiner, the one value is the fold of them all. */
   value(): unknown {
     let folded = this.#take();
-    const combine = this.#combine;
-    if (combine === undefined) return folded;
+    const folding = this.#folding;
+    if (folding === undefined) return folded;
     while (this.hasValue) {
       const value = this.#take();
-      folded = checkFold(combine(folded, value), value);
+      folded = checkFold(folding.merge(folded, value), value);
     }
     return folded;
   }
@@ -108,7 +108,7 @@ export class Groups implements Disposable {
     const merge = this.#merge;
     const { bytes, keyStart, keyLength, valueEnd } = merge.current;
     bytes.at = keyStart + keyLength;
-    this.records += this.#combine === undefined ? 1 : (readValue(bytes) as number);
+    this.records += this.#folding === undefined ? 1 : (readValue(bytes) as number);
     const value = bytes.at < valueEnd ? readValue(bytes) : undefined;
     merge.next();
     const next = merge.current;

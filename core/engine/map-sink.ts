@@ -1,12 +1,13 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../errors.ts';
-import type { Key, Shuffle } from '../job/index.ts';
+import type { Key } from '../job/index.ts';
 import type { Tally } from '../job/types.ts';
 import { Arena } from './arena.ts';
-import { Bytes, compareBytes, hashBytes } from './bytes.ts';
-import { CombineTable, type Combine } from './combine-table.ts';
+import { Bytes, hashBytes } from './bytes.ts';
+import { CombineTable } from './combine-table.ts';
 import { blameJob, checkOutputBytes, shorten } from './errors.ts';
+import { foldingOf, type Rules } from './folding.ts';
 import { nameKey, readKey, writeElement, writeKey } from './keys.ts';
 import { mergeInto } from './merge.ts';
 import { RunWriter } from './runs.ts';
@@ -21,8 +22,6 @@ const BUFFER_BYTES_MAX = 2 ** 28;
 const SAMPLE_KEYS_MAX = 256;
 const SAMPLE_KEY_BYTES_MAX = 256;
 
-type Rules = Shuffle<Key, unknown>;
-
 /** With a secondary sort, more bytes follow those of the key, so these must show where they end. */
 function writeGroupKey(out: Bytes, key: unknown, { sortValuesBy }: Rules): void {
   if (sortValuesBy) writeElement(out, key, 0);
@@ -36,7 +35,6 @@ export class MapSink implements Sink {
   readonly #setup: JobSetup;
   readonly #folder: string;
   readonly #watch: Watch;
-  readonly #boundaries: Bytes[];
   readonly #arena: Arena;
   readonly #table: CombineTable | undefined;
   readonly #spills: RunWriter[] = [];
@@ -55,11 +53,10 @@ export class MapSink implements Sink {
     this.#setup = setup;
     this.#folder = order.folder;
     this.#watch = watch;
-    this.#boundaries = order.boundaries.map((boundary) => Bytes.from(boundary));
     const bytesMax = Math.min(BUFFER_BYTES_MAX, Math.ceil(setup.options.memoryBytes * MEMORY_SHARE));
-    this.#arena = new Arena(bytesMax, setup.reducers);
-    const combine: Combine | undefined = rules.combine;
-    this.#table = combine && new CombineTable(combine, bytesMax, this.#addFold.bind(this), vocabulary, watch);
+    this.#arena = new Arena(bytesMax, setup.reducers, rules.partition === 'range' ? order.boundaries : []);
+    const folding = foldingOf(rules);
+    this.#table = folding && new CombineTable(folding, bytesMax, this.#addFold.bind(this), vocabulary, watch);
     this.emit = this.#table?.emit ?? ((key, value) => this.#addPair(key, value));
   }
 
@@ -112,16 +109,8 @@ export class MapSink implements Sink {
     const { reducers } = this.#setup;
     const { view } = this.#arena.pairs;
     if (typeof partition === 'function') return checkPartition(partition(key as Key, reducers), reducers);
-    if (partition !== 'range') return hashBytes(view, start, end - start) % reducers;
-    const boundaries = this.#boundaries;
-    let low = 0;
-    for (let high = boundaries.length; low < high;) {
-      const middle = (low + high) >> 1;
-      const boundary = boundaries[middle]!;
-      if (compareBytes(view, start, end - start, boundary.view, 0, boundary.length) < 0) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    // The arena cuts the ranges once its keys are sorted.
+    return partition === 'range' ? 0 : hashBytes(view, start, end - start) % reducers;
   }
 
   #spillGuarded(): void {

@@ -1,5 +1,6 @@
 // The two ends of a task and the sorted groups between them. Python and Streaming jobs drive these themselves.
-import type { InputOptions, Key, Shuffle } from '../job/index.ts';
+import type { InputOptions } from '../job/index.ts';
+import type { Rules } from './folding.ts';
 import { Groups } from './groups.ts';
 import { InputReader } from './input.ts';
 import { MapSink, SampleSink } from './map-sink.ts';
@@ -9,7 +10,6 @@ import type { JobSetup, Sink, TaskHost, TaskOrder } from './types.ts';
 import { Watch } from './watch.ts';
 import { Vocabulary } from './vocabulary.ts';
 
-type Rules = Shuffle<Key, unknown>;
 export type MapOrder = Exclude<TaskOrder, { kind: 'reduce' }>;
 export type ReduceOrder = Extract<TaskOrder, { kind: 'reduce' }>;
 

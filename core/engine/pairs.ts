@@ -109,7 +109,7 @@ export class UnitWriter {
     const text = this.#text;
     const start = text.length;
     if (typeof value === 'number' && !Object.is(value, -0)) {
-      text.writeText(String(value));
+      text.writeNumberText(value);
       this.#notes.writeVarint(text.length - start);
       return NUMBER;
     }

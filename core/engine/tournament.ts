@@ -38,49 +38,69 @@ export class Tournament<Source extends Contender> {
   /** `done` once every source is. */
   winner: Source;
   readonly #sources: Source[];
-  /** By node, with the root at 1. Source n is the leaf after the last node. */
-  readonly #losers: Int32Array;
+  /**
+   * For each node, with the root at 1: its loser's two words and index, and a word that is not used.
+   * Source n is the leaf after the last node.
+   */
+  readonly #nodes: Int32Array;
   #winnerIndex: number;
 
   /** There must be a source, and each must stand at its first key. */
   constructor(sources: Source[]) {
     this.#sources = sources;
-    this.#losers = new Int32Array(sources.length);
+    this.#nodes = new Int32Array(4 * sources.length);
     this.#winnerIndex = this.#play(1);
     this.winner = sources[this.#winnerIndex]!;
   }
 
   /** Call it after moving the winner on. */
   replay(): void {
-    const sources = this.#sources;
-    const losers = this.#losers;
-    let index = this.#winnerIndex;
-    for (let node = (index + sources.length) >> 1; node > 0; node >>= 1) {
-      const other = losers[node]!;
-      // Arithmetic in place of a branch, which the processor would guess wrong half of the time.
-      const swap = (index ^ other) & -this.#beats(other, index);
-      losers[node] = other ^ swap;
-      index ^= swap;
+    const nodes = this.#nodes;
+    let index = this.#winnerIndex | 0;
+    let first = this.winner.first | 0;
+    let second = this.winner.second | 0;
+    for (let node = (index + this.#sources.length) >> 1; node > 0; node >>= 1) {
+      const at = node << 2;
+      const otherFirst = nodes[at]!;
+      const otherSecond = nodes[at | 1]!;
+      const other = nodes[at | 2]!;
+      // Arithmetic in place of branches, which the processor would guess wrong half of the time.
+      const loses =
+        ((first ^ otherFirst) | (second ^ otherSecond)) === 0
+          ? +this.#winsTie(other, index)
+          : +(otherFirst < first) | (+(otherFirst === first) & +(otherSecond < second));
+      const mask = (0 - loses) | 0;
+      const firstSwap = (first ^ otherFirst) & mask;
+      const secondSwap = (second ^ otherSecond) & mask;
+      const indexSwap = (index ^ other) & mask;
+      nodes[at] = otherFirst ^ firstSwap;
+      nodes[at | 1] = otherSecond ^ secondSwap;
+      nodes[at | 2] = other ^ indexSwap;
+      first ^= firstSwap;
+      second ^= secondSwap;
+      index ^= indexSwap;
     }
     this.#winnerIndex = index;
-    this.winner = sources[index]!;
+    this.winner = this.#sources[index]!;
   }
 
   #play(node: number): number {
-    if (node >= this.#sources.length) return node - this.#sources.length;
+    const sources = this.#sources;
+    if (node >= sources.length) return node - sources.length;
     const left = this.#play(2 * node);
     const right = this.#play(2 * node + 1);
-    const leftWins = this.#beats(left, right);
-    this.#losers[node] = leftWins ? right : left;
+    const order =
+      sources[left]!.first - sources[right]!.first || sources[left]!.second - sources[right]!.second;
+    const leftWins = order === 0 ? this.#winsTie(left, right) : order < 0;
+    const loser = leftWins ? right : left;
+    this.#nodes.set([sources[loser]!.first, sources[loser]!.second, loser], 4 * node);
     return leftWins ? left : right;
   }
 
-  /** 1 or 0. */
-  #beats(index: number, otherIndex: number): number {
+  /** Between two sources with the same two words. */
+  #winsTie(index: number, otherIndex: number): boolean {
     const a = this.#sources[index]!;
     const b = this.#sources[otherIndex]!;
-    if (a.first !== b.first) return +(a.first < b.first);
-    if (a.second !== b.second) return +(a.second < b.second);
     const order = compareBytes(
       a.bytes.view,
       a.keyStart + 8,
@@ -89,6 +109,6 @@ export class Tournament<Source extends Contender> {
       b.keyStart + 8,
       b.keyLength - 8,
     );
-    return +(order === 0 ? index < otherIndex : order < 0);
+    return order === 0 ? index < otherIndex : order < 0;
   }
 }

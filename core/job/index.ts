@@ -110,16 +110,23 @@ export type Params = Readonly<Record<string, string>>;
 
 type MapFunction<Row, K, V> = (record: Row, emit: Emit<K, V>, task: Task) => void;
 
+/** A combiner whose state is not itself a value, as for a mean. `add` and `merge` may change and return `state`. */
+export interface Accumulator<V, State> {
+  start: (value: V) => State;
+  add: (state: State, value: V) => State;
+  merge: (state: State, later: State) => State;
+}
+
 /** What decides how pairs travel from the maps to the reducers. */
-export interface Shuffle<K = Key, V = Value> {
+export interface Shuffle<K = Key, V = Value, State = V> {
   /** Folds two values of one key, the earlier first. It may change and return `a`. */
-  combine?: (a: V, b: V) => V;
+  combine?: ((a: V, b: V) => V) | Accumulator<V, State>;
   /** Secondary sort: each key's values reach `reduce` in the order of what this returns. */
   sortValuesBy?: (value: V) => Key;
   partition?: 'hash' | 'range' | ((key: K, reducers: number) => number);
 }
 
-interface Steps<K, V> extends Shuffle<K, V> {
+interface Steps<K, V, State> extends Shuffle<K, V, State> {
   /** How to read each side file that is not `lines`. */
   sides?: Record<string, Input>;
   /** Runs at the start of every task. */
@@ -127,20 +134,24 @@ interface Steps<K, V> extends Shuffle<K, V> {
   /** Runs after a task's last call of `map` or of `reduce`. */
   teardown?: (emit: Emit<K, V>, task: Task) => void;
   /** `values` streams, and can be read once. */
-  reduce?: (key: K, values: Iterable<V>, emit: Emit, task: Task) => void;
+  reduce?: (key: K, values: Iterable<State>, emit: Emit, task: Task) => void;
   /** 0 means map only, in input order. */
   reducers?: number;
   /** The least number of map tasks to aim for. */
   splits?: number;
 }
 
-export interface Job<I = Input, K = Key, V = Value> extends Steps<K, V> {
+export interface Job<I = Input, K = Key, V = Value, State = V> extends Steps<K, V, State> {
   input?: I;
   map: MapFunction<RecordOf<I>, K, V>;
 }
 
 /** Values reach `reduce` in the order in which `inputs` lists their inputs. */
-export interface JobWithInputs<Inputs = Record<string, Input>, K = Key, V = Value> extends Steps<K, V> {
+export interface JobWithInputs<Inputs = Record<string, Input>, K = Key, V = Value, State = V> extends Steps<
+  K,
+  V,
+  State
+> {
   inputs: Inputs;
   /** One function for each input, or one for all, which tells them apart by `task.input`. */
   map:
@@ -152,12 +163,12 @@ export interface JobWithInputs<Inputs = Record<string, Input>, K = Key, V = Valu
 export type Definition<J> = J | ((params: Params) => J);
 
 /** Only adds types. To type the pairs, annotate `emit` in `map`: `emit: Emit<string, number>`. */
-export function defineJob<const I extends Input = 'lines', K = Key, V = Value>(
-  job: Definition<Job<I, K, V> & { inputs?: never }>,
-): Definition<Job<I, K, V>>;
-export function defineJob<const Inputs extends Record<string, Input>, K = Key, V = Value>(
-  job: Definition<JobWithInputs<Inputs, K, V>>,
-): Definition<JobWithInputs<Inputs, K, V>>;
+export function defineJob<const I extends Input = 'lines', K = Key, V = Value, State = V>(
+  job: Definition<Job<I, K, V, State> & { inputs?: never }>,
+): Definition<Job<I, K, V, State>>;
+export function defineJob<const Inputs extends Record<string, Input>, K = Key, V = Value, State = V>(
+  job: Definition<JobWithInputs<Inputs, K, V, State>>,
+): Definition<JobWithInputs<Inputs, K, V, State>>;
 export function defineJob(job: unknown): unknown {
   return job;
 }
@@ -177,3 +188,32 @@ export function min(a: number, b: number): number {
 export function max(a: number, b: number): number {
   return Math.max(a, b);
 }
+
+export interface Stats {
+  count: number;
+  sum: number;
+  min: number;
+  max: number;
+}
+
+function addToStats(state: Stats, value: number): Stats {
+  if (typeof value !== 'number')
+    throw new TypeError('stats takes numbers. Emit Number(text), and no empty cell.');
+  state.count++;
+  state.sum += value;
+  state.min = Math.min(state.min, value);
+  state.max = Math.max(state.max, value);
+  return state;
+}
+
+/** Frozen, since every task of a runner shares it. */
+export const stats: Accumulator<number, Stats> = Object.freeze<Accumulator<number, Stats>>({
+  start: (value) => addToStats({ count: 0, sum: 0, min: Infinity, max: -Infinity }, value),
+  add: addToStats,
+  merge: (a, b) => ({
+    count: a.count + b.count,
+    sum: a.sum + b.sum,
+    min: min(a.min, b.min),
+    max: max(a.max, b.max),
+  }),
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeJob } from '../../../core/engine/index.ts';
-import { sum } from '../../../core/job/index.ts';
+import { stats, sum } from '../../../core/job/index.ts';
 import { Engine, type Data, type RunOptions } from '../../support/engine.ts';
 
 async function textOf(job, data: Data | null, options?: RunOptions) {
@@ -187,4 +187,15 @@ test('progress flows while records are slow', async () => {
     host: { progress: (n) => fractions.push(n) },
   });
   expect(fractions.filter(Boolean)).toEqual([0.25, 0.5, 0.75]);
+});
+
+test.each([1, 3, 7])('an accumulator gives the same from %i tasks', async (splits) => {
+  const job = {
+    map: (line, emit) => emit(line === '9' ? 'lone' : 'k', Number(line)),
+    combine: stats,
+    splits,
+  };
+  expect(await textOf(job, '4\n-1\n9\n0.5\n2\n2\n7\n')).toBe(
+    'k\t{"count":6,"sum":14.5,"min":-1,"max":7}\nlone\t{"count":1,"sum":9,"min":9,"max":9}\n',
+  );
 });

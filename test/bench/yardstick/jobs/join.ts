@@ -17,4 +17,5 @@ export default defineJob({
       else if (country !== undefined) emit(value, country);
     }
   },
+  splits: 8,
 });
