@@ -1,6 +1,7 @@
 import { noise, pureJsCrypto } from '@chainsafe/libp2p-noise';
+import { defaultCrypto } from '@chainsafe/libp2p-noise/crypto';
 import { yamux } from '@chainsafe/libp2p-yamux';
-import type { Connection, Libp2p, Stream } from '@libp2p/interface';
+import type { Connection, Libp2p, MessageStream, Stream } from '@libp2p/interface';
 import { tcp } from '@libp2p/tcp';
 import { multiaddr, type Multiaddr } from '@multiformats/multiaddr';
 import { createLibp2p } from 'libp2p';
@@ -36,6 +37,32 @@ function listening(components: { transportManager: { getAddrs(): Multiaddr[] } }
   return { port: () => Number(components.transportManager.getAddrs()[0]?.getComponents()[1]?.value) };
 }
 
+/** Electron has no native ChaCha20, so the cipher is the JavaScript one everywhere. It does have X25519. */
+const noiseCrypto = {
+  ...defaultCrypto,
+  chaCha20Poly1305Encrypt: pureJsCrypto.chaCha20Poly1305Encrypt.bind(pureJsCrypto),
+  chaCha20Poly1305Decrypt: pureJsCrypto.chaCha20Poly1305Decrypt.bind(pureJsCrypto),
+};
+
+/** Noise writes each length apart from its frame, and yamux answers every frame: eight packets a heartbeat. */
+function batchWrites(socket: MessageStream): MessageStream {
+  const send = socket.send.bind(socket);
+  const pending: Uint8Array[] = [];
+  function flush(): void {
+    try {
+      send(Buffer.concat(pending.splice(0)));
+    } catch (error) {
+      socket.abort(error as Error);
+    }
+  }
+  socket.send = (data) => {
+    if (pending.length === 0) queueMicrotask(flush);
+    pending.push(...(data instanceof Uint8Array ? [data] : data));
+    return !socket.writableNeedsDrain;
+  };
+  return socket;
+}
+
 function createNode(key: Uint8Array, address: Address): Promise<Node> {
   const streamOptions = { initialStreamWindowSize: WINDOW_BYTES, maxStreamWindowSize: WINDOW_BYTES };
   return createLibp2p({
@@ -43,8 +70,9 @@ function createNode(key: Uint8Array, address: Address): Promise<Node> {
     services: { listening },
     addresses: { listen: [multiaddrText(address)] },
     transports: [tcp({ inboundSocketInactivityTimeout: 0, outboundSocketInactivityTimeout: 0 })],
-    // Electron has no native ChaCha20, so this is what users run. The key as prologue keeps strangers out.
-    connectionEncrypters: [noise({ crypto: pureJsCrypto, prologueBytes: key })],
+    connectionProtector: () => ({ protect: async (socket) => batchWrites(socket) }),
+    // The key as prologue keeps strangers out.
+    connectionEncrypters: [noise({ crypto: noiseCrypto, prologueBytes: key })],
     streamMuxers: [yamux({ enableKeepAlive: false, streamOptions })],
     // It kills busy connections. The election's heartbeats do its job.
     connectionMonitor: { enabled: false },

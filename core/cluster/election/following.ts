@@ -10,7 +10,8 @@ const BACKUP_SILENCE_MS = 2500;
 const SILENCE_MS = 3200;
 /** Longer than any gap between a healthy master's beats. */
 export const OVERDUE_MS = 1500;
-const CONNECT_TO_BACKUP_MS = 5000;
+const CONNECT_TO_BACKUP_MS = 4000;
+const FEW_PCS = 5;
 
 export function refer(state: State, role: Following, to: NodeId): void {
   const master = state.roster.get(role.master);
@@ -30,13 +31,14 @@ export function follow(state: State, master: NodeId, beat: MessageOf<'beat'>): v
     kind: 'following',
     master,
     heardAt: state.now,
-    connectedToBackupAt: -Infinity,
+    connectToBackupAt: state.now,
     doubters: new Set(),
     doubt: null,
   };
   state.role = role;
   state.joining = null;
   state.roster = new Map();
+  state.backup = null;
   state.viewChanged = true;
   applyBeat(state, role, beat);
   state.sightings.clear();
@@ -60,7 +62,9 @@ function applyBeat(
     if (!pc.online && state.roster.get(pc.id)?.online) disconnect(state, pc.id);
     state.roster.set(pc.id, pc);
   }
-  if (backup !== state.backup) role.connectedToBackupAt = -Infinity;
+  // While a large room assembles, backups come and go, and each would cost every PC a handshake.
+  if (backup !== state.backup)
+    role.connectToBackupAt = state.now + (state.roster.size > FEW_PCS ? CONNECT_TO_BACKUP_MS : 0);
   if (pcs.length > 0 || backup !== state.backup || epoch !== state.epoch) state.viewChanged = true;
   Object.assign(state, { epoch, backup, version });
   pulse(state, role, at);
@@ -70,8 +74,8 @@ function applyBeat(
 /** The backup must reach everyone within moments of taking over, and a handshake each would take seconds. */
 function connectToBackup(state: State, role: Following): void {
   if (state.backup === null || state.backup === state.self.id) return;
-  if (state.now - role.connectedToBackupAt < CONNECT_TO_BACKUP_MS) return;
-  role.connectedToBackupAt = state.now;
+  if (state.now < role.connectToBackupAt) return;
+  role.connectToBackupAt = state.now + CONNECT_TO_BACKUP_MS;
   state.effects.push({ type: 'connect', to: state.backup });
 }
 

@@ -65,6 +65,8 @@ export function claim(state: State, role: Leading, to: NodeId, wins = false): vo
 export function record(state: State, role: Leading, pc: Pc): void {
   if (isDeepStrictEqual(state.roster.get(pc.id), pc)) return;
   state.roster.set(pc.id, pc);
+  // After a merge, most absent PCs are already on their way here.
+  if (!pc.online) state.greetings.set(pc.id, { at: state.now, unansweredSince: null });
   role.unsent.add(pc.id);
   role.news = state.viewChanged = true;
 }

@@ -14,7 +14,7 @@ import {
   tickAsMaster,
 } from './leading.ts';
 import type { Memory, Message, MessageOf, Pc } from './messages.ts';
-import { greet, search, sight } from './searching.ts';
+import { endApproach, greet, search, sight } from './searching.ts';
 import { send, TICK_MS, type Effect, type RosterView, type State } from './state.ts';
 
 export type Event =
@@ -67,7 +67,8 @@ export class Election {
       joining: null,
       referred: new Map(),
       sightings: new Map(),
-      bestSighted: null,
+      approach: null,
+      owesApproach: false,
       greetings: new Map(),
       searchedAt: 0,
       announcedAt: -Infinity,
@@ -100,8 +101,8 @@ export class Election {
 
   /** How soon the next tick is needed. */
   tickMs(): number {
-    const { role, now, owesAnnouncement } = this.#state;
-    if (role.kind === 'leading') return role.news || owesAnnouncement ? NEWS_GAP_MS : TICK_MS;
+    const { role, now, owesAnnouncement, owesApproach } = this.#state;
+    if (role.kind === 'leading') return role.news || owesAnnouncement || owesApproach ? NEWS_GAP_MS : TICK_MS;
     return role.doubt || now - role.heardAt >= OVERDUE_MS ? HURRIED_TICK_MS : TICK_MS;
   }
 
@@ -140,6 +141,7 @@ export class Election {
       case 'message':
         return this.#hear(event.from, event.message);
       case 'lost':
+        endApproach(state, event.peer, true);
         if (state.joining?.id === event.peer) state.joining = null;
         if (role.kind === 'leading') return dropFollower(state, role, event.peer);
         return loseLinkAsFollower(state, role, event.peer);
@@ -162,6 +164,7 @@ export class Election {
   #hear(from: NodeId, message: Message): void {
     const state = this.#state;
     if (from === state.self.id || (message.type === 'beat' && !listsItsMaster(message, from))) return;
+    endApproach(state, from, false);
     const greeting = state.greetings.get(from);
     if (greeting) greeting.unansweredSince = null;
     if (message.type === 'referral') state.referred.set(message.master.id, message.master.contact);

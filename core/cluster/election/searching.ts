@@ -3,12 +3,23 @@ import type { NodeId } from '../types.ts';
 import { refer } from './following.ts';
 import { claim, standingOf } from './leading.ts';
 import { PCS_MAX } from './messages.ts';
-import { byRank, compareStandings, disconnect, isOnline, TICK_MS, type State } from './state.ts';
+import {
+  byRank,
+  compareStandings,
+  disconnect,
+  isOnline,
+  TICK_MS,
+  type Leading,
+  type Sighting,
+  type State,
+} from './state.ts';
 
 const ANNOUNCE_GAP_MS = 4 * TICK_MS - 50;
 const ANSWER_GAP_MS = 100;
 /** A master announces itself at every tick for this long after a start or a loss. */
 const LOUD_MS = 5000;
+const AGE_LEEWAY_MS = 100;
+const APPROACH_MS = 3000;
 const GREET_GAP_MS = 2000;
 const QUIET_GREET_GAP_MS = 10_000;
 const FOLLOWER_GREET_GAP_MS = 30_000;
@@ -45,22 +56,49 @@ function announce(state: State): void {
   state.effects.push({ type: 'announce', standing: standingOf(state, state.role) });
 }
 
-const outranks = (a: Standing, b: Standing, leewayMs: number): boolean =>
-  (compareStandings(a, b) || a.ageMs + leewayMs - b.ageMs) > 0;
+/** As it would be now. An age that has crossed the network errs on the young side, hence the leeway. */
+function standingNow(state: State, { standing, lastAt }: Sighting): Standing {
+  return { ...standing, ageMs: standing.ageMs + state.now - lastAt + AGE_LEEWAY_MS };
+}
 
-/** Only the best master in sight is dialled at once: a handshake per pair would swamp a room as it starts. */
+const byStanding = (a: Standing, b: Standing): number => compareStandings(b, a) || b.ageMs - a.ageMs;
+
 export function sight(state: State, id: NodeId, standing: Standing): void {
   if (isOnline(state, id) || (state.sightings.size >= PCS_MAX && !state.sightings.has(id))) return;
-  state.sightings.set(id, { firstAt: state.sightings.get(id)?.firstAt ?? state.now, lastAt: state.now });
+  const first = { firstAt: state.now, failedAt: -Infinity };
+  const sighting = { ...first, ...state.sightings.get(id), standing, lastAt: state.now };
+  state.sightings.set(id, sighting);
   if (state.role.kind !== 'leading') return;
-  if (!outranks(standing, standingOf(state, state.role), 100)) {
-    state.owesAnnouncement = true;
-    return announce(state);
+  if (byStanding(standingNow(state, sighting), standingOf(state, state.role)) < 0) state.owesApproach = true;
+  else state.owesAnnouncement = true;
+}
+
+export function endApproach(state: State, id: NodeId, failed: boolean): void {
+  if (state.approach?.id !== id) return;
+  state.approach = null;
+  const sighting = state.sightings.get(id);
+  if (failed && sighting) sighting.failedAt = state.now;
+  else state.sightings.delete(id);
+}
+
+/**
+ * Calls the best master in sight, if that is not us, and says whether we are busy with that. One call at a time,
+ * as a handshake for each pair of PCs would swamp a room that starts at once.
+ */
+function approachBest(state: State, role: Leading): boolean {
+  state.owesApproach = false;
+  if (state.approach && state.now >= state.approach.until) endApproach(state, state.approach.id, true);
+  if (state.approach) return true;
+  let best = { id: state.self.id, standing: standingOf(state, role) };
+  for (const [id, sighting] of state.sightings) {
+    const isCandidate =
+      state.now - sighting.lastAt < ANNOUNCE_GAP_MS && state.now - sighting.failedAt >= QUIET_GREET_GAP_MS;
+    const standing = standingNow(state, sighting);
+    if (isCandidate && byStanding(standing, best.standing) < 0) best = { id, standing };
   }
-  const best = state.bestSighted;
-  if (best && state.now - best.at < TICK_MS && !outranks(standing, best.standing, best.at - state.now))
-    return;
-  if (greet(state, id, TICK_MS - 50)) state.bestSighted = { standing, at: state.now };
+  if (best.id === state.self.id || !greet(state, best.id, TICK_MS - 50)) return false;
+  state.approach = { id: best.id, until: state.now + APPROACH_MS };
+  return true;
 }
 
 function lingering(state: State, forMs: number): NodeId[] {
@@ -85,6 +123,7 @@ function greetSome(state: State, ids: NodeId[], gapMs: number): void {
 /** Looks for other masters: among those sighted and, for networks without multicast, among absent PCs. */
 export function search(state: State): void {
   announce(state);
+  if (state.role.kind === 'leading' && approachBest(state, state.role)) return;
   if (state.now - state.searchedAt < TICK_MS - 50) return;
   state.searchedAt = state.now;
   if (state.role.kind === 'following') {

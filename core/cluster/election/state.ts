@@ -60,7 +60,7 @@ export interface Following {
   kind: 'following';
   master: NodeId;
   heardAt: number;
-  connectedToBackupAt: number;
+  connectToBackupAt: number;
   /** PCs that await our verdict on the master. */
   doubters: Set<NodeId>;
   doubt: Doubt | null;
@@ -69,6 +69,9 @@ export interface Following {
 export interface Sighting {
   firstAt: number;
   lastAt: number;
+  standing: Standing;
+  /** When calling it last came to nothing. */
+  failedAt: number;
 }
 
 export interface Greeting {
@@ -92,7 +95,10 @@ export interface State {
   referred: Map<NodeId, Contact>;
   /** Masters other than ours that announce themselves. */
   sightings: Map<NodeId, Sighting>;
-  bestSighted: { standing: Standing; at: number } | null;
+  /** The better master whose answer we await. */
+  approach: { id: NodeId; until: number } | null;
+  /** A better master has been sighted. A moment's wait lets the best of several be chosen. */
+  owesApproach: boolean;
   greetings: Map<NodeId, Greeting>;
   searchedAt: number;
   announcedAt: number;
