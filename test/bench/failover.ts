@@ -1,7 +1,10 @@
-// How soon tasks are handed out again when the master is killed, or goes silent as it does when its cable is pulled.
+// How soon tasks are handed out again when the master is killed, is stopped, or has its cable pulled.
+import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { AttemptRecord } from '../../core/scheduler/types.ts';
+import { hasNamespaces, Lan } from '../support/namespaces.ts';
 import { agreement, Room, type Pc } from '../support/nodes.ts';
-import { finished, repeatedMaps, waitingJob } from '../support/waiting-job.ts';
+import { finished, repeatedMaps, sourceOf, waitingJob } from '../support/waiting-job.ts';
 
 async function attemptsAt(pc: Pc, id: string) {
   using node = await pc.connect();
@@ -40,4 +43,29 @@ for (const size of [2, 5]) {
       `${size} PCs, ${signal}: tasks handed out again after ${gapMs} ms; ${repeated.length} maps of other PCs repeated`,
     );
   }
+}
+
+for (const size of hasNamespaces ? [2, 5] : []) {
+  using lan = new Lan(size);
+  await using room = new Room();
+  const pcs = await room.cluster(size, { args: ['--slots', '1'], namespaces: lan.namespaces });
+  const { master, backup } = await agreement(pcs);
+  const source = room.write(
+    'wait.js',
+    sourceOf({ maps: 30 * size, mapMs: 200, reducers: size, reduceMs: 200 }),
+  );
+  const run = backup!.cli('run', source, '--range', `1..${60 * size}`, '--report', 'report.json');
+  await delay(3500);
+  lan.cut([lan.hosts[pcs.indexOf(master)]!]);
+  await run;
+  // The job's timeline runs on across masters, and the cable was pulled after the old master's last order.
+  const attempts: (AttemptRecord & { pc: string })[] = JSON.parse(
+    readFileSync(room.path('report.json'), 'utf8'),
+  ).attempts;
+  const first = attempts.findIndex((attempt) => masterOf(attempt) !== masterOf(attempts[0]!));
+  const gapMs = Math.round(attempts[first]!.startMs - attempts[first - 1]!.startMs);
+  const repeated = repeatedMaps(attempts).filter(({ pc }) => pc !== master.name);
+  console.log(
+    `${size} PCs, cable: tasks handed out again within ${gapMs} ms; ${repeated.length} maps of other PCs repeated`,
+  );
 }

@@ -49,6 +49,8 @@ export class Promises {
   /** The chunks that must have a good copy now. */
   promisedChunks(): string[] {
     const inUse = new Set<string>();
+    const ended = [...this.#jobs.values()].filter(({ id }) => this.#outcomes.has(id));
+    const used = new Set(ended.flatMap(({ inputs }) => inputs.map(({ dataset }) => dataset)));
     const chunks: string[] = [];
     for (const entry of this.acknowledged.values()) {
       if (entry.kind !== 'job' || this.#outcomes.has(entry.id)) continue;
@@ -57,7 +59,7 @@ export class Promises {
     }
     for (const entry of this.acknowledged.values()) {
       if (entry.kind !== 'dataset') continue;
-      const kept = entry.name !== null && !this.deleted.has(entry.id);
+      const kept = entry.name === null ? !used.has(entry.id) : !this.deleted.has(entry.id);
       if (kept || inUse.has(entry.id)) chunks.push(...entry.contents.chunks.map(({ id }) => id));
     }
     for (const outcomes of this.#outcomes.values()) {
@@ -78,6 +80,18 @@ export class Promises {
       chunks.every((id) => hasGoodCopy(others, id)) &&
       entries.every((id) => others.some(({ disk }) => disk.entries.has(id)))
     );
+  }
+
+  /** Jobs whose input was destroyed before anybody had been told that it was safe. They rightly wait for ever. */
+  doomedJobs(pcs: Pc[]): string[] {
+    const isDestroyed = ({ id }: { id: string }) => this.harmed.has(id) && !hasGoodCopy(pcs, id);
+    const isDoomed = ({ id, inputs }: JobEntry) => {
+      const input = this.acknowledged.get(inputs[0].dataset);
+      return (
+        !this.#outcomes.has(id) && (input?.kind !== 'dataset' || input.contents.chunks.some(isDestroyed))
+      );
+    };
+    return [...this.#jobs.values()].filter(isDoomed).map(({ id }) => id);
   }
 
   /** Promise 2. */

@@ -197,8 +197,18 @@ async function recover(world: World, promises: Promises) {
   const deadline = clock.now + RECOVERY_MS_MAX;
   for (;;) {
     await clock.run(CHECK_EVERY_MS);
+    for (const job of promises.doomedJobs(present())) {
+      promises.cancelled.add(job);
+      void world.running.find(({ catalog }) => catalog.job(job))?.jobs.cancel(job);
+    }
     const problem = unsettled(world, promises, present().length);
     if (!problem) return promises.checkNothingLost();
-    assert(clock.now < deadline, `long after the last fault, ${problem}`);
+    if (clock.now < deadline) continue;
+    let waits: unknown[] = [];
+    world.running[0]?.jobs.watch(
+      ({ jobs }) => (waits = jobs.map(({ id, waiting }) => [id, waiting?.message])),
+    );
+    await clock.run(1000);
+    assert.fail(`long after the last fault, ${problem}: ${JSON.stringify(waits)}`);
   }
 }

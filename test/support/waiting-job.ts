@@ -14,7 +14,7 @@ export interface Shape {
   reduceMs: number;
 }
 
-function sourceOf({ maps, reducers, reduceMs }: Shape) {
+export function sourceOf({ maps, reducers, reduceMs }: Shape) {
   return `
     const wait = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
     export default {
@@ -70,7 +70,7 @@ export const slotMs = (attempts: AttemptRecord[]) =>
   attempts.reduce((total, { startMs, endMs }) => total + endMs! - startMs, 0);
 
 /** Of the map tasks that were run more than once, the attempts that came first. */
-export const repeatedMaps = (attempts: AttemptRecord[]) =>
+export const repeatedMaps = <Attempt extends AttemptRecord>(attempts: Attempt[]) =>
   [
     ...Map.groupBy(
       attempts.filter(({ kind }) => kind === 'map'),
