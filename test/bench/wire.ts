@@ -3,8 +3,9 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, statSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { filesIn } from '../chaos/chaos.ts';
 import { hasNamespaces, Lan } from '../support/namespaces.ts';
 import { agreement, Room, until, type Pc } from '../support/nodes.ts';
 import { hashOf, seconds, writeRandomLines } from './big-file.ts';
@@ -102,6 +103,11 @@ async function measure(rate: string, megabytes: number) {
   rmSync(room.path('output.txt'));
 
   show("a sort's shuffle", await shuffleSeconds(room, source, reader, pcs));
+  // Data that is stored already would not be sent again.
+  await source.cli('rm', 'big');
+  await until('the copies to go', () =>
+    pcs.flatMap((pc) => filesIn(pc, 'chunks')).every((path) => statSync(path).size < 1e6),
+  );
   const grepSeconds = await seconds(() => source.cli('run', 'grep', input, '--param', 'pattern=abcd'));
   console.log(`${rate} from a file on disk to grep's answer, import included: ${grepSeconds.toFixed(2)} s`);
   console.log(`${rate} elections meanwhile: ${(await reader.status()).epoch - epoch}`);

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { hasNamespaces, Lan } from '../support/namespaces.ts';
-import { agreement, Room, until, type Pc } from '../support/nodes.ts';
+import { Room, until, type Pc } from '../support/nodes.ts';
 import { CHUNKING, prepareWorkloads, seededRandom, type Workload } from './workloads.ts';
 
 type Random = ReturnType<typeof seededRandom>;
@@ -53,7 +53,7 @@ export class Chaos implements AsyncDisposable {
   /** One job and its faults, all chosen by the seed. Throws unless the result is that of `--local`. */
   async run(seed: number, pauseMs = 350) {
     const random = seededRandom(seed);
-    const roles = await agreement(this.pcs);
+    const roles = await this.#roles(this.pcs[0]!);
     const workload = random.pick(this.workloads);
     const input = random.next() < 0.3 ? [this.input, ...CHUNKING] : ['@input'];
     const submitter = random.pick(this.pcs);
@@ -86,7 +86,7 @@ export class Chaos implements AsyncDisposable {
     await Promise.all(strikes);
     await result;
     // A PC that was cut off may have run the job too, and the outcome that stands must be as good.
-    await agreement(this.pcs);
+    await this.#roles(victims[0]!);
     await this.expectResult(victims[0]!, id, workload);
     const jobs = JSON.parse(await spared[0]!.cli('jobs', '--json'));
     const { at, durationMs } = jobs.find((job: { id: string }) => job.id === id);
@@ -125,7 +125,17 @@ export class Chaos implements AsyncDisposable {
     this.lan?.[Symbol.dispose]();
   }
 
-  #chooseVictims(random: Random, master: Pc, backup = master): Pc[] {
+  /** Waits until this PC sees all the others. Asking just one keeps the commands from crowding out the nodes. */
+  #roles(asked: Pc) {
+    return until('the PCs to meet again', async () => {
+      const { master, backup, nodes } = await asked.status();
+      const named = (name: string | null) => this.pcs.find((pc) => pc.name === name)!;
+      const isWhole = backup !== null && nodes.filter(({ online }) => online).length === this.pcs.length;
+      return isWhole ? { master: named(master), backup: named(backup) } : await delay(300, undefined);
+    });
+  }
+
+  #chooseVictims(random: Random, master: Pc, backup: Pc): Pc[] {
     const count = Math.min(this.pcs.length - 1, random.pick([1, 1, 2, 2, 3]));
     const victims = new Set<Pc>();
     while (victims.size < count)
