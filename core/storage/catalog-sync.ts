@@ -13,7 +13,7 @@ const BATCH_WEIGHT_MAX = 10_000;
 
 const entriesSchema = z.array(entrySchema);
 const compare = question('catalog/compare', z.number(), z.array(z.tuple([z.int(), z.int()])).nullable());
-const list = question('catalog/list', z.array(z.int()), z.array(idSchema));
+const list = question('catalog/list', z.array(z.int()).max(256), z.array(idSchema));
 const get = question('catalog/get', z.array(idSchema), entriesSchema);
 const give = question('catalog/give', entriesSchema, z.boolean());
 /** A new entry, from its author. Answers whether it is synced. One that no disk takes must not linger in memory. */

@@ -51,10 +51,12 @@ export class Deposits {
   open(owner: string, { keepHere, provisional }: DepositOptions = {}): Deposit {
     const { context, provisionals } = this.#parts;
     let placement: Placement | undefined;
-    const begin = (): void => (provisional ? provisionals.begin(owner) : undefined);
+    let begun: Promise<void> | undefined;
+    const begin = (): Promise<void> =>
+      (begun ??= provisional ? provisionals.begin(owner) : Promise.resolve());
     const add = async (chunk: SealedChunk, signal: AbortSignal, isBlob = false): Promise<NodeId[]> => {
       try {
-        begin();
+        await begin();
         await context.searched(signal);
         placement ??= this.#placement(owner, keepHere);
         const parcel = { id: chunk.id, fileBytes: context.disk.sizeOf(chunk.path) ?? 0, owner };
@@ -74,8 +76,8 @@ export class Deposits {
         const { path, ...chunk } = await context.disk.writeBlob(bytes);
         return { chunk, holders: await add({ path, ...chunk }, signal, true) };
       },
-      claim: (homes, signal) => {
-        begin();
+      claim: async (homes, signal) => {
+        await begin();
         return this.#claim(owner, homes, signal);
       },
       [Symbol.dispose]: () => (provisional ? provisionals.end(owner) : undefined),

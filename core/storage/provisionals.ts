@@ -34,12 +34,15 @@ export class Provisionals {
     }
   }
 
-  begin(owner: string): void {
-    if (this.#owners.has(owner)) return;
+  /** Resolves when a crash would no longer strand the owner's copies, or the disk has proved too full to say. */
+  async begin(owner: string): Promise<void> {
+    const { disk, runtime } = this.#context;
     // Those that have been settled leave the note now, which spares them a write of their own.
     for (const other of this.#owners) if (this.#isSettled(other)) this.#owners.delete(other);
     this.#owners.add(owner);
-    this.#context.background('noting an upload', this.#context.disk.setNote(NOTE, [...this.#owners]));
+    await disk
+      .setNote(NOTE, [...this.#owners])
+      .catch((error: unknown) => runtime.log.warn({ error }, 'could not note an upload'));
   }
 
   end(owner: string): void {
