@@ -3,7 +3,7 @@
 // each as two varint lengths, the key and the value.
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
-import { crc32 } from 'node:zlib';
+import { crc32 } from '../formats/checksum.ts';
 import { UserError } from '../errors.ts';
 import { Bytes } from './bytes.ts';
 import { damagedTemporary, RunLostError } from './errors.ts';

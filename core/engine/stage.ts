@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
+import { crc32 } from '../formats/checksum.ts';
 import { Bytes } from './bytes.ts';
 import { checkOutputBytes, damagedTemporary } from './errors.ts';
 import { readElement, writeElement } from './keys.ts';

@@ -1,6 +1,6 @@
 // What a chunk's footer says, and how it is built. No I/O here. docs/formats.md describes the file.
 import { createHash } from 'node:crypto';
-import { crc32 } from 'node:zlib';
+import { crc32 } from './checksum.ts';
 import type { Chunk, Format } from './types.ts';
 
 export const CHUNK_VERSION = 1;
