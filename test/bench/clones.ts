@@ -48,7 +48,7 @@ const cpu = (pid: number) => {
 const megabytes = (field: string) => (pid: number) =>
   Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(read(`${pid}/smaps_rollup`))![1]) / 1024;
 
-await delay(20_000);
+await delay(30_000);
 const before = pcs.map((pc) => total(pc, cpu));
 await delay(REST_SECONDS * 1000);
 const worker = pcs.find((pc) => pc !== master && pc !== backup)!;
@@ -63,3 +63,10 @@ for (const [role, pc] of Object.entries({ master, backup, worker })) {
     `Idle ${role}: ${percent.toFixed(2)}% of a core; resident ${node} MB, ${all} MB with its children (${shared} MB proportional)`,
   );
 }
+
+const killedAt = Date.now();
+await master.stop();
+const after = await oneCluster(pcs.filter((pc) => pc !== master));
+console.log(
+  `Master killed: the other ${count - 1} agree on a master and a backup after ${after.at - killedAt} ms`,
+);

@@ -3,15 +3,26 @@ import type { NodeId } from '../types.ts';
 import { awaitOther, giveVerdict, hearVerdict, startDoubt } from './doubt.ts';
 import { becomeMaster } from './leading.ts';
 import type { Message, MessageOf } from './messages.ts';
-import { askToJoin, disconnect, send, type Following, type State } from './state.ts';
+import {
+  askToJoin,
+  beatGapMs,
+  disconnect,
+  GRACE_MS,
+  send,
+  TICK_MS,
+  type Following,
+  type State,
+} from './state.ts';
 
-/** The backup gets twice the beats, and gives up first. */
 const BACKUP_SILENCE_MS = 2500;
-const SILENCE_MS = 3200;
-/** Longer than any gap between a healthy master's beats. */
-export const OVERDUE_MS = 1500;
 const CONNECT_TO_BACKUP_MS = 4000;
 const FEW_PCS = 5;
+
+const gapMs = (state: State): number => (state.backup === state.self.id ? 2 * TICK_MS : beatGapMs(state));
+
+/** The master has missed a beat. */
+export const isOverdue = (state: State, role: Following): boolean =>
+  state.now - role.heardAt >= gapMs(state) + TICK_MS;
 
 export function refer(state: State, role: Following, to: NodeId): void {
   const master = state.roster.get(role.master);
@@ -49,7 +60,7 @@ export function follow(state: State, master: NodeId, beat: MessageOf<'beat'>): v
   if (missing.length > 0) send(state, master, { type: 'acquaintances', pcs: missing });
   for (const id of joining?.claimants ?? []) if (id !== master) refer(state, role, id);
   if (before.kind === 'leading') for (const id of before.followers.keys()) refer(state, role, id);
-  else if (state.now - before.heardAt >= OVERDUE_MS && before.master !== master)
+  else if ((before.doubters.size > 0 || isOverdue(state, before)) && before.master !== master)
     disconnect(state, before.master);
 }
 
@@ -89,7 +100,7 @@ function hearBeat(state: State, role: Following, from: NodeId, beat: MessageOf<'
 }
 
 const hasLostMaster = (state: State, role: Following): boolean =>
-  role.doubt !== null || state.now - role.heardAt >= OVERDUE_MS;
+  role.doubt !== null || isOverdue(state, role);
 
 function hearReferral(state: State, role: Following, from: NodeId, referral: MessageOf<'referral'>): void {
   const { id } = referral.master;
@@ -114,7 +125,8 @@ export function hearAsFollower(state: State, role: Following, from: NodeId, mess
     case 'beat':
       return hearBeat(state, role, from, message);
     case 'claim': {
-      const tookOver = message.standing.epoch > state.epoch && hasLostMaster(state, role);
+      const tookOver =
+        message.standing.epoch > state.epoch && (hasLostMaster(state, role) || role.doubters.has(from));
       if (from === role.master || (tookOver && !state.joining)) return askToJoin(state, from);
       return refer(state, role, from);
     }
@@ -142,6 +154,6 @@ export function hearAsFollower(state: State, role: Following, from: NodeId, mess
 }
 
 export function tickAsFollower(state: State, role: Following): void {
-  const limit = state.backup === state.self.id ? BACKUP_SILENCE_MS : SILENCE_MS;
+  const limit = state.backup === state.self.id ? BACKUP_SILENCE_MS : beatGapMs(state) + GRACE_MS;
   if (!role.doubt && state.now - role.heardAt >= limit) startDoubt(state, role);
 }

@@ -4,9 +4,11 @@ import type { NodeId } from '../types.ts';
 import { PCS_MAX, type Message, type MessageOf, type Pc } from './messages.ts';
 import {
   askToJoin,
+  beatGapMs,
   byRank,
   compareStandings,
   disconnect,
+  GRACE_MS,
   isOnline,
   send,
   SETTLE_MS,
@@ -15,11 +17,8 @@ import {
   type State,
 } from './state.ts';
 
-/** Just under two ticks and one, so that a timer that fires early does not skip a beat. */
-const BEAT_MS = 2 * TICK_MS - 50;
-const BACKUP_BEAT_MS = TICK_MS - 50;
-const FOLLOWER_SILENCE_MS = 3200;
-const ECHO_FRESH_MS = 2200;
+/** So that a timer that fires early does not skip a beat. */
+const SLACK_MS = 50;
 /** Changes are batched, or a room that starts at once would cost a message per pair of PCs. */
 export const NEWS_GAP_MS = 50;
 
@@ -52,7 +51,7 @@ export function becomeMaster(state: State, inherited: Set<NodeId>): void {
 
 export function standingOf(state: State, role: Leading): Standing {
   // A master that slept must not count followers that have since left it.
-  const since = Math.max(state.wokeAt, state.now - ECHO_FRESH_MS);
+  const since = Math.max(state.wokeAt, state.now - beatGapMs(state) - GRACE_MS / 2);
   let size = 1;
   for (const follower of role.followers.values()) if (follower.echoedAt >= since) size++;
   return { size, epoch: state.epoch, ageMs: state.now };
@@ -177,18 +176,18 @@ export function hearAsMaster(state: State, role: Leading, from: NodeId, message:
 export function tickAsMaster(state: State, role: Leading): void {
   if (role.borrowedEpoch && state.now >= SETTLE_MS) takeEpoch(state, role, state.epoch + 1);
   for (const [id, { heardAt }] of role.followers) {
-    if (state.now - heardAt < FOLLOWER_SILENCE_MS) continue;
+    if (state.now - heardAt < beatGapMs(state) + GRACE_MS) continue;
     dropFollower(state, role, id);
     disconnect(state, id);
   }
   const message = beat(state, state.version, [], state.now);
-  if (state.now - role.beatAt >= BEAT_MS) {
+  if (state.now - role.beatAt >= beatGapMs(state) - SLACK_MS) {
     role.beatAt = role.backupBeatAt = state.now;
     for (const [id, { joined }] of role.followers) {
       if (joined) send(state, id, message);
       else claim(state, role, id);
     }
-  } else if (state.backup !== null && state.now - role.backupBeatAt >= BACKUP_BEAT_MS) {
+  } else if (state.backup !== null && state.now - role.backupBeatAt >= TICK_MS - SLACK_MS) {
     role.backupBeatAt = state.now;
     send(state, state.backup, message);
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Contact, Standing } from '../../network/contact.ts';
 import type { NodeId } from '../types.ts';
 import { loseLinkAsFollower, pursueDoubt } from './doubt.ts';
-import { follow, hearAsFollower, OVERDUE_MS, pulse, tickAsFollower } from './following.ts';
+import { follow, hearAsFollower, isOverdue, pulse, tickAsFollower } from './following.ts';
 import {
   dropFollower,
   hearAsMaster,
@@ -101,9 +101,9 @@ export class Election {
 
   /** How soon the next tick is needed. */
   tickMs(): number {
-    const { role, now, owesAnnouncement, owesApproach } = this.#state;
+    const { role, owesAnnouncement, owesApproach } = this.#state;
     if (role.kind === 'leading') return role.news || owesAnnouncement || owesApproach ? NEWS_GAP_MS : TICK_MS;
-    return role.doubt || now - role.heardAt >= OVERDUE_MS ? HURRIED_TICK_MS : TICK_MS;
+    return role.doubt || isOverdue(this.#state, role) ? HURRIED_TICK_MS : TICK_MS;
   }
 
   contactOf(id: NodeId): Contact | undefined {

@@ -6,6 +6,8 @@ export const TICK_MS = 500;
 /** A node that has run this long has had time to find the others. */
 export const SETTLE_MS = 3000;
 export const JOIN_WAIT_MS = 2500;
+/** How late a beat or its echo may be. */
+export const GRACE_MS = 2200;
 
 /** A view whose members also say how to reach them. */
 export interface RosterView extends View {
@@ -122,6 +124,9 @@ export function askToJoin(state: State, master: NodeId): void {
   if (!ours) state.joining = { id: master, until: state.now + JOIN_WAIT_MS, claimants: new Set() };
   send(state, master, { type: 'join', pc: state.self, epoch: state.epoch });
 }
+
+/** Heartbeats are most of an idle master's work, so a large room gets fewer. The backup gets one every tick. */
+export const beatGapMs = (state: State): number => (state.roster.size > 16 ? 4 : 2) * TICK_MS;
 
 export const isOnline = (state: State, id: NodeId): boolean => state.roster.get(id)?.online === true;
 

@@ -148,20 +148,23 @@ test('a backup that wakes does not take over', () => {
   expect(lab.view(backup)).toMatchObject({ master, epoch });
 });
 
-test('stalls of under two seconds, a stall of the whole room and clock jumps change nothing', () => {
-  const { lab, ids } = running(6);
-  let changes = 0;
-  for (const node of lab.nodes.values()) node.cluster.onView(() => changes++);
-  for (let round = 0; round < 60; round++) {
-    const id = ids[round % ids.length];
-    const wakes = round % 7 === 0 ? ids.map((each) => lab.freeze(each)) : [lab.freeze(id)];
-    lab.run(round % 7 === 0 ? 20_000 : 1900);
-    for (const wake of wakes) wake();
-    lab.nodes.get(id).skewMs = lab.random() * 4e12;
-    lab.run(1100 + lab.random() * 1000);
-  }
-  expect(changes).toBe(0);
-});
+test.each([6, 20])(
+  'of %i, short stalls, a stall of the whole room and clock jumps change nothing',
+  (count) => {
+    const { lab, ids } = running(count);
+    let changes = 0;
+    for (const node of lab.nodes.values()) node.cluster.onView(() => changes++);
+    for (let round = 0; round < 60; round++) {
+      const id = ids[round % ids.length];
+      const wakes = round % 7 === 0 ? ids.map((each) => lab.freeze(each)) : [lab.freeze(id)];
+      lab.run(round % 7 === 0 ? 20_000 : 1900);
+      for (const wake of wakes) wake();
+      lab.nodes.get(id).skewMs = lab.random() * 4e12;
+      lab.run(1100 + lab.random() * 1000);
+    }
+    expect(changes).toBe(0);
+  },
+);
 
 test('without multicast, restarted PCs find each other from memory, with a higher epoch', () => {
   const { lab, ids, master, epoch } = running(8, { multicast: false });
@@ -188,17 +191,17 @@ test('a newcomer learns of absent PCs, and changes of profile reach everyone', (
   }
 });
 
-test('an idle cluster sends two messages a second for each PC', () => {
+test('an idle cluster sends about one message a second for each PC', () => {
   const { lab } = running(40);
   const before = lab.counts.messages;
   lab.run(10_000);
-  expect(lab.counts.messages - before).toBeLessThanOrEqual(2 * 10 * 41);
+  expect(lab.counts.messages - before).toBeLessThanOrEqual(10 * (40 + 4));
 });
 
 test('any run of faults ends in one cluster, and no epoch ever falls', () => {
   for (let seed = 1; seed <= Number(process.env.LABREDUCE_SEEDS ?? 150); seed++) {
     const options = { seed, multicast: seed % 3 > 0, delayMaxMs: seed % 4 === 0 ? 200 : 3 };
-    const { lab, ids } = running(2 + (seed % 9), options);
+    const { lab, ids } = running(seed % 25 === 0 ? 20 : 2 + (seed % 9), options);
     const some = () => ids.filter(() => lab.random() < 0.4);
     const wakes = new Map();
     for (let fault = 0; fault < 15; fault++) {
