@@ -77,6 +77,16 @@ export class Connection implements Disposable {
     if (problem) throw fromProblem(JSON.parse(decodeURIComponent(problem)) as Problem);
   }
 
+  async *lines(name: string, exchange: Exchange): AsyncGenerator<string> {
+    const decoder = new TextDecoder();
+    let unfinished = '';
+    for await (const block of this.stream(name, exchange)) {
+      const lines = (unfinished + decoder.decode(block, { stream: true })).split('\n');
+      unfinished = lines.pop()!;
+      yield* lines;
+    }
+  }
+
   #send(path: string, headers: Record<string, string>, { body, signal }: Exchange): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
       const method = body === undefined ? 'GET' : 'POST';

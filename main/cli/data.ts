@@ -5,6 +5,7 @@ import type { Connection } from '../../core/api/connection.ts';
 import { listFiles } from '../client/files.ts';
 import { download, formFor, isFolder, saveFile, saveFiles, saveParts } from '../client/save.ts';
 import { upload } from '../client/submit.ts';
+import { tuneForTransfers } from '../transfer-tuning.ts';
 import { addReadingOptions, readingFrom, type ReadingFlags } from './options.ts';
 import { ProgressLine } from './progress.ts';
 import { pcNamer } from './report.ts';
@@ -17,6 +18,7 @@ async function put(paths: string[], flags: ReadingFlags & { as: string }, comman
   const files = await listFiles(paths);
   using node = await connectToNode(command);
   using progress = new ProgressLine();
+  tuneForTransfers();
   const options = { name: flags.as, reading: readingFrom(flags) };
   const stored = await upload(node, files, options, { onUpload: progress.onUpload });
   const what = `${counted(stored.files, 'file')}, ${prettyBytes(stored.bytes)}, ${counted(stored.records, 'record')}`;
@@ -71,6 +73,7 @@ async function get(
   command: Command,
 ): Promise<void> {
   using node = await connectToNode(command);
+  tuneForTransfers();
   const dataset = bare(name);
   const signal = stopSignal();
   if (parts) await saveParts(node, dataset, parts, signal);

@@ -4,6 +4,7 @@ import type { JobSummary } from '../../core/api/calls.ts';
 import type { Connection } from '../../core/api/connection.ts';
 import { requireResult, type Line } from '../client/line.ts';
 import { download, formFor, requireWritable, saveFile, saveParts } from '../client/save.ts';
+import { tuneForTransfers } from '../transfer-tuning.ts';
 import type { ProgressLine } from './progress.ts';
 import { closingSummary, logText, report } from './report.ts';
 import { print, say } from './shared.ts';
@@ -47,6 +48,7 @@ async function writeResult(
   signal: AbortSignal,
 ): Promise<void> {
   const { output, parts } = flags;
+  tuneForTransfers();
   if (parts) await saveParts(node, dataset, parts, signal);
   if (output) await saveFile(output, download(node, { dataset, as: formFor(output) }, signal));
   if (!parts && !output && flags.print) await print(download(node, { dataset }, signal));

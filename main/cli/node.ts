@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { ClusterSummary, PcSummary } from '../../core/api/calls.ts';
 import type { SettingsInput } from '../settings.ts';
+import { tuneForTransfers } from '../transfer-tuning.ts';
 import { collect, connectToNode, homeOf, printJson, printTable, say, stopSignal } from './shared.ts';
 
 type NodeFlags = SettingsInput & { peer?: string[]; firstRun?: boolean };
@@ -15,6 +16,7 @@ async function runNode({ peer, firstRun, ...flags }: NodeFlags, command: Command
     firstRun,
     tell: say,
   });
+  tuneForTransfers();
   await Promise.race([stopped, node.failure]);
 }
 

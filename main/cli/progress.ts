@@ -67,6 +67,10 @@ export class ProgressLine implements Disposable {
     this.#timer = this.#plainLineIn(PLAIN_LINE_MS);
   };
 
+  show(render: () => string): void {
+    this.#render = render;
+  }
+
   say(text: string): void {
     this.#clear();
     say(text);

@@ -1,5 +1,3 @@
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Followed, JobSummary } from '../../core/api/calls.ts';
 import type { Connection } from '../../core/api/connection.ts';
@@ -30,10 +28,7 @@ export class Line implements Disposable {
   async follow(id: string, following: Following): Promise<JobSummary> {
     for (;;) {
       try {
-        const input = Readable.from(
-          this.node.stream('follow', { options: { id }, signal: following.signal }),
-        );
-        for await (const line of createInterface({ input })) {
+        for await (const line of this.node.lines('follow', { options: { id }, signal: following.signal })) {
           const followed = JSON.parse(line) as Followed;
           if ('ended' in followed) return followed.ended;
           following.onProgress?.(followed.progress);
