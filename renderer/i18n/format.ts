@@ -1,8 +1,9 @@
 import prettyBytes from 'pretty-bytes';
 import { t } from './index.ts';
 
-// Both languages write numbers alike, and making a formatter is slow.
+// Both languages write numbers and the time of day alike, and making a formatter is slow.
 const numbers = new Intl.NumberFormat('en', { maximumFractionDigits: 4 });
+const clock = new Intl.DateTimeFormat('en', { timeStyle: 'medium', hourCycle: 'h23' });
 const locale = (): string => document.documentElement.lang;
 
 export const formatNumber = (value: number): string => numbers.format(value);
@@ -26,8 +27,7 @@ export function formatDuration(ms: number): string {
 export const formatTimeLeft = (ms: number): string =>
   t('time.left', { time: formatDuration(Math.max(1, Math.round(ms / 1000)) * 1000) });
 
-export const formatClock = (at: number): string =>
-  new Date(at).toLocaleTimeString(locale(), { hourCycle: 'h23' });
+export const formatClock = (at: number): string => clock.format(at);
 
 export const formatDate = (at: number): string =>
   new Date(at).toLocaleString(locale(), { dateStyle: 'medium', timeStyle: 'short' });

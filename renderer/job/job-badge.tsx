@@ -1,16 +1,15 @@
 import type { ReactNode } from 'react';
 import type { JobSummary } from '../../core/api/calls.ts';
-import { pcName, usePulse } from '../api/live.ts';
+import { pcName } from '../api/live.ts';
 import { formatPercent } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Badge } from '../parts/display.tsx';
+import { useProgress } from './progress.tsx';
 
 export const JOB_TONES = { running: 'busy', succeeded: 'good', failed: 'bad', cancelled: 'plain' } as const;
 
 export function JobBadge({ job: { id, state } }: { job: JobSummary }): ReactNode {
-  const progress = usePulse(({ activity }) =>
-    state === 'running' ? activity.jobs.find((job) => job.id === id) : undefined,
-  );
+  const progress = useProgress(state === 'running' ? id : undefined);
   return (
     <Badge tone={progress?.waiting ? 'warn' : JOB_TONES[state]}>
       {t(`jobState.${progress?.waiting ? 'waiting' : state}`)} {progress && formatPercent(progress.fraction)}

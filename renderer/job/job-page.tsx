@@ -6,24 +6,24 @@ import { navigate } from 'wouter/use-hash-location';
 import type { JobSummary } from '../../core/api/calls.ts';
 import type { JobDetail } from '../../core/scheduler/types.ts';
 import { call, useCall } from '../api/client.ts';
-import { useLive, usePulse } from '../api/live.ts';
+import { useLive } from '../api/live.ts';
 import { DatasetView } from '../data/dataset-view.tsx';
 import { formatDate, formatDuration } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton, Segments } from '../parts/controls.tsx';
-import { Answered, Empty, Loading, Notice, ToneIcon } from '../parts/display.tsx';
+import { Answered, Empty, ErrorNotice, Loading, Notice, ToneIcon } from '../parts/display.tsx';
 import { editJob } from '../workbench/actions.ts';
 import { Failures } from './failures.tsx';
 import { HowItRan } from './how-it-ran.tsx';
 import { inputsText, JobBadge, ownerText } from './job-badge.tsx';
 import { Logs } from './logs.tsx';
-import { PhaseBars, progressSentence } from './progress.tsx';
+import { PhaseBars, progressSentence, useProgress } from './progress.tsx';
 
 /** A large job's detail is megabytes, so it is asked for less often. */
 const refreshMs = (detail?: JobDetail): number => Math.max(400, (detail?.attempts.length ?? 0) / 10);
 
 function Running({ job }: { job: JobSummary }): ReactNode {
-  const progress = usePulse(({ activity }) => activity.jobs.find(({ id }) => id === job.id));
+  const progress = useProgress(job.id);
   return (
     <div className="card headline">
       <ToneIcon tone={progress?.waiting ? 'warn' : 'busy'} />
@@ -132,13 +132,10 @@ function Job({ job }: { job: JobSummary }): ReactNode {
 }
 
 export function JobPage({ id }: { id: string }): ReactNode {
-  const job = useLive(({ jobs }) => jobs.find((other) => other.id === id));
-  // A job that was just submitted may not be in the event stream yet.
-  const asked = useCall('job', job ? null : { id });
+  const listed = useLive(({ jobs }) => jobs.find((other) => other.id === id));
+  // The event stream leaves out old jobs, and may not yet have one that was just submitted.
+  const asked = useCall('job', listed ? null : { id });
+  const job = listed ?? asked.data;
   if (job) return <Job job={job} />;
-  return (
-    <div className="page">
-      <Answered to={asked}>{() => <Loading />}</Answered>
-    </div>
-  );
+  return <div className="page">{asked.error ? <ErrorNotice error={asked.error} /> : <Loading />}</div>;
 }

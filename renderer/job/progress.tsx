@@ -1,8 +1,20 @@
 import type { ReactNode } from 'react';
 import type { JobProgress } from '../../core/scheduler/types.ts';
+import { usePulse } from '../api/live.ts';
 import { formatNumber, formatPercent, formatTimeLeft } from '../i18n/format.ts';
 import { problemText, t } from '../i18n/index.ts';
 import { Bar } from '../parts/display.tsx';
+import { useSettled } from '../parts/hooks.ts';
+
+/** A healthy job has short waits all the time, and they are not news. */
+const WAIT_MS_MIN = 1000;
+
+export function useProgress(id: string | undefined): JobProgress | undefined {
+  const progress = usePulse(({ activity }) => activity.jobs.find((job) => job.id === id));
+  const waits = Boolean(progress?.waiting);
+  const hasWaited = useSettled(waits, WAIT_MS_MIN);
+  return progress && waits && !hasWaited ? { ...progress, waiting: null } : progress;
+}
 
 export function progressSentence(name: string, progress: JobProgress | undefined): string {
   if (!progress) return t('progress.starting', { name });

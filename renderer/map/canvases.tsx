@@ -3,7 +3,7 @@ import { usePulse } from '../api/live.ts';
 import { freshPen } from '../parts/canvas.ts';
 import { usePalette, usePreferences } from '../preferences.ts';
 import { drawFlows, flowsBetween } from './draw-flows.ts';
-import { drawGauges, type PlacedPc } from './draw-gauges.ts';
+import { gaugePainter, type PlacedPc } from './draw-gauges.ts';
 import type { Grid } from './places.ts';
 
 interface Props {
@@ -18,10 +18,11 @@ export function Gauges({ grid, pcs }: Props): ReactNode {
   const palette = usePalette();
   const language = usePreferences((preferences) => preferences.language);
   useEffect(() => {
+    const paint = gaugePainter(freshPen(canvas.current!, grid), palette, grid, pcs);
     let frame = 0;
     const draw = (): void => {
       frame = 0;
-      drawGauges(freshPen(canvas.current!, grid), palette, grid, pcs, usePulse.getState());
+      paint(usePulse.getState());
     };
     draw();
     const stop = usePulse.subscribe(() => (frame ||= requestAnimationFrame(draw)));
@@ -39,7 +40,7 @@ export function Flows({ grid, pcs }: Props): ReactNode {
   const palette = usePalette();
   const vitals = usePulse((pulse) => pulse.vitals);
   useEffect(() => {
-    const flows = flowsBetween(pcs, vitals);
+    const flows = flowsBetween(pcs, vitals, grid.compact);
     let frame = requestAnimationFrame(function draw(timeMs) {
       const moving = flows.length > 0 && !prefersStillness.matches;
       if (canvas.current)

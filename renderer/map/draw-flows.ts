@@ -22,7 +22,7 @@ export interface Flow {
 
 const centre = ({ x, y, width, height }: Box): Point => ({ x: x + width / 2, y: y + height / 2 });
 
-export function flowsBetween(pcs: PlacedPc[], vitals: Events['vitals']): Flow[] {
+export function flowsBetween(pcs: PlacedPc[], vitals: Events['vitals'], compact: boolean): Flow[] {
   const centres = new Map(pcs.filter(({ pc }) => pc.online).map(({ pc, box }) => [pc.id, centre(box)]));
   return [...centres]
     .flatMap(([id, from]) =>
@@ -34,7 +34,7 @@ export function flowsBetween(pcs: PlacedPc[], vitals: Events['vitals']): Flow[] 
     )
     .filter(({ from, to, bytesPerSecond }) => to && to !== from && bytesPerSecond > 0)
     .sort((a, b) => b.bytesPerSecond - a.bytesPerSecond)
-    .slice(0, FLOWS_MAX)
+    .slice(0, compact ? FLOWS_MAX / 2 : FLOWS_MAX)
     .map(({ from, to, bytesPerSecond }) => ({
       from,
       to: to!,

@@ -21,14 +21,18 @@ interface Kit {
   labelWidth: number;
 }
 
-/** Draws what changes many times a second on every tile: its slots, and its CPU and disk meters. */
-export function drawGauges(
+type Pulse = Pick<Events, 'activity' | 'vitals'>;
+
+/**
+ * Makes a function that draws what changes many times a second on the tiles: slots, and CPU and disk meters.
+ * It draws only those that look different from the last time, which among 200 PCs is few.
+ */
+export function gaugePainter(
   pen: Pen,
   palette: Palette,
   grid: Grid,
   pcs: PlacedPc[],
-  pulse: Pick<Events, 'activity' | 'vitals'>,
-): void {
+): (pulse: Pulse) => void {
   const { unit, compact } = grid;
   const words = { cpu: t('pc.cpu'), disk: t('pc.disk') };
   pen.font = `600 ${Math.max(9, unit * 0.72)}px ${palette.font}`;
@@ -36,22 +40,55 @@ export function drawGauges(
     ? 0
     : Math.max(pen.measureText(words.cpu).width, pen.measureText(words.disk).width) + unit * 0.3;
   const kit = { pen, palette, grid, words, labelWidth, backupStripes: stripes(pen, palette.surface) };
-  const pad = compact ? 4 : unit * 0.7;
-  for (const { pc, box } of pcs) {
-    if (!pc.online) continue;
-    const activity = activityOf(pulse.activity, pc.id);
-    const inner = { x: box.x + pad, width: box.width - 2 * pad };
-    const metersY = box.y + box.height - (compact ? 5 : unit * 1.05);
-    const slotsY = box.y + unit * (compact ? 1.9 : 3.5);
-    const slotsBox = { ...inner, y: slotsY, height: metersY - slotsY - (compact ? 3 : unit * 0.85) };
-    // On a compact tile, an unusual state is written where the slots would be.
-    const shown = !compact || ['working', 'ready'].includes(pcState(pc, activity));
-    if (shown) drawSlots(kit, slotsBox, pc.slots, activity);
-    const vitals = pulse.vitals[pc.id];
-    if (shown && vitals)
-      drawMeters(kit, { ...inner, y: metersY, height: compact ? 2 : unit * 0.3 }, vitals, pc.diskLow);
-  }
+  const gauges = pcs
+    .filter(({ pc }) => pc.online)
+    .map(({ pc, box }) => ({ pc, ...areasOf(box, grid), slotsLook: '', metersLook: '' }));
+  const clear = ({ x, y, width, height }: Box, reach: number): void =>
+    pen.clearRect(x - 1, y - reach, width + 2, height + 2 * reach);
+
+  return (pulse) => {
+    for (const gauge of gauges) {
+      const { pc, slots, meters } = gauge;
+      const activity = activityOf(pulse.activity, pc.id);
+      // On a compact tile, an unusual state is written where the slots would be.
+      const shown = !compact || ['working', 'ready'].includes(pcState(pc, activity));
+      const slotsLook = shown ? lookOf(activity, compact) : '';
+      if (slotsLook !== gauge.slotsLook) {
+        clear(slots, 1);
+        if (shown) drawSlots(kit, slots, pc.slots, activity);
+      }
+      const vitals = pulse.vitals[pc.id];
+      const metersLook = vitals ? `${vitals.cpu.toFixed(2)} ${diskUsed(vitals).toFixed(2)}` : '';
+      if (metersLook !== gauge.metersLook) {
+        clear({ ...meters, height: 0 }, compact ? 2 : unit * 0.65);
+        if (vitals) drawMeters(kit, meters, vitals, pc.diskLow);
+      }
+      Object.assign(gauge, { slotsLook, metersLook });
+    }
+  };
 }
+
+/** The meters' `y` is their middle. */
+function areasOf(tile: Box, { unit, compact }: Grid): { slots: Box; meters: Box } {
+  const pad = compact ? 4 : unit * 0.7;
+  const inner = { x: tile.x + pad, width: tile.width - 2 * pad };
+  const metersY = Math.round(tile.y + tile.height - (compact ? 5 : unit * 1.05));
+  const slotsY = Math.round(tile.y + unit * (compact ? 1.65 : 3.5));
+  return {
+    slots: { ...inner, y: slotsY, height: metersY - slotsY - (compact ? 3 : unit * 0.85) },
+    meters: { ...inner, y: metersY, height: compact ? 2 : unit * 0.3 },
+  };
+}
+
+function lookOf(activity: PcActivity | undefined, compact: boolean): string {
+  const tasks = activity?.slots.map(
+    (slot) => slot && `${slot.kind} ${slot.backup} ${compact || `${slot.task} ${slot.fraction}`}`,
+  );
+  return `${Boolean(activity?.shuffling)} ${tasks?.join()}`;
+}
+
+const diskUsed = ({ diskFreeBytes, diskTotalBytes }: Vitals): number =>
+  1 - diskFreeBytes / (diskTotalBytes || 1);
 
 function fillBox({ pen, grid }: Kit, style: string | CanvasPattern, { x, y, width, height }: Box): void {
   pen.fillStyle = style;
@@ -85,9 +122,9 @@ function drawSlots(kit: Kit, area: Box, count: number, activity: PcActivity | un
     kit.pen.globalAlpha = 0.45;
     if (task.backup) fillBox(kit, kit.backupStripes, cell);
     kit.pen.globalAlpha = 1;
-    if (height > grid.unit * 1.7) drawProgress(kit, cell, task.fraction);
+    if (!grid.compact && height > grid.unit * 1.7) drawProgress(kit, cell, task.fraction);
     const letter = PHASE_LETTERS[task.kind];
-    writeIn(kit, cell, width > grid.unit * 2.8 ? `${letter} ${task.task}` : letter);
+    writeIn(kit, cell, !grid.compact && width > grid.unit * 2.8 ? `${letter} ${task.task}` : letter);
   }
   const last = { ...area, x: area.x + area.width - shuffleWidth, width: shuffleWidth };
   if (activity?.shuffling) {
@@ -126,7 +163,7 @@ function drawMeters(kit: Kit, area: Box, vitals: Vitals, diskLow: boolean): void
     {
       x: area.x + half + gap,
       label: words.disk,
-      used: 1 - vitals.diskFreeBytes / (vitals.diskTotalBytes || 1),
+      used: diskUsed(vitals),
       colour: diskLow ? palette.warn : palette.muted,
     },
   ];

@@ -1,11 +1,11 @@
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ClusterSummary } from '../../core/api/calls.ts';
-import { useLive, usePulse } from '../api/live.ts';
+import { useLive } from '../api/live.ts';
 import { formatDuration } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { JOB_TONES } from '../job/job-badge.tsx';
-import { PhaseBars, progressSentence } from '../job/progress.tsx';
+import { PhaseBars, progressSentence, useProgress } from '../job/progress.tsx';
 import { ToneIcon, type Tone } from '../parts/display.tsx';
 
 function restingSentence({ pcs }: ClusterSummary): string {
@@ -24,7 +24,7 @@ export function Headline(): ReactNode {
   const [followed, setFollowed] = useState<string>();
   if (running[0] && running[0].id !== followed) setFollowed(running[0].id);
   const job = jobs.find(({ id }) => id === followed);
-  const progress = usePulse(({ activity }) => activity.jobs.find(({ id }) => id === followed));
+  const progress = useProgress(followed);
 
   let said: [Tone, string] = ['good', restingSentence(cluster)];
   if (cluster.master === null) said = ['warn', t('map.electing')];

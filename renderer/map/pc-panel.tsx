@@ -60,6 +60,11 @@ function DrainNotice({ pc }: { pc: string }): ReactNode {
   );
 }
 
+function close(): void {
+  document.querySelector<HTMLElement>('.tile[aria-pressed=true]')?.focus();
+  useSelection.setState({ pc: null });
+}
+
 export function PcPanel({ pc }: { pc: PcSummary }): ReactNode {
   const admin = useLive(({ session }) => session.admin);
   return (
@@ -69,12 +74,7 @@ export function PcPanel({ pc }: { pc: PcSummary }): ReactNode {
           <h2 className="clip">{pc.name}</h2>
           <small>LabReduce {pc.version}</small>
         </div>
-        <Button
-          look="quiet"
-          icon={X}
-          aria-label={t('common.close')}
-          act={() => useSelection.setState({ pc: null })}
-        />
+        <Button look="quiet" icon={X} aria-label={t('common.close')} act={close} />
       </header>
       <Experiments pc={pc.id} />
       {pc.draining && <DrainNotice pc={pc.id} />}

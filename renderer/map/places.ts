@@ -80,12 +80,13 @@ export function fitGrid(places: Places, space: Size, rem: number): Grid {
   const left = Math.floor(Math.max(rem, (space.width - used.width) / 2));
   const top = Math.floor(Math.max(rem, (space.height - used.height) / 2));
   const unit = Math.min(width / 8.6, height / 7.2, 1.3 * rem);
+  const compact = unit < 10.5;
   const within = (value: number, most: number): number => Math.max(0, Math.min(Math.floor(value), most));
   return {
     width: Math.max(space.width, used.width + rem),
     height: Math.max(space.height, used.height + rem),
-    unit: Math.max(unit, 9),
-    compact: unit < 10.5,
+    unit: compact ? Math.max(9, Math.min(width / 6.4, height / 3.8)) : unit,
+    compact,
     boxOf: ({ column, row }) => ({
       x: left + column * (width + gap),
       y: Math.round(top + row * (height + gap)),

@@ -4,7 +4,7 @@ import type { Reading } from '../../core/formats/types.ts';
 import type { Failure, Program, Traits } from '../../core/job/types.ts';
 import { call, Refused, UNREACHABLE } from '../api/client.ts';
 import { useLive } from '../api/live.ts';
-import { store, type PickedFile } from '../api/upload.ts';
+import { store, useUploads, type PickedFile } from '../api/upload.ts';
 import { t } from '../i18n/index.ts';
 import { tell } from '../parts/toasts.ts';
 import { isBuiltin } from './builtins.ts';
@@ -80,7 +80,8 @@ export async function tryOnSample(choice: Choice, dataset: string): Promise<Tria
 /** `wanted` is how the job reads, which saves cutting the files a second time. */
 export async function storeStaged({ files, name, reading }: Staged, wanted: Reading = {}): Promise<string> {
   // The node would say so too, but a browser hears no answer until it has sent everything.
-  if (useLive.getState().datasets.some((other) => other.name === name.trim()))
+  const others = [...useLive.getState().datasets, ...Object.values(useUploads.getState())];
+  if (others.some((other) => other.name === name.trim()))
     throw new Refused({ code: 'name-in-use', message: '' });
   const { dataset, copies } = await store(files, { name: name.trim(), reading: { ...wanted, ...reading } });
   // The user may have picked other files meanwhile.
