@@ -27,7 +27,6 @@ for (const combination of wanted.length > 0 ? wanted : all) {
     locale,
     colorScheme: theme as 'light' | 'dark',
   });
-  page.setDefaultTimeout(20_000);
   for await (const screen of screens(page, room, server)) {
     await page.waitForTimeout(100);
     await page.screenshot({ path: join(folder!, combination.replaceAll(',', '-'), `${screen}.png`) });

@@ -19,7 +19,7 @@ const file = (name: string, content: string | Buffer<ArrayBuffer> = '') => ({
 });
 
 describe('the map', () => {
-  test('a PC that joins moves no other, and no two share a cell', () => {
+  test('a PC that joins moves no other, and no two share a cell', async () => {
     const place = fc.option(fc.record({ column: fc.nat(5), row: fc.nat(5) }), { freq: 2 });
     const property = fc.property(fc.array(place, { maxLength: 12 }), fc.nat(40), (dragged, joining) => {
       const pcs = dragged.map((place, index) => ({ id: `old${index}`, place }));
@@ -32,7 +32,7 @@ describe('the map', () => {
       }
       expect(new Set(Object.values(places).map((cell) => JSON.stringify(cell))).size).toBe(pcs.length);
     });
-    fc.assert(property, { seed: 1, numRuns: 30 });
+    await fc.assert(property, { seed: 1, numRuns: 30 });
   });
 
   test.each([1, 6, 40, 200])('%i PCs fit a small window', (count) => {
