@@ -1,4 +1,4 @@
-import { sizeOf, type Job, type Pc, type Phase, type Schedule } from './state.ts';
+import { type Job, type Pc, type Phase, type Schedule } from './state.ts';
 import { elapsedMs } from './tasks.ts';
 import type { Activity, JobProgress, PcActivity, PhaseProgress } from './types.ts';
 import { whyWaiting } from './waiting.ts';
@@ -9,16 +9,16 @@ const ESTIMATED_FROM = { fraction: 0.02, ms: 300 };
 
 function phaseProgress(job: Job, phase: Phase): PhaseProgress {
   const running = new Set([...job.running].map(({ task }) => task).filter((task) => task.phase === phase));
-  let size = phase.wonSize;
+  let whole = phase.won;
   for (const task of running) {
-    if (!task.winner) size += sizeOf(task) * Math.max(...task.running.map(({ fraction }) => fraction));
+    if (!task.winner) whole += Math.max(...task.running.map(({ fraction }) => fraction));
   }
   const total = phase.tasks.length;
   return {
     total,
     done: total - phase.needed,
     running: running.size,
-    fraction: total === 0 ? 1 : size / phase.size,
+    fraction: total === 0 ? 1 : whole / total,
   };
 }
 
@@ -53,6 +53,7 @@ function remainingMs(schedule: Schedule, job: Job, fraction: number, reduce: Pha
 
 function jobProgress(schedule: Schedule, job: Job): JobProgress {
   const map = phaseProgress(job, job.maps);
+  map.running += phaseProgress(job, job.samples).running;
   const shuffle = shuffleProgress(job);
   const reduce = phaseProgress(job, job.reduces);
   const weighted =

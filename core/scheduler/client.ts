@@ -6,7 +6,6 @@ import { readReport, writeOutcome } from './outcome.ts';
 import { activityTopic, cancelQuestion, detailQuestion, WATCH_LEASE_MS, watchTopic } from './protocol.ts';
 import type { Activity, JobDetail, Jobs, SchedulingPorts } from './types.ts';
 import { waitFor } from './wait.ts';
-import { NO_MASTER } from './waiting.ts';
 
 const CANCEL_TIMEOUT_MS = 2000;
 const DETAIL_TIMEOUT_MS = 5000;
@@ -107,9 +106,6 @@ export class JobsClient implements Jobs {
         if (master === followed) return;
         followed = master;
         this.#renew();
-        if (master !== null || !this.#latest) return;
-        const jobs = this.#latest.jobs.map((job) => ({ ...job, remainingMs: null, waiting: NO_MASTER }));
-        this.#activities.emit({ ...this.#latest, jobs });
       }),
     ];
     this.#renew();

@@ -11,6 +11,8 @@ const TURN_MS = 2000;
 const PATIENCE_MS = 3000;
 /** An attempt that stands still this long gives its slot to a job that has none. It doubles each time. */
 const STUCK_MS = 10_000;
+/** An hour's work is thrown away only for a job that has waited six minutes. */
+const WORK_LOST_PER_WAIT_MAX = 10;
 const PREEMPTIONS_PER_REVIEW_MAX = 16;
 
 type Choice = (schedule: Schedule, job: Job, pc: Pc) => Task | undefined;
@@ -134,7 +136,9 @@ function takeSlot(schedule: Schedule, job: Job, candidates: Attempt[], shares: M
         : shares.get(victim.job.submitter)!.slots - shares.get(job.submitter)!.slots;
     const stuckMs = STUCK_MS * 2 ** (victim.task.trouble?.preemptions ?? 0);
     const stuck = job.running.size === 0 && schedule.now - victim.advancedAt > stuckMs;
-    if (lead < 2 && !stuck) continue;
+    const workMs = runMs(schedule, victim) - (schedule.now - victim.advancedAt);
+    const waitedEnough = (schedule.now - job.starvedSince!) * WORK_LOST_PER_WAIT_MAX >= workMs;
+    if (!stuck && (lead < 2 || !waitedEnough)) continue;
     const chosen = choose(schedule, job, [schedule.pcs.get(victim.record.node)!], false);
     if (!chosen) continue;
     if (stuck) troubleOf(victim.job, victim.task).preemptions++;

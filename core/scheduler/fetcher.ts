@@ -11,6 +11,7 @@ interface Partition {
   /** By split: the output whose run is on this PC. It still serves if another attempt gives the same digest. */
   readonly runs: (MapSource | undefined)[];
   runCount: number;
+  bytes: number;
   /** Splits to look at: those announced from `cursor` on, and those put aside for later. */
   cursor: number;
   deferred: number[];
@@ -45,7 +46,16 @@ export class Fetcher implements Disposable {
   }
 
   host(index: number): void {
-    const fresh = { index, runs: [], runCount: 0, cursor: 0, deferred: [], fetching: null, reported: null };
+    const fresh = {
+      index,
+      runs: [],
+      runCount: 0,
+      bytes: 0,
+      cursor: 0,
+      deferred: [],
+      fetching: null,
+      reported: null,
+    };
     const partition = this.partitions.get(index) ?? fresh;
     partition.reported = null;
     this.partitions.set(index, partition);
@@ -145,6 +155,7 @@ export class Fetcher implements Disposable {
         job: this.#job.entry.id,
         partition: partition.index,
         basis: this.#basis,
+        bytes: partition.bytes,
       });
     }
   }
@@ -209,6 +220,7 @@ export class Fetcher implements Disposable {
     if (partition.deferred.length > 0) this.#retryLater();
     if (result.kind === 'disk-full') return this.#report({ type: 'no-room', job, disk: result });
     this.bytes += result.bytes;
+    partition.bytes += result.bytes;
     this.#giveUp(result.gone, 'gone');
     if (result.unreachable.length > 0) {
       this.#report({ type: 'missing', job, attempts: result.unreachable, why: 'unreachable' });

@@ -22,7 +22,7 @@ export class Holdings {
 
   async recover(): Promise<void> {
     const { executor, catalog, runtime } = this.#ports;
-    for (const { job, attempt, note } of (await executor.recover?.()) ?? []) {
+    for (const { job, attempt, note } of await executor.recover()) {
       if (!catalog.job(job) || catalog.outcome(job)) {
         executor.release(job);
         continue;
@@ -45,7 +45,7 @@ export class Holdings {
     held.set(ticket.id, holding);
     if (product.kind === 'map-output') unpreserved.add(holding);
     if (ticket.startMs + runMs < PRESERVE_AFTER_MS) return;
-    for (const { note } of unpreserved) executor.preserve?.(job, note.ticket.id, pack(note));
+    for (const { note } of unpreserved) executor.preserve(job, note.ticket.id, pack(note));
     unpreserved.clear();
   }
 

@@ -1,7 +1,7 @@
 import { planJob } from '../engine/plan.ts';
 import type { Split } from '../engine/types.ts';
 import type { Dataset, JobEntry } from '../storage/entries.ts';
-import { sizeOf, type Job, type Phase } from './state.ts';
+import { type Job, type Phase } from './state.ts';
 
 /** A job entry with the datasets that it names. */
 export interface Submission {
@@ -11,11 +11,10 @@ export interface Submission {
 }
 
 function createPhase(kind: Phase['kind'], splits: (Split | null)[]): Phase {
-  const size = splits.reduce((total, split) => total + sizeOf({ split }), 0);
-  const phase: Phase = { kind, tasks: [], needed: splits.length, won: 0, wonMs: 0, wonSize: 0, size };
+  const phase: Phase = { kind, tasks: [], needed: splits.length, won: 0, wonMs: 0, wonSize: 0 };
   for (const [index, split] of splits.entries()) {
     const idle = { running: [], winner: null, served: false, needed: true, hosts: [], trouble: null };
-    phase.tasks.push({ phase, index, split, ...idle });
+    phase.tasks.push({ phase, index, split, size: Math.max(1, split?.bytes ?? 1), ...idle });
   }
   return phase;
 }

@@ -121,7 +121,7 @@ const reportSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('log'), job: id, attempt: id, text: z.string() }),
   z.object({ type: z.literal('hosting'), job: id, partition: count }),
-  z.object({ type: z.literal('fetched'), job: id, partition: count, basis: z.string() }),
+  z.object({ type: z.literal('fetched'), job: id, partition: count, basis: z.string(), bytes: z.number() }),
   z.object({
     type: z.literal('missing'),
     job: id,

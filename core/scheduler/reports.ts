@@ -26,6 +26,7 @@ export function applyReport(schedule: Schedule, job: Job, pc: Pc, report: JobRep
       if (!task || !seat?.hosted.has(task)) return;
       seat.hosted.set(task, report.basis);
       seat.fetched.add(task);
+      if (!task.winner) task.size = Math.max(1, report.bytes);
       return;
     }
     case 'missing':

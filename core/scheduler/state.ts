@@ -44,7 +44,7 @@ export interface Pc {
   readonly running: Set<Attempt>;
   /** Reports on jobs that this master's catalog does not have yet. */
   early: JobReport[];
-  /** Set when a backup attempt overtakes one here. */
+  /** Set when an attempt here takes far longer than its like, or a backup overtakes it. */
   slowUntil: number;
 }
 
@@ -78,6 +78,8 @@ export interface Task {
   readonly index: number;
   /** Null for a reduce. */
   readonly split: Split | null;
+  /** Its input in bytes, at least 1. A reduce's is known once its partition has been fetched. */
+  size: number;
   running: Attempt[];
   /** The committed attempt. A map keeps it after its output is lost, for its tally and digest. */
   winner: Attempt | null;
@@ -110,7 +112,6 @@ export interface Phase {
   won: number;
   wonMs: number;
   wonSize: number;
-  readonly size: number;
 }
 
 /** What one PC has to do with one job. */
@@ -215,9 +216,6 @@ export const isOnline = (schedule: Schedule, node: NodeId): boolean =>
 export const isQueued = (task: Task): boolean => task.needed && task.running.length === 0;
 
 export const freeSlots = (pc: Pc): number => pc.offer.slots - pc.running.size;
-
-/** Reduces count as equal, since their sizes are not known. */
-export const sizeOf = (task: { split: Split | null }): number => Math.max(1, task.split?.bytes ?? 1);
 
 /** The tasks that write the result. */
 export const finalPhase = (job: Job): Phase => (job.plan.reducers === 0 ? job.maps : job.reduces);

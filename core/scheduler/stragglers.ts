@@ -4,7 +4,6 @@ import { possibleHosts } from './shuffle.ts';
 import {
   freeSlots,
   isQueued,
-  sizeOf,
   type Attempt,
   type Job,
   type Pc,
@@ -12,12 +11,12 @@ import {
   type Schedule,
   type Task,
 } from './state.ts';
-import { host, runMs, wantedBasis } from './tasks.ts';
+import { host, runMs, sizeToJudge, wantedBasis } from './tasks.ts';
 
 /** Before this, an attempt's rate says more about starting up than about its PC. */
 const JUDGED_AFTER_MS = 600;
 /** How much longer than a fresh attempt the rest of a straggler must be expected to take. */
-const GAIN_FACTOR = 1.5;
+const GAIN_FACTOR = 2;
 const GAIN_MS = 300;
 /** With no other task to compare it with, only an attempt that has stood still this long is a straggler. */
 const LONE_STALL_MS = 10_000;
@@ -32,17 +31,17 @@ export function remainingMs(schedule: Schedule, attempt: Attempt): number {
   return Math.max(stillMs, (movingMs * (1 - attempt.fraction)) / attempt.fraction);
 }
 
-/** From the tasks that have finished, or else from the median of those that run. */
-export function typicalMsPerSize(schedule: Schedule, job: Job, phase: Phase): number | undefined {
-  if (phase.won > 0) return phase.wonMs / phase.wonSize;
-  const paces = [...job.running]
-    .filter(({ task, fraction }) => task.phase === phase && fraction > 0)
-    .map(
-      (attempt) =>
-        (runMs(schedule, attempt) - (schedule.now - attempt.advancedAt)) /
-        attempt.fraction /
-        sizeOf(attempt.task),
-    );
+/** The median of the phase's tasks. Those that run count too, because the first to finish are the quick ones. */
+function typicalMsPerSize(schedule: Schedule, job: Job, phase: Phase): number | undefined {
+  const wonPace = phase.wonMs / phase.wonSize;
+  const paces = Array<number>(Math.min(phase.won, job.running.size + 1)).fill(wonPace);
+  for (const attempt of job.running) {
+    const { task, fraction, advancedAt } = attempt;
+    if (task.phase !== phase) continue;
+    const ms = runMs(schedule, attempt);
+    if (fraction > 0) paces.push((ms - (schedule.now - advancedAt)) / fraction / task.size);
+    else if (phase.won > 0) paces.push(Math.max(wonPace, ms / task.size));
+  }
   return paces.sort((a, b) => a - b)[(paces.length - 1) >> 1];
 }
 
@@ -54,10 +53,13 @@ export function findStragglers(schedule: Schedule, job: Job): void {
   const paces = new Map(phases.map((phase) => [phase, typicalMsPerSize(schedule, job, phase)]));
   const straggles = (attempt: Attempt): boolean => {
     const { task } = attempt;
-    if (task.running.length > 1 || runMs(schedule, attempt) < JUDGED_AFTER_MS) return false;
+    if (task.running.length > 1) return false;
+    if (attempt.fraction === 0 && schedule.pcs.get(attempt.record.node)!.slowUntil > schedule.now)
+      return true;
+    if (runMs(schedule, attempt) < JUDGED_AFTER_MS) return false;
     const pace = paces.get(task.phase);
     if (pace === undefined) return schedule.now - attempt.advancedAt > LONE_STALL_MS;
-    return remainingMs(schedule, attempt) > GAIN_FACTOR * pace * sizeOf(task) + GAIN_MS;
+    return remainingMs(schedule, attempt) > GAIN_FACTOR * pace * sizeToJudge(task) + GAIN_MS;
   };
   job.stragglers = [...job.running]
     .filter(straggles)

@@ -6,7 +6,6 @@ import {
   isQueued,
   newId,
   order,
-  sizeOf,
   type Attempt,
   type Job,
   type Pc,
@@ -16,6 +15,8 @@ import {
 import type { AttemptRecord } from './types.ts';
 
 const SLOW_FOR_MS = 60_000;
+const SLOW_FACTOR = 3;
+const SLOW_TASK_MS_MIN = 1000;
 
 export const elapsedMs = (schedule: Schedule, job: Job): number => schedule.now - job.startedAt;
 
@@ -122,24 +123,40 @@ function setWinner(schedule: Schedule, task: Task, winner: Attempt | null): void
     if (!attempt) continue;
     phase.won += sign;
     phase.wonMs += sign * runMs(schedule, attempt);
-    phase.wonSize += sign * sizeOf(task);
+    phase.wonSize += sign * task.size;
   }
   if (task.winner && task.winner !== winner) task.winner.product = null;
   task.winner = winner;
+}
+
+/** A large input excuses a long task, such as the reduce of a hot key. A small one does not promise a short one. */
+export function sizeToJudge({ size, phase }: Task): number {
+  return Math.max(size, phase.won > 0 ? phase.wonSize / phase.won : 0);
+}
+
+/** Remembers which PCs are slow, since a task of one long record shows no rate until it ends. */
+function notePace(schedule: Schedule, attempt: Attempt): void {
+  const { task, record } = attempt;
+  const { won, wonMs, wonSize } = task.phase;
+  const mark = (node: NodeId, isSlow: boolean): void => {
+    const pc = schedule.pcs.get(node);
+    if (pc) pc.slowUntil = isSlow ? schedule.now + SLOW_FOR_MS : 0;
+  };
+  const limitMs = Math.max(SLOW_TASK_MS_MIN, (SLOW_FACTOR * sizeToJudge(task) * wonMs) / wonSize);
+  if (won > 0) mark(record.node, runMs(schedule, attempt) > limitMs);
+  for (const rival of task.running) if (rival.record.id === record.backupOf) mark(rival.record.node, true);
 }
 
 /** Makes this the one attempt that counts for its task. `served` is whether its PC is known to have its output. */
 export function commit(schedule: Schedule, attempt: Attempt, product: Product, served: boolean): void {
   const { job, task, record } = attempt;
   const earlier = task.winner;
+  const wasRunning = record.state === 'running';
   const earlierDigest = digestOf(task);
   setNeeded(schedule, job, task, false);
   end(schedule, attempt, 'committed');
-  for (const rival of task.running) {
-    const pc = schedule.pcs.get(rival.record.node);
-    if (pc && record.backupOf === rival.record.id) pc.slowUntil = schedule.now + SLOW_FOR_MS;
-    drop(schedule, rival, 'superseded');
-  }
+  if (wasRunning) notePace(schedule, attempt);
+  for (const rival of task.running) drop(schedule, rival, 'superseded');
   if (earlier && earlier !== attempt) end(schedule, earlier, 'lost');
   setWinner(schedule, task, attempt);
   attempt.product = product;

@@ -76,9 +76,9 @@ export interface Executor {
    */
   fetch(job: RunnableJob, partition: number, sources: MapSource[], signal: AbortSignal): Promise<FetchResult>;
   /** Lets a map output outlive a restart of the node. It need not be synced, as its runs carry checksums. */
-  preserve?(jobId: string, attempt: string, note: Uint8Array): void;
+  preserve(jobId: string, attempt: string, note: Uint8Array): void;
   /** The outputs that were preserved before the node started. They are served again until discarded or released. */
-  recover?(): Promise<{ job: string; attempt: string; note: Uint8Array }[]>;
+  recover(): Promise<{ job: string; attempt: string; note: Uint8Array }[]>;
   /** Deletes a map output. */
   discard(jobId: string, attempt: string): void;
   /** Ends the job's runners and deletes all its temporary files. */

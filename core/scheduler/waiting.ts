@@ -6,8 +6,6 @@ import { freeSlots, isOnline, nameOf, type Job, type Schedule } from './state.ts
 
 const NAMES_SHOWN_MAX = 6;
 
-export const NO_MASTER: Problem = { code: 'no-master', message: 'Waiting for the PCs to choose a master.' };
-
 function listed(schedule: Schedule, nodes: readonly NodeId[], type: 'conjunction' | 'disjunction'): string {
   const names = [...new Set(nodes)].map((node) => nameOf(schedule, node)).sort();
   const others = names.length - NAMES_SHOWN_MAX;

@@ -87,7 +87,7 @@ export class FakeExecutor implements Executor {
     signal: AbortSignal,
   ): Promise<FetchResult> {
     const { pc } = this.#process;
-    const { hollow } = this.#world.models.get(entry.id)!;
+    const { hollow, skew = 1 } = this.#world.models.get(entry.id)!;
     const result = { kind: 'fetched' as const, bytes: 0, gone: [] as string[], unreachable: [] as string[] };
     if (hollow) {
       result.bytes = sources.length * hollow.runBytes;
@@ -111,7 +111,7 @@ export class FakeExecutor implements Executor {
         if (!run) result.gone.push(attempt);
         // A run of this PC's own is read in place, so it goes when its output does.
         else if (node !== pc.id) runs.set(`${attempt}/${partition}`, run);
-        result.bytes += 1000;
+        result.bytes += partition === 0 ? 1000 * skew : 1000;
       }
     };
     await Promise.all([...Map.groupBy(sources, ({ node }) => node)].map(fetchFrom));
@@ -149,7 +149,7 @@ export class FakeExecutor implements Executor {
       const lost = sources.filter((source) => !runOf(source)).map((source) => source.attempt);
       if (lost.length > 0) return { kind: 'sources-lost', attempts: lost };
       const pairs = byKey(sources.flatMap((source) => runOf(source)!));
-      await this.#work(job, model.reduceMs, watcher, signal);
+      await this.#work(job, model.reduceMs * (work.partition === 0 ? (model.skew ?? 1) : 1), watcher, signal);
       return this.#part(job, work, pairs, 'reduced', signal);
     }
     const records = await this.#read(work.split, signal);
@@ -203,13 +203,14 @@ export class FakeExecutor implements Executor {
   }
 
   async #work({ entry }: RunnableJob, typicalMs: number, watcher: WorkWatcher, signal: AbortSignal) {
-    const { spread = 0 } = this.#world.models.get(entry.id)!;
+    const { spread = 0, quiet } = this.#world.models.get(entry.id)!;
     const ms = typicalMs * (1 + spread * (2 * this.#world.random() - 1));
     for (let doneMs = 0; doneMs < ms;) {
       const { slowdown } = this.#process.pc;
       const stepMs = Math.min(PROGRESS_MS / slowdown, ms - doneMs + 1e-9);
       await this.#world.sleep(this.#process, stepMs * slowdown, signal);
-      watcher.progress((doneMs += stepMs) / ms);
+      doneMs += stepMs;
+      if (!quiet) watcher.progress(doneMs / ms);
     }
   }
 

@@ -9,6 +9,10 @@ export interface JobModel {
   reduceMs: number;
   /** How much longer or shorter than that a task may be, as a fraction. */
   spread?: number;
+  /** Partition 0 has this many times the bytes of the others, and takes that much longer. */
+  skew?: number;
+  /** Tasks report no progress, as when each has one long record. */
+  quiet?: boolean;
   /** The map throws on this record. */
   badRecord?: number;
   /** Its maps never end and report no progress. */

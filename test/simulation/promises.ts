@@ -170,7 +170,8 @@ export class Promises {
       last = now;
       for (const job of jobs) {
         const working =
-          job.map.running + job.reduce.running > 0 || job.map.done === 0 || job.fraction > 0.999;
+          job.map.running + job.reduce.running > 0 ||
+          (job.map.done === job.map.total && job.reduce.done === job.reduce.total);
         if (working || job.waiting) idleSince.delete(job.id);
         else if (!idleSince.has(job.id)) idleSince.set(job.id, now);
         this.#guard(() => {

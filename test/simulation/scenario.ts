@@ -28,7 +28,8 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
     void (world.fault ??= new Error('unhandled rejection', { cause: error }));
   process.on('unhandledRejection', onRejection);
   try {
-    const size = Math.floor(random.scale(2, 41));
+    // Most rooms are small, where a fault is likelier to hit the PC that matters.
+    const size = Math.floor(random.scale(2, random.chance(0.25) ? 41 : 10));
     world.repairAfterMs = random.pick([3000, 600_000]);
     for (let count = 0; count < size; count++) {
       const pc = world.add({ slots: random.int(1, 3), alwaysOn: random.chance(0.1) });
@@ -78,6 +79,7 @@ function planUsers(world: World, promises: Promises) {
       mapMs: random.scale(20, 1500),
       reduceMs: random.scale(20, 2500),
       spread: 0.5,
+      quiet: random.chance(0.2),
       randomKeys: random.chance(0.4),
       badRecord: records > 0 && random.chance(0.05) ? random.int(0, records - 1) : undefined,
     };

@@ -186,13 +186,20 @@ describe('backup attempts', () => {
     expect((await duration(6, true, false)) / healthy).toBeGreaterThan(2);
   });
 
-  test('cost under 3% on healthy PCs', async () => {
-    const lab = await openLab(6);
-    const job = await lab.submit({ maps: 80 }, { mapMs: 2000, reduceMs: 4000, spread: 0.6 }, reducers(12));
-    await lab.outcome(job);
-    const { attempts } = await lab.detail(job);
-    const time = (some: typeof attempts) =>
-      some.reduce((total, { startMs, endMs }) => total + endMs! - startMs, 0);
-    expect(time(attempts.filter(({ backupOf }) => backupOf)) / time(attempts)).toBeLessThan(0.03);
-  });
+  test.each([1, 10])(
+    'cost under 3%% on healthy PCs, when one partition is %i times the others',
+    async (skew) => {
+      const lab = await openLab(6);
+      const job = await lab.submit(
+        { maps: 80 },
+        { mapMs: 2000, reduceMs: 4000, spread: 0.5, skew },
+        reducers(12),
+      );
+      await lab.outcome(job);
+      const { attempts } = await lab.detail(job);
+      const time = (some: typeof attempts) =>
+        some.reduce((total, { startMs, endMs }) => total + endMs! - startMs, 0);
+      expect(time(attempts.filter(({ backupOf }) => backupOf)) / time(attempts)).toBeLessThan(0.03);
+    },
+  );
 });
