@@ -45,6 +45,19 @@ def reduce(key, values):
   );
 });
 
+test("a combine that adds gives Python's own sums, whatever is added", async () => {
+  const program = await python(`
+def map(line):
+    yield from [('ones', 1), ('two\\6keys' if line == 'a' else 'two\\nlines', 1), ('large', 2**52 + 1), ('halves', 0.5), ('lists', [line]), ('mixed', 1), ('mixed', 0.25)]
+def combine(a, b):
+    return a + b
+def reduce(key, values):
+    yield repr(key), repr(*values)`);
+  expect((await bench.run(pc, program, { a: 'a\nb\nc\nd\n' }, { splits: 4 })).text).toBe(
+    `'halves'\t2.0\n'large'\t18014398509481988\n'lists'\t['a', 'b', 'c', 'd']\n'mixed'\t5.0\n'ones'\t4\n'two\\x06keys'\t1\n'two\\nlines'\t3\n`,
+  );
+});
+
 test('a key with more values than a batch streams them in order, whether or not they are all read', async () => {
   const program = await python(`
 def map(line):

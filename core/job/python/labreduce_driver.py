@@ -3,6 +3,7 @@
 import importlib.machinery
 import inspect
 import json
+import operator
 import os
 import random
 import sys
@@ -30,6 +31,9 @@ MISNAMED = {"mapper": "map", "combiner": "combine", "reducer": "reduce"}
 FOLDED_KEYS_MAX = 200_000
 FOLDED_OBJECTS_MAX = 500_000
 OUT_ITEMS_MAX = 4096
+ONES_MAX = 16384
+KEY_START = "\6"
+ADDITION = (lambda a, b: a + b).__code__
 NO_VALUE = {TAG: ["none", 0]}
 
 
@@ -96,6 +100,17 @@ def checked_pair(pair):
     raise TypeError(f"Expected a pair but got {pair!r:.60}. Write `yield key, value`, or `yield (key,)` for no value.")
 
 
+def check_fold(folded, value):
+    if folded is None and value is not None:
+        raise TypeError("combine returned None. It must return the folded value.")
+
+
+def adds(combine):
+    """Whether a combine is plain addition, which the engine does far faster for whole numbers."""
+    code = getattr(combine, "__code__", None)
+    return combine is operator.add or (type(combine) is types.FunctionType and code.co_code == ADDITION.co_code)
+
+
 class Task:
     """What `map` and `reduce` get as their optional last argument."""
 
@@ -118,9 +133,10 @@ class Task:
 
 
 def answer(text):
-    if not isinstance(text, str):
+    """Long answers come as bytes, which cross far faster than a string does."""
+    if text is None:
         raise Stop
-    return text
+    return text if isinstance(text, str) else text.to_bytes().decode()
 
 
 class Run:
@@ -135,6 +151,9 @@ class Run:
         self.send_value = send_exactly if self.exact and self.task.phase == "map" else send_result
         # Keys and values alternate. In a reduce, a key of {TAG: ["group", number]} starts a group.
         self.out = []
+        # The text keys that came with a value of 1, if the engine adds those up.
+        self.engine_adds = order.get("adds")
+        self.ones = []
         # Python takes True for 1, and cannot hash a list, so keys other than strings go by their JSON.
         self.by_text, self.by_json = {}, {}
         self.objects = 0
@@ -147,60 +166,75 @@ class Run:
                 return
             yield batch
 
+    def send_ones(self):
+        joined = (KEY_START + KEY_START.join(self.ones)).encode(errors="surrogatepass")
+        if joined.count(KEY_START.encode()) == len(self.ones):
+            answer(self.host.ones(joined))
+        else:
+            self.out += (item for key in self.ones for item in (key, 1))
+            self.send()
+        self.ones.clear()
+
     def send(self):
         if self.out:
             answer(self.host.write(encode(self.out)))
             self.out.clear()
 
-    def emit(self, pairs):
+    def emit(self, results):
+        """Takes what some calls of the job gave: for each, its pairs or None."""
         if self.folds:
-            return self.fold(pairs)
+            return self.fold(results)
         out, send_value = self.out, self.send_value
-        for pair in pairs:
-            if type(pair) is not tuple or len(pair) != 2:
-                checked_pair(pair)
-            out += send_key(pair[0]), send_value(pair[1]) if len(pair) == 2 else NO_VALUE
-            if len(out) >= OUT_ITEMS_MAX:
-                self.send()
+        for pairs in results:
+            for pair in pairs or ():
+                if type(pair) is not tuple or len(pair) != 2:
+                    checked_pair(pair)
+                out += send_key(pair[0]), send_value(pair[1]) if len(pair) == 2 else NO_VALUE
+                if len(out) >= OUT_ITEMS_MAX:
+                    self.send()
 
-    def fold(self, pairs):
-        combine, table = self.combine, self.by_text
-        for pair in pairs:
-            if type(pair) is tuple and len(pair) == 2:
-                key, value = pair
-                if type(value) is int and type(key) is str:
-                    if key in table:
-                        table[key] = combine(table[key], value)
-                    else:
-                        table[key] = value
-                        if len(table) >= FOLDED_KEYS_MAX:
-                            self.flush()
-                    continue
-            self.fold_any(*checked_pair(pair))
+    def fold(self, results):
+        """Every pair of a word count passes through here, so the usual cases are written out."""
+        combine, table, ones = self.combine, self.by_text, self.ones
+        one = 1 if self.engine_adds else object()
+        for pairs in results:
+            for pair in pairs or ():
+                try:
+                    key, value = pair
+                except (TypeError, ValueError):
+                    key = value = None
+                if value is one and type(key) is str:
+                    ones.append(key)
+                elif type(value) is int and type(key) is str and (cell := table.get(key)):
+                    cell[0] = combine(cell[0], value)
+                else:
+                    self.fold_any(*checked_pair(pair))
+            if len(ones) >= ONES_MAX:
+                self.send_ones()
 
     def fold_any(self, key, value=None):
         table, key = (self.by_text, key) if isinstance(key, str) else (self.by_json, encode(send_key(key)))
-        value = captured(value)
-        table[key] = self.combined(table[key], value) if key in table else value
-        # Folds that grow, such as lists, are bounded by how many values went in.
-        self.objects += type(value) is not int and type(value) is not float
+        if type(value) is not int and type(value) is not float:
+            value = captured(value)
+            # Folds that grow, such as lists, are bounded by how many values went in.
+            self.objects += 1
+        if cell := table.get(key):
+            cell[0] = self.combine(cell[0], value)
+            check_fold(cell[0], value)
+        else:
+            table[key] = [value]
         if len(table) >= FOLDED_KEYS_MAX or self.objects >= FOLDED_OBJECTS_MAX:
             self.flush()
 
-    def combined(self, a, b):
-        folded = self.combine(a, b)
-        if folded is None and b is not None:
-            raise TypeError("combine returned None. It must return the folded value.")
-        return folded
-
     def flush(self):
         for table, key_of in (self.by_text, str), (self.by_json, json.loads):
-            for key, value in table.items():
+            for key, (value,) in table.items():
                 self.out += key_of(key), send_exactly(value)
                 if len(self.out) >= OUT_ITEMS_MAX:
                     self.send()
             table.clear()
         self.objects = 0
+        self.send()
 
     def whole_or_nothing(self, number, pairs_of):
         """Skips a record that throws, leaving none of its pairs or counts."""
@@ -219,19 +253,21 @@ class Run:
 
     def map(self, parse):
         step, task = self.job["map"], self.task
-        emit = self.fold if self.folds else self.emit
-        with_task = takes_task(step, 1)
-        for task.file, lines, records in self.batches():
+        arguments = [task] * takes_task(step, 1)
+
+        def results(lines, records):
             for index, record in enumerate(records):
-                try:
-                    if with_task or parse or self.skips:
-                        task.line = lines[index]
-                        call = lambda: step(parse(record) if parse else record, *[task] * with_task)
-                        emit(self.whole_or_nothing(index, call) if self.skips else call() or ())
-                    else:
-                        emit(step(record) or ())
-                except BaseException as error:
-                    self.end(index, error)
+                task.line = lines[index]
+                call = lambda: step(parse(record) if parse else record, *arguments)
+                yield self.whole_or_nothing(index, call) if self.skips else call()
+
+        for task.file, lines, records in self.batches():
+            left = iter(records)
+            try:
+                # A call from C enters the interpreter anew, and so gets its optimised code as soon as there is any.
+                operator.call(self.emit, results(lines, left) if arguments or parse or self.skips else map(step, left))
+            except BaseException as error:
+                self.end(len(records) - operator.length_hint(left) - 1, error)
 
     def reduce(self):
         step = self.job.get("reduce")
@@ -250,7 +286,7 @@ class Run:
             call = lambda: self.reduce_group(step, receive_key(key), raw, arguments)
             self.out += {TAG: ["group", number]}, None
             try:
-                self.emit(self.whole_or_nothing(number, call) if self.skips else call() or ())
+                self.emit([self.whole_or_nothing(number, call) if self.skips else call()])
             except BaseException as error:
                 self.end(number, error)
             if more:
@@ -260,9 +296,11 @@ class Run:
     def reduce_group(self, step, key, raw, arguments):
         values = map(receive_exactly, raw) if self.exact else raw
         if self.combine:
-            folded = next(values)
+            combine = self.combine
+            folded = value = next(values)
             for value in values:
-                folded = self.combined(folded, value)
+                folded = combine(folded, value)
+            check_fold(folded, value)
             values = iter((folded,))
         if step:
             return step(key, Values(values), *arguments)
@@ -330,6 +368,7 @@ def outline(host, seed):
     for name in shape["steps"]:
         if inspect.iscoroutinefunction(job[name]) or inspect.isasyncgenfunction(job[name]):
             raise TypeError(f"{name} cannot be async: a job has nothing to wait for.")
+    shape["adds"] = adds(job.get("combine"))
     return json.dumps(shape, default=repr)
 
 
@@ -346,9 +385,9 @@ def perform(host, order_json):
         run.reduce()
         run.out += {TAG: ["group", -1]}, None
     if "teardown" in job and (run.task.phase == "map" or "reduce" in job):
-        run.emit(job["teardown"](*[run.task] * takes_task(job["teardown"], 0)) or ())
+        run.emit([job["teardown"](*[run.task] * takes_task(job["teardown"], 0))])
+    run.send_ones()
     run.flush()
-    run.send()
     return json.dumps(list(run.task._counters.items()))
 
 
@@ -356,6 +395,8 @@ def call_back(name, argument_json, reducers):
     """The steps that the engine calls for each pair. They run inside `host.write`, so an error is an answer."""
     try:
         argument = decode(argument_json)
+        if name == "combine":
+            return encode([send_exactly(job[name](*map(receive_exactly, argument)))])
         if name == "partition":
             return encode([send_result(job[name](receive_key(argument), reducers))])
         return encode([send_key(job[name](receive_exactly(argument)))])

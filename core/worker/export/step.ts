@@ -9,6 +9,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { Bytes } from '../../engine/bytes.ts';
 import { checkJob, lookUp, type CheckedJob } from '../../engine/describe.ts';
+import { foldingOf } from '../../engine/folding.ts';
 import { blameJob, describeJob, openGroups, openSink, runTask } from '../../engine/index.ts';
 import { resultText } from '../../engine/results.ts';
 import { emptyTally } from '../../engine/tally.ts';
@@ -146,7 +147,8 @@ class Step {
         ? Number.parseInt(route, 16)
         : Number(process.env.mapreduce_task_partition ?? 0);
     const setup = { ...this.#setup, reducers: 1 };
-    const { combine, sortValuesBy } = this.#steps;
+    // What the mappers wrote is folded already.
+    const rules = { combine: foldingOf(this.#steps)?.merge, sortValuesBy: this.#steps.sortValuesBy };
     let fields = await next();
     do {
       const partition = partitionOf(fields?.[0] ?? '0');
@@ -159,7 +161,7 @@ class Step {
         chunkPath: '',
         boundaries: [],
       };
-      using sink = openSink({ combine, sortValuesBy }, setup, order, { ...host });
+      using sink = openSink(rules, setup, order, { ...host });
       for (; fields && partitionOf(fields[0]!) === partition; fields = await next()) {
         const [key, value] = readValue(Bytes.from(Buffer.from(fields[2]!, 'base64'))) as unknown[];
         sink.emit(key, value);

@@ -1,17 +1,19 @@
 // Python jobs. core/job/python/labreduce_driver.py runs the job's functions, and calls back here for its records.
 import { writeSync } from 'node:fs';
+import type { PyBuffer } from 'pyodide/ffi';
 import { checkJob, lookUp } from '../../engine/describe.ts';
 import { blameJob, describeJob, openGroups, openInput, openSink, runTask } from '../../engine/index.ts';
 import { LAST_KEY } from '../../engine/keys.ts';
 import { Ledger } from '../../engine/ledger.ts';
 import { watchOf } from '../../engine/open.ts';
-import { TaskView } from '../../engine/task-view.ts';
-import type { JobSetup, TaskOrder, TaskResult } from '../../engine/types.ts';
+import { TaskView, type TaskParts } from '../../engine/task-view.ts';
+import type { JobSetup, Sink, TaskOrder, TaskResult } from '../../engine/types.ts';
 import { UserError } from '../../errors.ts';
 import type { Program } from '../../job/types.ts';
 import { sourceLine, type Host, type LoadedJob, type Print } from './language.ts';
 import { startPyodide } from './pyodide.ts';
 import { GroupBatches, Pace, RecordBatches, type Batches } from './python-batches.ts';
+import { KeyCounts } from './python-counts.ts';
 import { fromPython, tagOf, toPython } from './python-values.ts';
 
 /** What the driver's `explain` makes of an exception. */
@@ -31,7 +33,7 @@ class PythonError extends UserError {
 }
 
 /** Everything crosses as JSON text. The driver stops when a call gives it no text. */
-type Callbacks = Record<string, (...given: never[]) => string | void>;
+type Callbacks = Record<string, (...given: never[]) => string | Uint8Array | void>;
 
 interface Driver {
   install(sources: string): void;
@@ -72,98 +74,117 @@ class Python {
   }
 
   /** Runs the job's file anew. Gives a job of the same shape, for the engine to check and to shuffle by. */
-  freshDefinition(seed: string): object {
-    const end = (_: number, explanation: string): never => this.#raise(explanation);
+  freshDefinition(seed: string): { adds: boolean } {
+    const end = (_: number, explanation: string): never => {
+      throw this.#errorOf(JSON.parse(explanation) as Explanation);
+    };
     const outline = this.#enter({ end }, (host) => this.#driver.outline(host, seed));
-    const { steps, ...settings } = JSON.parse(outline) as { steps: string[] };
-    if (!steps.includes('map'))
+    const { steps, ...settings } = JSON.parse(outline) as { steps: string[]; adds: boolean };
+    if (!steps.includes('map')) {
       throw new UserError('job-invalid', 'The job has no map. Write: def map(record): yield key, value');
-    const definition: Record<string, unknown> = settings;
-    for (const step of steps) {
-      definition[step === 'sort_values_by' ? 'sortValuesBy' : step] = (
-        argument: unknown,
-        reducers?: number,
-      ) => {
-        const answer = this.#driver.call_back(step, JSON.stringify(toPython(argument) ?? null), reducers);
-        const [result, explanation] = JSON.parse(answer) as [unknown, Explanation?];
-        return explanation ? this.#raise(JSON.stringify(explanation)) : fromPython(result);
-      };
     }
-    return definition;
+    const calls = steps.map((step) => [
+      step === 'sort_values_by' ? 'sortValuesBy' : step,
+      (argument: unknown, reducers?: number) => this.#callBack(step, argument, reducers),
+    ]);
+    return { ...settings, ...(Object.fromEntries(calls) as object) };
   }
 
   run(setup: JobSetup, order: TaskOrder, given: Host): TaskResult {
-    const { params, skipBadRecords } = setup.options;
+    const { params, skipBadRecords: skips } = setup.options;
     const place = order.kind === 'reduce' ? `reduce ${order.partition}` : `map ${order.split.number}`;
-    const job = checkJob(this.freshDefinition(`${place} ${params.seed ?? ''}`), params);
+    const definition = this.freshDefinition(`${place} ${params.seed ?? ''}`);
+    const job = checkJob(definition, params);
     const { partition, sortValuesBy, combine, reduce } = job.steps;
-    const exact = Boolean(combine ?? reduce ?? sortValuesBy);
-    if (order.kind === 'reduce' && !exact) return runTask({ map() {}, partition }, setup, order, given);
+    if (order.kind === 'reduce' && !combine && !reduce && !sortValuesBy) {
+      return runTask({ map() {}, partition }, setup, order, given);
+    }
     // In a batch, the record that was read last is not the one that runs.
-    const host = { ...given, beforeRecord: given.oneByOne ? given.beforeRecord : undefined };
+    const host = { ...given, beforeRecord: given.oneByOne ? given.beforeRecord?.bind(given) : undefined };
     const parts = { job, setup, order, host, watch: watchOf(host) };
-    const rules = { partition, sortValuesBy };
+    const rules = { partition, sortValuesBy, combine: definition.adds ? this.#add : undefined };
     const pace = new Pace(given.oneByOne);
     const options = order.kind === 'reduce' ? undefined : lookUp(job.inputs, order.split.input);
     using source =
       order.kind === 'reduce' ? openGroups(rules, setup, order, host) : openInput(order, options!);
     using sink = openSink(rules, setup, order, host);
-    const batches: Batches =
+    const batches =
       'cursor' in source ? new RecordBatches(source, options!, pace) : new GroupBatches(source, pace);
     if ('cursor' in source) parts.watch.measure = () => source.fraction;
+    const { ledger, callbacks } = this.#connect(parts, batches, sink);
+    using task = new TaskView(parts, ledger.count);
+    callbacks.side = (name: string) => JSON.stringify(Array.from(task.side(name), toPython));
+    const counts = definition.adds ? new KeyCounts(sink) : undefined;
+    callbacks.ones = (joined: PyBuffer) => {
+      using view = new DisposableStack();
+      counts!.add(view.adopt(joined.getBuffer('u8'), (lent) => lent.release()).data as Uint8Array);
+    };
+    const request = JSON.stringify({
+      task: { phase: task.phase, number: task.number, input: task.input, params },
+      skips,
+      shuffles: setup.reducers > 0,
+      adds: definition.adds,
+      json: options?.format === 'jsonl',
+    });
+    const counters = this.#enter(callbacks, (host) => this.#driver.perform(host, request));
+    ledger.runOutsideRecords(() => {
+      counts?.flush();
+      for (const [name, n] of JSON.parse(counters) as [string, number][]) ledger.count(name, n);
+    });
+    const heavyKeys = 'cursor' in source ? [] : source.heavyKeys();
+    return sink.finish({ ...ledger.tally(source.records, source.bytes), heavyKeys });
+  }
+
+  /** How the driver reads records, writes pairs and reports a record that failed. */
+  #connect(parts: TaskParts, batches: Batches, sink: Sink): { ledger: Ledger; callbacks: Callbacks } {
     let blamed: number | undefined;
     const ledger = new Ledger(parts, sink, () => batches.name(blamed));
-    using task = new TaskView(parts, ledger.count);
-    const skip = (number: number, explanation: string): void => {
-      blamed = number;
-      ledger.fail(this.#errorOf(explanation));
-      blamed = undefined;
-    };
     const callbacks: Callbacks = {
       read() {
         parts.watch.look();
-        return JSON.stringify(batches.next(ledger));
+        return new TextEncoder().encode(JSON.stringify(batches.next(ledger)));
       },
       write(text: string) {
         const items = JSON.parse(text) as unknown[];
         for (let index = 0; index < items.length; index += 2) {
-          const [kind, number] = tagOf(items[index]) ?? NO_TAG;
-          if (kind !== 'group') sink.emit(fromPython(items[index]), fromPython(items[index + 1]));
-          else sink.startGroup!(number < 0 ? Uint8Array.of(LAST_KEY) : batches.keyBytes!(number));
+          const tagged = tagOf(items[index]);
+          if (tagged?.[0] !== 'group') sink.emit(fromPython(items[index]), fromPython(items[index + 1]));
+          else sink.startGroup!(tagged[1] < 0 ? Uint8Array.of(LAST_KEY) : batches.keyBytes!(tagged[1]));
         }
       },
-      side: (name: string) => JSON.stringify(Array.from(task.side(name), toPython)),
-      skip,
+      skip: (number: number, explanation: string) => {
+        blamed = number;
+        ledger.fail(this.#errorOf(JSON.parse(explanation) as Explanation));
+        blamed = undefined;
+      },
       end: (number: number, explanation: string) => {
-        throw blameJob(this.#errorOf(explanation), number < 0 ? undefined : batches.name(number));
+        const error = this.#errorOf(JSON.parse(explanation) as Explanation);
+        throw blameJob(error, number < 0 ? undefined : batches.name(number));
       },
     };
-    const shuffles = setup.reducers > 0;
-    const { phase, number, input } = task;
-    const request = {
-      task: { phase, number, input, params },
-      skips: skipBadRecords,
-      shuffles,
-      json: options?.format === 'jsonl',
-    };
-    const counters = this.#enter(callbacks, (host) => this.#driver.perform(host, JSON.stringify(request)));
-    ledger.runOutsideRecords(() => {
-      for (const [name, n] of JSON.parse(counters) as [string, number][]) ledger.count(name, n);
-    });
-    return sink.finish({
-      ...ledger.tally(source.records, source.bytes),
-      heavyKeys: 'cursor' in source ? [] : source.heavyKeys(),
-    });
+    return { ledger, callbacks };
   }
 
-  #errorOf(explanation: string): PythonError {
-    const explained = JSON.parse(explanation) as Explanation;
-    this.#print(explained.traceback);
-    return new PythonError(explained);
+  /** Python's `a + b`, without asking Python wherever a double gives the same value and the same type. */
+  readonly #add = (a: unknown, b: unknown): unknown => {
+    if (typeof a === 'number' && typeof b === 'number') {
+      const sum = a + b;
+      const whole = Number.isInteger(a) && Number.isInteger(b);
+      if (whole ? Number.isSafeInteger(sum) : Number.isFinite(sum) && !Number.isInteger(sum)) return sum;
+    }
+    return this.#callBack('combine', [a, b]);
+  };
+
+  #callBack(step: string, argument: unknown, reducers?: number): unknown {
+    const answer = this.#driver.call_back(step, JSON.stringify(toPython(argument) ?? null), reducers);
+    const [result, explanation] = JSON.parse(answer) as [unknown, Explanation?];
+    if (explanation) throw this.#errorOf(explanation);
+    return fromPython(result);
   }
 
-  #raise(explanation: string): never {
-    throw this.#errorOf(explanation);
+  #errorOf(explanation: Explanation): PythonError {
+    this.#print(explanation.traceback);
+    return new PythonError(explanation);
   }
 
   /** Calls into Python. An error in a callback goes around Python, where the job could catch it. */
@@ -191,5 +212,3 @@ class Python {
     return answer!;
   }
 }
-
-const NO_TAG = ['', 0] as const;
