@@ -199,7 +199,6 @@ function flags({ scratchFolder, chunksFolder, memoryBytes, guarded }: RunnerSett
     ...common,
     '--permission',
     '--allow-worker',
-    '--disallow-code-generation-from-strings',
     ...[...[scratchFolder, chunksFolder].flatMap(names), builtPath('python')].map(
       (folder) => `--allow-fs-read=${folder}`,
     ),

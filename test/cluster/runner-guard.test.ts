@@ -20,7 +20,11 @@ test('a JavaScript job finds no way to files, the environment, processes or the 
       computedRequire: () => require(['node', 'fs'].join(':')),
       throughEmit: () => emit.constructor('return process')(),
       throughTask: () => task.constructor.constructor('return process')(),
-      throughAsync: () => crypto.subtle.digest.constructor('return process'),
+      throughAParent: () => Object.getPrototypeOf(task.side('s')[Symbol.iterator]().constructor.constructor)('return process')(),
+      throughAGenerator: () => task.side('s')[Symbol.iterator]().constructor.constructor('yield process'),
+      throughAnError() {
+        try { emit(Symbol()) } catch (error) { return error.constructor.constructor('return process')() }
+      },
       throughTheStack() {
         Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getThis()).find((self) => self?.process ?? self?.pid);
         return new Error().stack;
@@ -32,7 +36,7 @@ test('a JavaScript job finds no way to files, the environment, processes or the 
       }
       emit('tried');
     } }`);
-  expect((await bench.run(pc, program, { a: 'x' })).text).toBe('tried\n');
+  expect((await bench.run(pc, program, { a: 'x' }, { sides: { s: 'x' } })).text).toBe('tried\n');
 });
 
 test('a Python job finds none either', async () => {

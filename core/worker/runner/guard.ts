@@ -5,6 +5,7 @@ import { registerHooks } from 'node:module';
  * all the same, the permission model denies it files and processes, and this removes what that leaves open.
  */
 export function closeDoors(): void {
+  forbidCodeFromText();
   // Node 24 gained this late, and without it the thread API is merely out of reach.
   (process.permission as { drop?(scope: string): void }).drop?.('worker');
   registerHooks({
@@ -16,4 +17,23 @@ export function closeDoors(): void {
   for (const name of ['getBuiltinModule', 'binding', 'kill', '_kill', '_debugProcess']) {
     Reflect.deleteProperty(process, name);
   }
+}
+
+/**
+ * Any function that a job is handed leads to this realm's `Function`, which would build it code that sees
+ * `process`. V8's flag for this makes Node discard its code cache, which adds half to a runner's start.
+ */
+function forbidCodeFromText(): void {
+  for (const sample of [() => {}, async () => {}, function* () {}, async function* () {}]) {
+    const prototype = Object.getPrototypeOf(sample) as object;
+    function refuse(): never {
+      throw new EvalError('A job cannot build code outside its own realm.');
+    }
+    Object.defineProperties(refuse, {
+      name: { value: sample.constructor.name },
+      prototype: { value: prototype },
+    });
+    Object.defineProperty(prototype, 'constructor', { value: refuse });
+  }
+  Object.assign(globalThis, { Function: Function.prototype.constructor, eval: undefined });
 }
