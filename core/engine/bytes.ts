@@ -6,6 +6,13 @@ const SLACK_BYTES = 16;
 const NATIVE_COPY_BYTES_MIN = 192;
 const NATIVE_TEXT_LENGTH_MIN = 20;
 
+// V8 has many kinds of string, and where it has met more than four it looks `length` and `charCodeAt` up
+// anew each time. Written like this, they compile to a few instructions.
+// oxlint-disable-next-line typescript/unbound-method
+const { charCodeAt } = String.prototype;
+export const codeAt = (text: string, index: number): number => charCodeAt.call(text, index);
+export const lengthOf = (text: string): number => ('' + text).length;
+
 /** A buffer that grows. `length` bytes of it are in use, and reading goes on from `at`. */
 export class Bytes {
   buffer: Buffer;
@@ -101,13 +108,13 @@ export class Bytes {
    * so that distinct strings stay distinct.
    */
   writeText(text: string): void {
-    const count = text.length;
+    const count = lengthOf(text);
     if (count >= NATIVE_TEXT_LENGTH_MIN) return this.#writeAnyText(text);
     this.reserve(count);
     const { buffer, length } = this;
     let all = 0;
     for (let index = 0; index < count; index++) {
-      const code = text.charCodeAt(index);
+      const code = codeAt(text, index);
       buffer[length + index] = code;
       all |= code;
     }
@@ -125,9 +132,10 @@ export class Bytes {
   }
 
   #writeAnyText(text: string): void {
-    this.reserve(text.length < 2 ** 16 ? text.length * 3 : Buffer.byteLength(text));
+    const count = lengthOf(text);
+    this.reserve(count < 2 ** 16 ? count * 3 : Buffer.byteLength(text));
     const written = this.buffer.write(text, this.length) | 0;
-    if (written === text.length || text.isWellFormed()) {
+    if (written === count || text.isWellFormed()) {
       this.length += written;
       return;
     }

@@ -9,7 +9,7 @@ import { COUNT, ENTRY_FIELDS, FOLD, WORD, type Combiner, type Vocabulary } from 
 import type { Watch } from './watch.ts';
 
 /** A slot, a start and an entry, with the room that growing leaves. */
-const ENTRY_BYTES = 112;
+const ENTRY_BYTES = 128;
 const BATCH_BYTES_MAX = 2 ** 20;
 
 /** Takes one key's fold of `count` values. */

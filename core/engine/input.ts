@@ -32,7 +32,7 @@ export class InputReader implements Cursor, Disposable {
     path: string,
     piece: Piece,
     options: InputOptions,
-    { sample = false, vocabulary = new Vocabulary() } = {},
+    { sample, vocabulary }: { sample?: boolean; vocabulary?: Vocabulary } = {},
   ) {
     const chunk = (this.#chunk = new ChunkFile(path));
     const open = cursorOpener(options, vocabulary);
@@ -91,10 +91,11 @@ export class InputReader implements Cursor, Disposable {
 
 function cursorOpener(
   { format, contains, select }: InputOptions,
-  vocabulary: Vocabulary,
+  vocabulary: Vocabulary | undefined,
 ): (block: Block) => Cursor {
   if (format === 'words' || format === 'pairs') {
-    const reader = format === 'words' ? new WordCursor(vocabulary) : new PairReader(false);
+    const reader =
+      format === 'words' ? new WordCursor(vocabulary ?? new Vocabulary()) : new PairReader(false);
     return (block) => reader.load(block);
   }
   if (contains) {

@@ -1,29 +1,31 @@
-import { Bytes, compareBytes, hashBytes } from './bytes.ts';
+import { Bytes, codeAt, compareBytes, hashBytes, lengthOf } from './bytes.ts';
 import { STRING_KEY } from './keys.ts';
 
-/** Three words that stand for the key, and its number. */
-const SLOT_WORDS = 4;
-/** Up to this length, the words are the key itself, little-endian, and a byte for its length, so it matches in place. */
-const SHORT_BYTES_MAX = 11;
-/** In place of the length of a longer key, which has a hash of all its bytes beside it. */
+/** Four words that stand for the key, and then its number. The fourth is 0 only in an empty slot. */
+const SLOT_WORDS = 5;
+/** Up to this length, the words are the key itself, little-endian, and a byte for its length. */
+const SHORT_BYTES_MAX = 15;
+/** Marks the fourth word of a longer key, which holds a hash of all its bytes. */
 const LONG = 1 << 31;
 const SLOT_BITS_MIN = 12;
-const RECENT_BITS = 13;
+/** A table that has grown past this gives its memory back when it is cleared. */
+const KEPT_SLOT_BITS_MAX = 18;
+const RECENT_BITS = 14;
 export const BATCH_KEYS_MAX = 1024;
 
-/** For each length, the bits of the three words that belong to the key. */
+/** For each length, the bits of the four words that belong to the key. */
 const MASKS = new Int32Array(
   Uint8Array.from({ length: (SHORT_BYTES_MAX + 1) * 16 }, (_, at) => (at % 16 < at >> 4 ? 255 : 0)).buffer,
 );
 
-/** For each key of a batch that was not a recent one: its three words, and its index in the batch. */
+/** For each key of a batch that was not a recent one: its words, and its index in the batch. */
 const sought = new Int32Array((BATCH_KEYS_MAX + 1) * SLOT_WORDS);
 
 /**
  * Numbers distinct keys from 0, in the order in which they first come. No key is empty.
  *
- * The open-addressed table soon outgrows the processor's cache, so a small one of recent keys stands before
- * it. Keys come in batches, so that the trips to memory for the rest can overlap.
+ * The open-addressed table soon outgrows the processor's cache, so a small one of recent short keys stands
+ * before it. Keys come in batches, so that the trips to memory for the rest can overlap.
  */
 export class KeyTable {
   size = 0;
@@ -35,53 +37,60 @@ export class KeyTable {
   coldCount = 0;
   readonly #recent = new Int32Array(2 ** RECENT_BITS * SLOT_WORDS);
   #slots = new Int32Array(2 ** SLOT_BITS_MIN * SLOT_WORDS);
-  #shift = 32 - SLOT_BITS_MIN;
+  #bits = SLOT_BITS_MIN;
 
   /** Key n of the batch is the bytes from `edges[2n]` to `edges[2n + 1]`. */
   numberBatch(source: Bytes, edges: Int32Array, count: number, numbers: Int32Array): void {
     const cold = (this.coldCount = this.#numberRecent(source.view, edges, count, numbers));
     const { coldNumbers } = this;
     const slots = this.#slots;
-    const shift = this.#shift;
+    const bits = this.#bits;
     // This loop only fetches the slots. It is so short that the processor runs far ahead in it.
-    for (let index = 0; index < cold; index++)
-      coldNumbers[index] = slots[placeOf(sought, index << 2, shift)]!;
     for (let index = 0; index < cold; index++) {
-      const inBatch = sought[(index << 2) + 3]!;
-      const number = this.#numberCold(index << 2, source, edges[2 * inBatch]!, edges[2 * inBatch + 1]!);
+      coldNumbers[index] = slots[placeOf(hashAt(sought, index * SLOT_WORDS), bits) + 3]!;
+    }
+    for (let index = 0; index < cold; index++) {
+      const inBatch = sought[index * SLOT_WORDS + 4]!;
+      const number = this.#numberCold(
+        index * SLOT_WORDS,
+        source,
+        edges[2 * inBatch]!,
+        edges[2 * inBatch + 1]!,
+      );
       numbers[inBatch] = coldNumbers[index] = number;
     }
   }
 
   /** The number of a short string if it is a recent key, or else -1. It needs no encoding. */
   recentNumberOf(text: string): number {
-    const { length } = text;
+    const length = lengthOf(text);
     if (length >= SHORT_BYTES_MAX) return -1;
-    let first = 0;
-    let second = 0;
-    let third = 0;
+    let a = 0;
+    let b = 0;
+    let c = 0;
+    let d = 0;
     let all = 0;
     for (let index = length - 1; index >= 0; index--) {
-      const code = text.charCodeAt(index);
-      first |= code;
+      const code = codeAt(text, index);
       all |= code;
-      third = (third << 8) | (second >>> 24);
-      second = (second << 8) | (first >>> 24);
-      first <<= 8;
+      d = (d << 8) | (c >>> 24);
+      c = (c << 8) | (b >>> 24);
+      b = (b << 8) | (a >>> 24);
+      a = (a | code) << 8;
     }
-    first |= STRING_KEY;
-    third |= (length + 1) << 24;
+    a |= STRING_KEY;
+    d |= (length + 1) << 24;
     const recent = this.#recent;
-    const at = (mix(first, second, third) >>> (32 - RECENT_BITS)) << 2;
-    const difference =
-      (recent[at]! ^ first) | (recent[at | 1]! ^ second) | (recent[at | 2]! ^ third) | (all >> 7);
-    return difference === 0 ? recent[at | 3]! : -1;
+    const at = placeOf(mix(a, b, c, d), RECENT_BITS);
+    return (differenceAt(recent, at, a, b, c, d) | (all >> 7)) === 0 ? recent[at + 4]! : -1;
   }
 
   clear(): void {
+    if (this.size === 0) return;
     this.size = this.keys.length = 0;
-    this.#slots.fill(0);
     this.#recent.fill(0);
+    if (this.#bits <= KEPT_SLOT_BITS_MAX) this.#slots.fill(0);
+    else this.#slots = new Int32Array(2 ** (this.#bits = KEPT_SLOT_BITS_MAX) * SLOT_WORDS);
   }
 
   /** Returns how many keys it left in `sought`. */
@@ -91,43 +100,41 @@ export class KeyTable {
     for (let index = 0; index < count; index++) {
       const start = edges[index << 1]!;
       const length = (edges[(index << 1) | 1]! - start) | 0;
-      let first = view.getInt32(start, true);
-      let second = view.getInt32((start + 4) | 0, true);
-      let third: number;
-      if (length > SHORT_BYTES_MAX) third = hashBytes(view, start, length) | LONG;
+      let a = view.getInt32(start, true);
+      let b = view.getInt32((start + 4) | 0, true);
+      let c = view.getInt32((start + 8) | 0, true);
+      let d = length << 24;
+      if (length > SHORT_BYTES_MAX) d = hashBytes(view, start, length) | LONG;
       else {
-        first &= MASKS[length << 2]!;
-        second &= MASKS[(length << 2) | 1]!;
-        third = (view.getInt32((start + 8) | 0, true) & MASKS[(length << 2) | 2]!) | (length << 24);
+        a &= MASKS[length << 2]!;
+        b &= MASKS[(length << 2) | 1]!;
+        c &= MASKS[(length << 2) | 2]!;
+        if (length > 12) d |= view.getInt32(start + 12, true) & MASKS[(length << 2) | 3]!;
       }
-      const at = (mix(first, second, third) >>> (32 - RECENT_BITS)) << 2;
-      numbers[index] = recent[at | 3]!;
+      const at = placeOf(mix(a, b, c, d), RECENT_BITS);
+      const difference = differenceAt(recent, at, a, b, c, d);
+      numbers[index] = recent[at + 4]!;
       // Written for every key but kept only for a miss, since a branch would often be guessed wrong.
-      sought[next] = first;
-      sought[next | 1] = second;
-      sought[next | 2] = third;
-      sought[next | 3] = index;
-      const difference = (recent[at]! ^ first) | (recent[at | 1]! ^ second) | (recent[at | 2]! ^ third);
+      sought[next] = a;
+      sought[next + 1] = b;
+      sought[next + 2] = c;
+      sought[next + 3] = d;
+      sought[next + 4] = index;
       next = (next + (((difference | (0 - difference)) >> 31) & SLOT_WORDS)) | 0;
     }
-    return next >> 2;
+    return (next / SLOT_WORDS) | 0;
   }
 
   #numberCold(from: number, source: Bytes, start: number, end: number): number {
-    const first = sought[from]!;
-    const second = sought[from | 1]!;
-    const third = sought[from | 2]!;
-    const hash = mix(first, second, third);
+    const hash = hashAt(sought, from);
+    const d = sought[from + 3]!;
     const slots = this.#slots;
-    let at = (hash >>> this.#shift) << 2;
-    for (; slots[at | 2] !== 0; at = (at + SLOT_WORDS) & (slots.length - 1)) {
-      if (slots[at] !== first || slots[at | 1] !== second || slots[at | 2] !== third) continue;
-      const number = slots[at | 3]!;
-      if (third > 0) {
-        fillSlot(this.#recent, (hash >>> (32 - RECENT_BITS)) << 2, sought, from, number);
-        return number;
-      }
-      if (this.#matches(number, source.view, start, end)) return number;
+    let at = placeOf(hash, this.#bits);
+    for (; slots[at + 3] !== 0; at = nextPlace(slots, at)) {
+      if (differenceAt(slots, at, sought[from]!, sought[from + 1]!, sought[from + 2]!, d) !== 0) continue;
+      const number = slots[at + 4]!;
+      if (d > 0) fillSlot(this.#recent, placeOf(hash, RECENT_BITS), sought, from, number);
+      if (d > 0 || this.#matches(number, source.view, start, end)) return number;
     }
     const number = this.size++;
     fillSlot(slots, at, sought, from, number);
@@ -138,12 +145,12 @@ export class KeyTable {
   }
 
   #matches(number: number, view: DataView, start: number, end: number): boolean {
-    const from = this.starts[number]! + 8;
+    const from = this.starts[number]! + 12;
     return (
       compareBytes(
         view,
-        start + 8,
-        end - start - 8,
+        start + 12,
+        end - start - 12,
         this.keys.view,
         from,
         this.starts[number + 1]! - from,
@@ -154,32 +161,46 @@ export class KeyTable {
   #grow(): void {
     const old = this.#slots;
     const slots = (this.#slots = new Int32Array(old.length * 2));
-    const shift = --this.#shift;
-    const starts = new Int32Array(slots.length / SLOT_WORDS);
-    starts.set(this.starts);
+    const bits = ++this.#bits;
+    const starts = new Int32Array(2 ** bits);
+    starts.set(this.starts.subarray(0, this.size + 1));
     this.starts = starts;
     for (let from = 0; from < old.length; from += SLOT_WORDS) {
-      if (old[from | 2] === 0) continue;
-      let at = placeOf(old, from, shift);
-      while (slots[at | 2] !== 0) at = (at + SLOT_WORDS) & (slots.length - 1);
-      fillSlot(slots, at, old, from, old[from | 3]!);
+      if (old[from + 3] === 0) continue;
+      let at = placeOf(hashAt(old, from), bits);
+      while (slots[at + 3] !== 0) at = nextPlace(slots, at);
+      fillSlot(slots, at, old, from, old[from + 4]!);
     }
   }
 }
 
-function fillSlot(slots: Int32Array, at: number, words: Int32Array, from: number, number: number): void {
-  slots[at] = words[from]!;
-  slots[at | 1] = words[from | 1]!;
-  slots[at | 2] = words[from | 2]!;
-  slots[at | 3] = number;
+function differenceAt(slots: Int32Array, at: number, a: number, b: number, c: number, d: number): number {
+  return (slots[at]! ^ a) | (slots[at + 1]! ^ b) | (slots[at + 2]! ^ c) | (slots[at + 3]! ^ d);
 }
 
-function placeOf(words: Int32Array, from: number, shift: number): number {
-  return (mix(words[from]!, words[from | 1]!, words[from | 2]!) >>> shift) << 2;
+function fillSlot(slots: Int32Array, at: number, words: Int32Array, from: number, number: number): void {
+  slots[at] = words[from]!;
+  slots[at + 1] = words[from + 1]!;
+  slots[at + 2] = words[from + 2]!;
+  slots[at + 3] = words[from + 3]!;
+  slots[at + 4] = number;
+}
+
+function placeOf(hash: number, bits: number): number {
+  return Math.imul(hash >>> (32 - bits), SLOT_WORDS);
+}
+
+function nextPlace(slots: Int32Array, at: number): number {
+  return at + SLOT_WORDS < slots.length ? at + SLOT_WORDS : 0;
+}
+
+function hashAt(words: Int32Array, from: number): number {
+  return mix(words[from]!, words[from + 1]!, words[from + 2]!, words[from + 3]!);
 }
 
 /** Its high bits are the well-mixed ones. */
-function mix(first: number, second: number, third: number): number {
-  const hash = Math.imul(first, 0x9e3779b1) + Math.imul(second, 0xc2b2ae35) + Math.imul(third, 0x27d4eb2f);
+function mix(a: number, b: number, c: number, d: number): number {
+  const front = Math.imul(a, 0x9e3779b1) + Math.imul(b ^ (b >>> 16), 0xc2b2ae35);
+  const hash = (front + Math.imul(c ^ (c >>> 13), 0x27d4eb2f) + Math.imul(d ^ (d >>> 11), 0x165667b1)) | 0;
   return Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
 }

@@ -41,7 +41,7 @@ function runMap(parts: TaskParts, order: MapOrder): TaskResult {
       `The job has no input "${order.split.input}". Its inputs are ${names}.`,
     );
   }
-  const vocabulary = new Vocabulary();
+  using vocabulary = new Vocabulary();
   using input = openInput(order, options, vocabulary);
   using sink = openSink(steps, setup, order, host, vocabulary);
   const ledger = new Ledger(parts, sink, () => input.name());

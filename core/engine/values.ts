@@ -1,7 +1,7 @@
 // Values as bytes, and as text. Job code lives in another realm, so nothing here may use instanceof.
 import { isDate, isUint8Array } from 'node:util/types';
 import type { Value } from '../job/index.ts';
-import { type Bytes, compareBytes, hashBytes } from './bytes.ts';
+import { type Bytes, compareBytes, hashBytes, lengthOf } from './bytes.ts';
 import { checkDepth, unsupported } from './errors.ts';
 
 /** A tag below this is the length of the string that follows. */
@@ -58,7 +58,7 @@ function writeNumber(out: Bytes, value: number): void {
 function writeString(out: Bytes, text: string): void {
   out.reserve(5);
   const start = out.length;
-  const short = text.length * 3 < SMALL_INTEGER;
+  const short = lengthOf(text) * 3 < SMALL_INTEGER;
   out.length += short ? 1 : 5;
   out.writeText(text);
   out.buffer[start] = short ? out.length - start - 1 : STRING;
@@ -165,7 +165,7 @@ export class Captor {
   bytes = 0;
 
   capture(value: unknown, depth = 0): unknown {
-    if (typeof value === 'string') this.bytes += 32 + value.length;
+    if (typeof value === 'string') this.bytes += 32 + lengthOf(value);
     else if (typeof value === 'object') return value === null ? null : this.#captureObject(value, depth);
     else if (typeof value !== 'number' && typeof value !== 'boolean' && typeof value !== 'bigint') {
       throw unsupported('value', value);

@@ -16,12 +16,15 @@ export interface Combiner {
   handOn(): void;
 }
 
+/** The last task's table. Growing a new one costs more than clearing it. */
+const spareTables: KeyTable[] = [];
+
 /**
  * One map task's keys. The `words` reader and the combiner share it, so that a job which emits the word
  * that it was given needs no second search.
  */
-export class Vocabulary {
-  readonly table = new KeyTable();
+export class Vocabulary implements Disposable {
+  readonly table = spareTables.pop() ?? new KeyTable();
   /** The entry of key n starts at n * ENTRY_FIELDS. */
   entries: unknown[] = [undefined, 0, undefined];
   /** Where the entry of the word that is being mapped starts, or -1. */
@@ -46,5 +49,10 @@ export class Vocabulary {
     this.table.clear();
     this.current = -1;
     this.entries = [undefined, 0, undefined];
+  }
+
+  [Symbol.dispose](): void {
+    this.table.clear();
+    spareTables[0] = this.table;
   }
 }

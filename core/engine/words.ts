@@ -7,14 +7,23 @@ import { ENTRY_FIELDS, WORD, type Vocabulary } from './vocabulary.ts';
 
 const WORDS_MAX = 2 ** 18;
 const WORD_BYTES_MAX = 2 ** 23;
-const BATCH_BYTES = 2 * BATCH_KEYS_MAX;
+/** Searched at a time, a bit for each. */
+const STEP_BYTES = 32;
 const LF = 10;
 const CR = 13;
 
-/** ASCII letters, and every byte of other characters, which a regular expression sorts out later. */
-const MAY_BE_LETTER = Uint8Array.from({ length: 256 }, (_, byte) =>
-  Number(byte > 127 || /[a-z]/i.test(String.fromCharCode(byte))),
-);
+const PADDING = Buffer.alloc(STEP_BYTES, LF);
+
+/**
+ * A bit for each of four bytes, set for an ASCII letter and for every byte of other characters, which a
+ * regular expression sorts out later.
+ */
+function letterBits(word: number): number {
+  const lower = (word | 0x20202020) & 0x7f7f7f7f;
+  // A byte's top bit comes on in the first sum from a on, and in the second after z.
+  const tops = (((lower + 0x1f1f1f1f) & ~(lower + 0x05050505)) | word) & 0x80808080;
+  return Math.imul(tops, 0x00204081) >>> 28;
+}
 
 /** Some programs save é as e and an accent, which is no letter. That must not cut the word in two. */
 function wordsIn(run: string): string[] {
@@ -24,7 +33,7 @@ function wordsIn(run: string): string[] {
 export class WordCursor implements Cursor<string> {
   readonly #vocabulary: Vocabulary;
   readonly #text = new Bytes();
-  readonly #edges = new Int32Array(BATCH_BYTES + 2);
+  readonly #edges = new Int32Array(2 * BATCH_KEYS_MAX);
   readonly #numbers = new Int32Array(BATCH_KEYS_MAX);
   #entries: unknown[] = [];
   #block!: Block;
@@ -57,7 +66,7 @@ export class WordCursor implements Cursor<string> {
     // Every word then has a byte before it and after it.
     this.#text.writeByte(LF);
     this.#text.append(block.bytes);
-    this.#text.writeByte(LF);
+    this.#text.append(PADDING);
     return this;
   }
 
@@ -125,8 +134,7 @@ export class WordCursor implements Cursor<string> {
     vocabulary.combiner?.foldWaiting();
     if (table.size > WORDS_MAX || table.keys.length > WORD_BYTES_MAX) vocabulary.clear();
     this.#entries = vocabulary.entries;
-    let edgeCount = 0;
-    while (edgeCount === 0 && this.#batchEnd < this.#text.length) edgeCount = this.#findRuns();
+    const edgeCount = this.#findRuns();
     const { buffer } = this.#text;
     const edges = this.#edges;
     // With the tag in the byte before it, a word is its own key.
@@ -139,23 +147,27 @@ export class WordCursor implements Cursor<string> {
 
   /** Notes where each run of letters starts and ends, and returns how many edges that makes. */
   #findRuns(): number {
-    const { buffer, length } = this.#text;
+    const { view, length } = this.#text;
     const edges = this.#edges;
-    const end = Math.min(length, this.#batchEnd + BATCH_BYTES);
     let count = 0;
     let at = this.#batchEnd;
-    // No branch here depends on the text, so none is guessed wrong.
-    for (let before = 0; at < end; at++) {
-      const letter = MAY_BE_LETTER[buffer[at]!]!;
-      edges[count] = at;
-      count += letter ^ before;
-      before = letter;
+    for (let before = 0; at + STEP_BYTES <= length && count + STEP_BYTES <= edges.length; at += STEP_BYTES) {
+      let letters = 0;
+      for (let shift = 0; shift < STEP_BYTES; shift += 8) {
+        const eight =
+          letterBits(view.getInt32(at + shift, true)) |
+          (letterBits(view.getInt32(at + shift + 4, true)) << 4);
+        letters |= eight << shift;
+      }
+      for (let changes = letters ^ ((letters << 1) | before); changes !== 0;) {
+        const lowest = changes & ((0 - changes) | 0);
+        edges[count++] = at + 31 - Math.clz32(lowest);
+        changes ^= lowest;
+      }
+      before = letters >>> 31;
     }
-    if (count % 2 === 1) {
-      while (MAY_BE_LETTER[buffer[at]!] === 1) at++;
-      edges[count++] = at;
-    }
-    this.#batchEnd = at;
+    // A run that the batch would cut goes to the next one.
+    this.#batchEnd = count % 2 === 1 ? edges[--count]! : at;
     return count;
   }
 }

@@ -4,7 +4,7 @@ import type { Piece } from './types.ts';
 
 /** Small enough that a block's text stays in the cache and in V8's young generation. */
 const BLOCK_BYTES = 48 * 1024;
-const READ_BYTES = 2 ** 20;
+const READ_BYTES = 2 ** 18;
 
 /** Whole, verified records of one file. Text is valid UTF-8, with no byte order mark or table header. */
 export interface Block {

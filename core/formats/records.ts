@@ -4,6 +4,7 @@ import type { Layout } from './chunk-index.ts';
 import { CsvCursor } from './csv-cursor.ts';
 import { decodeText, type Cursor, type Select } from './cursor.ts';
 import { JsonLineScanner, JsonValueScanner } from './json-scanner.ts';
+import { isMostlyAsciiLines, MostlyAsciiLines } from './mostly-ascii.ts';
 import { LineScanner, SeparatedScanner, type Scanner } from './scanner.ts';
 
 export { readBlocks, readBlocksAround, type Block } from './blocks.ts';
@@ -21,6 +22,7 @@ export function recordsOf(block: Block, select?: Select): Cursor {
   switch (block.layout.format) {
     case 'lines':
     case 'jsonl':
+      if (isMostlyAsciiLines(block)) return new MostlyAsciiLines(block);
       return textScanner(decodeText(block.bytes), block.line, block.layout);
     case 'csv':
       return new CsvCursor(block, select);

@@ -199,3 +199,12 @@ test.each([1, 3, 7])('an accumulator gives the same from %i tasks', async (split
     'k\t{"count":6,"sum":14.5,"min":-1,"max":7}\nlone\t{"count":1,"sum":9,"min":9,"max":9}\n',
   );
 });
+
+test('lines with a rare accent are read exactly, wherever it falls', async () => {
+  const lines = Array.from(
+    { length: 6000 },
+    (_, n) => `${'x'.repeat(n % 90)}${n % 97 && n % 1500 > 3 ? '' : 'é😀'}${'y'.repeat(n % 7)}`,
+  );
+  const job = { map: (line, emit, task) => emit(line, task.line), reducers: 0, splits: 1 };
+  expect(await textOf(job, lines.join('\r\n'))).toBe(lines.map((line, n) => `${line}\t${n + 1}\n`).join(''));
+});
