@@ -45,6 +45,7 @@ export function createJob(submission: Submission, now: number): Job {
     maps: createPhase('map', plan.splits),
     reduces,
     attempts: new Map(),
+    handedOut: [],
     running: new Set(),
     startedAt: now,
     usedMs: 0,

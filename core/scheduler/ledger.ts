@@ -39,19 +39,42 @@ export function mirror(schedule: Schedule): void {
   }
 }
 
-/** The job is at least this old, whichever master started it. */
+/** The job is at least this old. If it is older than this master knew, this master's attempts began that much later in it. */
 export function hasRunFor(schedule: Schedule, job: Job, ms: number): void {
-  job.startedAt = Math.min(job.startedAt, schedule.now - ms);
+  const shiftMs = ms - elapsedMs(schedule, job);
+  if (shiftMs <= 0) return;
+  job.startedAt -= shiftMs;
+  for (const attempt of job.handedOut) {
+    attempt.record.startMs += shiftMs;
+    if (attempt.record.endMs !== null) attempt.record.endMs += shiftMs;
+    job.unsent.add(attempt);
+  }
 }
 
-export function learn(schedule: Schedule, job: Job, fact: Fact): void {
-  if (fact.type !== 'attempt') return note(schedule, job, fact);
+function timeOf(fact: Fact): number {
+  if (fact.type === 'attempt') return fact.record.endMs ?? fact.record.startMs;
+  return fact.type === 'rate' ? fact.rate.atMs : 0;
+}
+
+export function learnAll(schedule: Schedule, job: Job, facts: Fact[]): void {
+  hasRunFor(
+    schedule,
+    job,
+    facts.reduce((latest, fact) => Math.max(latest, timeOf(fact)), 0),
+  );
+  for (const fact of facts) learn(schedule, job, fact);
+}
+
+function learn(schedule: Schedule, job: Job, fact: Fact): void {
+  if (fact.type !== 'attempt') return note(job, fact);
   const { record, basis, product } = fact;
-  hasRunFor(schedule, job, record.endMs ?? record.startMs);
   const known = job.attempts.has(record.id);
   const attempt = remember(schedule, job, { ...record, basis }, record.node);
   if (!attempt) return;
-  if (!known || (attempt.record.state === 'lost' && !attempt.product)) {
+  if (
+    !known ||
+    (attempt.record.state === 'lost' && !attempt.product && !record.id.startsWith(schedule.term))
+  ) {
     const ended =
       record.state === 'running' ? 'lost' : record.state === 'committed' ? 'superseded' : record.state;
     Object.assign(attempt.record, record, { state: ended, endMs: record.endMs ?? elapsedMs(schedule, job) });
@@ -62,14 +85,12 @@ export function learn(schedule: Schedule, job: Job, fact: Fact): void {
   if (product.kind !== 'map-output' || task.running.length === 0) commit(schedule, attempt, product, false);
 }
 
-function note(schedule: Schedule, job: Job, fact: Exclude<Fact, { type: 'attempt' }>): void {
+function note(job: Job, fact: Exclude<Fact, { type: 'attempt' }>): void {
   if (job.notes.has(fact.key)) return;
   job.notes.set(fact.key, fact);
   job.unsent.add(fact);
   if (fact.type === 'log') job.logLength += fact.log.text.length;
-  if (fact.type !== 'rate') return;
-  hasRunFor(schedule, job, fact.rate.atMs);
-  job.moved.shuffle = Math.max(job.moved.shuffle, fact.rate.shuffle);
+  else job.moved.shuffle = Math.max(job.moved.shuffle, fact.rate.shuffle);
 }
 
 export function noteLog(schedule: Schedule, job: Job, attempt: string, node: NodeId, text: string): void {
@@ -77,12 +98,12 @@ export function noteLog(schedule: Schedule, job: Job, attempt: string, node: Nod
   if (room <= 0) return;
   const kept =
     text.length < room ? text : `${text.slice(0, room)}\n[The job's log is full. The rest is left out.]\n`;
-  note(schedule, job, { type: 'log', job: job.id, key: newId(schedule), log: { attempt, node, text: kept } });
+  note(job, { type: 'log', job: job.id, key: newId(schedule), log: { attempt, node, text: kept } });
 }
 
 /** Samples grow sparser as the job goes on, so that a job of days has about a thousand. */
 export function noteRate(schedule: Schedule, job: Job): void {
   const atMs = elapsedMs(schedule, job);
   job.rateAt = schedule.now + Math.max(RATE_EVERY_MS, atMs / 100);
-  note(schedule, job, { type: 'rate', job: job.id, key: newId(schedule), rate: { atMs, ...job.moved } });
+  note(job, { type: 'rate', job: job.id, key: newId(schedule), rate: { atMs, ...job.moved } });
 }

@@ -24,7 +24,7 @@ export function holdersOf(schedule: Schedule, job: Job, chunkId: string): readon
   return [...new Set([...holders, ...(job.chunks.get(chunkId)?.homes ?? [])])];
 }
 
-export const isUnreadable = (schedule: Schedule, job: Job, chunkId: string): boolean =>
+const isUnreadable = (schedule: Schedule, job: Job, chunkId: string): boolean =>
   (job.unreadable.get(chunkId)?.until ?? 0) > schedule.now;
 
 /** The job's code or a side file, if a worker could not get it. No task can run without those. */

@@ -1,4 +1,4 @@
-import { hasRunFor, learn, noteLog } from './ledger.ts';
+import { hasRunFor, learnAll, noteLog } from './ledger.ts';
 import { isProduct, type JobReport, type Progress } from './protocol.ts';
 import { judgePcs, noRoom, setBack } from './setbacks.ts';
 import { outputMissing } from './shuffle.ts';
@@ -10,8 +10,7 @@ export function applyReport(schedule: Schedule, job: Job, pc: Pc, report: JobRep
     case 'attempt':
       return attemptReported(schedule, job, pc, report);
     case 'facts':
-      for (const fact of report.facts) learn(schedule, job, fact);
-      return;
+      return learnAll(schedule, job, report.facts);
     case 'log':
       return noteLog(schedule, job, report.attempt, pc.id, report.text);
     case 'hosting': {
@@ -56,7 +55,7 @@ function attemptReported(
   const wasRunning = record.state === 'running';
   if (earlier && !wasRunning) {
     hasRunFor(schedule, job, ticket.startMs + earlier.ageMs);
-    if (task.winner !== attempt) record.endMs = ticket.startMs + earlier.runMs;
+    if (task.winner !== attempt) record.endMs = record.startMs + earlier.runMs;
   } else if (!wasRunning) {
     return;
   }

@@ -15,7 +15,7 @@ const STRIKES_MAX = 3;
 const BENCH_MS = { first: 60_000, most: 30 * 60_000 };
 const BARRED_MS = 10_000;
 const UNREADABLE_MS = { first: 250, most: 30_000 };
-export const DEATHS_MAX = 3;
+const DEATHS_MAX = 3;
 const HELD_MS = { first: 60_000, most: 24 * 60 * 60_000 };
 
 const backOff = ({ first, most }: { first: number; most: number }, times: number): number =>

@@ -49,7 +49,7 @@ export interface Pc {
 }
 
 /** A PC's record of failing tasks that then succeeded elsewhere, since it last started. */
-export interface Standing {
+interface Standing {
   boot: string | undefined;
   strikes: number;
   benchings: number;
@@ -57,7 +57,7 @@ export interface Standing {
 }
 
 /** A reason to keep something back for a while. */
-export interface Bar {
+interface Bar {
   until: number;
   problem: Problem;
 }
@@ -69,6 +69,7 @@ export interface Attempt {
   readonly basis: string;
   fraction: number;
   advancedAt: number;
+  firstReport: { fraction: number; at: number } | null;
   /** Set while it is its task's winner. */
   product: Product | null;
 }
@@ -132,7 +133,7 @@ export interface Seat {
 }
 
 /** Samples or maps that wait for a slot, the next one last. A task that has started stays until it is met. */
-export interface Queue {
+interface Queue {
   all: Task[];
   byHolder: Map<NodeId, Task[]>;
   /** Those with trouble behind them. They go first, and are in neither list above. */
@@ -154,6 +155,8 @@ export interface Job {
   readonly maps: Phase;
   readonly reduces: Phase;
   readonly attempts: Map<string, Attempt>;
+  /** The attempts that this master started. */
+  readonly handedOut: Attempt[];
   readonly running: Set<Attempt>;
   startedAt: number;
   /** Slot time used, for fair shares. */

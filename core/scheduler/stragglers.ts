@@ -23,12 +23,20 @@ const LONE_STALL_MS = 10_000;
 /** A partition that is still being fetched this long after most reduces ended gets a second host. */
 const SLOW_FETCH_MS = 3000;
 
-/** By its rate so far. One that has stood still is expected to stand as long again. */
+/** The rate is taken from the first report on, because a task that reads ahead starts with a jump. */
+function remainingAtItsRate(schedule: Schedule, attempt: Attempt): number {
+  const { fraction, advancedAt, firstReport } = attempt;
+  if (!firstReport) return 0;
+  const msPerWhole =
+    fraction > firstReport.fraction
+      ? (advancedAt - firstReport.at) / (fraction - firstReport.fraction)
+      : (runMs(schedule, attempt) - (schedule.now - advancedAt)) / fraction;
+  return (1 - fraction) * msPerWhole;
+}
+
+/** An attempt that has stood still is expected to stand as long again. */
 export function remainingMs(schedule: Schedule, attempt: Attempt): number {
-  const stillMs = schedule.now - attempt.advancedAt;
-  if (attempt.fraction === 0) return stillMs;
-  const movingMs = Math.max(0, runMs(schedule, attempt) - stillMs);
-  return Math.max(stillMs, (movingMs * (1 - attempt.fraction)) / attempt.fraction);
+  return Math.max(schedule.now - attempt.advancedAt, remainingAtItsRate(schedule, attempt));
 }
 
 /** The median of the phase's tasks. Those that run count too, because the first to finish are the quick ones. */
@@ -36,12 +44,13 @@ function typicalMsPerSize(schedule: Schedule, job: Job, phase: Phase): number | 
   const wonPace = phase.wonMs / phase.wonSize;
   const paces = Array<number>(Math.min(phase.won, job.running.size + 1)).fill(wonPace);
   for (const attempt of job.running) {
-    const { task, fraction, advancedAt } = attempt;
+    const { task, fraction } = attempt;
     if (task.phase !== phase) continue;
     const ms = runMs(schedule, attempt);
-    if (fraction > 0) paces.push((ms - (schedule.now - advancedAt)) / fraction / task.size);
+    if (fraction > 0) paces.push((ms + remainingAtItsRate(schedule, attempt)) / task.size);
     else if (phase.won > 0) paces.push(Math.max(wonPace, ms / task.size));
   }
+  if (phase.won === 0 && paces.length < 2) return undefined;
   return paces.sort((a, b) => a - b)[(paces.length - 1) >> 1];
 }
 
@@ -54,12 +63,15 @@ export function findStragglers(schedule: Schedule, job: Job): void {
   const straggles = (attempt: Attempt): boolean => {
     const { task } = attempt;
     if (task.running.length > 1) return false;
-    if (attempt.fraction === 0 && schedule.pcs.get(attempt.record.node)!.slowUntil > schedule.now)
-      return true;
+    const showsRate = attempt.fraction > (attempt.firstReport?.fraction ?? 0);
+    if (!showsRate && schedule.pcs.get(attempt.record.node)!.slowUntil > schedule.now) return true;
     if (runMs(schedule, attempt) < JUDGED_AFTER_MS) return false;
     const pace = paces.get(task.phase);
     if (pace === undefined) return schedule.now - attempt.advancedAt > LONE_STALL_MS;
-    return remainingMs(schedule, attempt) > GAIN_FACTOR * pace * sizeToJudge(task) + GAIN_MS;
+    const freshMs = pace * sizeToJudge(task);
+    // Whatever its progress says, an attempt that is long overdue is likely to go on for a while.
+    const overdueMs = runMs(schedule, attempt) - freshMs;
+    return Math.max(overdueMs, remainingMs(schedule, attempt)) > GAIN_FACTOR * freshMs + GAIN_MS;
   };
   job.stragglers = [...job.running]
     .filter(straggles)

@@ -35,7 +35,16 @@ export function remember(schedule: Schedule, job: Job, ticket: Ticket, node: Nod
   if (!task || job.attempts.has(ticket.id)) return job.attempts.get(ticket.id);
   const outset = { slot: 0, endMs: ticket.startMs, state: 'lost', bytesIn: 0, bytesOut: 0 } as const;
   const record = { ...fields, node, ...outset };
-  const attempt: Attempt = { record, job, task, basis, fraction: 0, advancedAt: schedule.now, product: null };
+  const attempt: Attempt = {
+    record,
+    job,
+    task,
+    basis,
+    fraction: 0,
+    advancedAt: schedule.now,
+    firstReport: null,
+    product: null,
+  };
   job.attempts.set(ticket.id, attempt);
   job.unsent.add(attempt);
   return attempt;
@@ -69,7 +78,9 @@ export function start(schedule: Schedule, job: Job, task: Task, pc: Pc): void {
     local: split !== null && holdersOf(schedule, job, split.chunkId).includes(pc.id),
     basis: wantedBasis(job, task)!,
   };
-  resume(remember(schedule, job, ticket, pc.id)!, pc);
+  const attempt = remember(schedule, job, ticket, pc.id)!;
+  job.handedOut.push(attempt);
+  resume(attempt, pc);
   order(schedule, pc.id, { type: 'start', job: job.id, ticket, split });
 }
 
@@ -110,6 +121,7 @@ export function advance(schedule: Schedule, attempt: Attempt, fraction: number):
   if (!(fraction > attempt.fraction)) return;
   const reached = Math.min(1, fraction);
   if (task.phase === job.maps) job.moved.input += (reached - attempt.fraction) * task.split!.bytes;
+  attempt.firstReport ??= { fraction: reached, at: schedule.now };
   attempt.fraction = reached;
   attempt.advancedAt = schedule.now;
 }

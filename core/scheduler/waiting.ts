@@ -15,7 +15,7 @@ function listed(schedule: Schedule, nodes: readonly NodeId[], type: 'conjunction
 
 /** Why nothing, or not all, of a job can run now. */
 export function whyWaiting(schedule: Schedule, job: Job): Problem | null {
-  if (job.concluding) return null;
+  if (job.concluding) return { code: 'saving-result', message: 'Saving the result on the PCs that keep it.' };
   if (schedule.now < schedule.listenUntil) {
     return { code: 'new-master', message: 'Waiting for the PCs to tell the new master what they have done.' };
   }

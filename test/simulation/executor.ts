@@ -203,14 +203,14 @@ export class FakeExecutor implements Executor {
   }
 
   async #work({ entry }: RunnableJob, typicalMs: number, watcher: WorkWatcher, signal: AbortSignal) {
-    const { spread = 0, quiet } = this.#world.models.get(entry.id)!;
+    const { spread = 0, quiet, headStart = 0 } = this.#world.models.get(entry.id)!;
     const ms = typicalMs * (1 + spread * (2 * this.#world.random() - 1));
     for (let doneMs = 0; doneMs < ms;) {
       const { slowdown } = this.#process.pc;
       const stepMs = Math.min(PROGRESS_MS / slowdown, ms - doneMs + 1e-9);
       await this.#world.sleep(this.#process, stepMs * slowdown, signal);
       doneMs += stepMs;
-      if (!quiet) watcher.progress(doneMs / ms);
+      if (!quiet) watcher.progress(headStart + ((1 - headStart) * doneMs) / ms);
     }
   }
 

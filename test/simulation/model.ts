@@ -11,6 +11,8 @@ export interface JobModel {
   spread?: number;
   /** Partition 0 has this many times the bytes of the others, and takes that much longer. */
   skew?: number;
+  /** Progress starts from this fraction, as when a task reads ahead. */
+  headStart?: number;
   /** Tasks report no progress, as when each has one long record. */
   quiet?: boolean;
   /** The map throws on this record. */

@@ -169,9 +169,7 @@ export class Promises {
       if (now - last > 500) idleSince.clear();
       last = now;
       for (const job of jobs) {
-        const working =
-          job.map.running + job.reduce.running > 0 ||
-          (job.map.done === job.map.total && job.reduce.done === job.reduce.total);
+        const working = job.map.running + job.reduce.running > 0;
         if (working || job.waiting) idleSince.delete(job.id);
         else if (!idleSince.has(job.id)) idleSince.set(job.id, now);
         this.#guard(() => {

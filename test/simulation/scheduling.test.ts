@@ -169,22 +169,25 @@ describe('slots', () => {
 });
 
 describe('backup attempts', () => {
-  async function duration(size: number, slow: boolean, backupTasks: boolean) {
+  async function duration(size: number, slow: boolean, backupTasks: boolean, model: object) {
     const lab = await openLab(size, { slots: 1 });
     if (slow) lab.pcs[2].slowdown = 10;
     const job = await lab.submit(
       { maps: 20 },
-      { mapMs: 1500, reduceMs: 1500 },
+      { mapMs: 1500, reduceMs: 1500, ...model },
       { options: { reducers: 6, backupTasks } },
     );
     return (await lab.outcome(job)).durationMs;
   }
 
-  test('hide a PC that is ten times slower', async () => {
-    const healthy = await duration(5, false, true);
-    expect((await duration(6, true, true)) / healthy).toBeLessThan(1.15);
-    expect((await duration(6, true, false)) / healthy).toBeGreaterThan(2);
-  });
+  test.each([{}, { quiet: true }, { headStart: 0.9 }, { headStart: 1 }])(
+    'hide a PC that is ten times slower, with progress %j',
+    async (model) => {
+      const healthy = await duration(5, false, true, model);
+      expect((await duration(6, true, true, model)) / healthy).toBeLessThan(1.15);
+      expect((await duration(6, true, false, model)) / healthy).toBeGreaterThan(2);
+    },
+  );
 
   test.each([1, 10])(
     'cost under 3%% on healthy PCs, when one partition is %i times the others',

@@ -162,7 +162,7 @@ export class World {
       wire: this.#wires.connect(pc.id, pc.disk),
       limits,
     });
-    const { deposit } = { ...storage };
+    const deposit = storage.deposit.bind(storage);
     storage.deposit = (...args) => {
       this.deposited.emit(process);
       return deposit(...args);
