@@ -9,6 +9,7 @@ import { JobPage } from './job/job-page.tsx';
 import { JobsPage } from './job/jobs-page.tsx';
 import { MapPage } from './map/map-page.tsx';
 import { Empty, Loading, Notice } from './parts/display.tsx';
+import { dismissToast, useToast } from './parts/toasts.ts';
 import { usePreferences } from './preferences.ts';
 import { FirstRunPage } from './settings/first-run-page.tsx';
 import { SettingsPage } from './settings/settings-page.tsx';
@@ -43,6 +44,7 @@ export function App(): ReactNode {
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     main.current!.scrollTo(0, 0);
+    if ('problem' in (useToast.getState().toast ?? {})) dismissToast();
     // The control that led here is gone, and the keyboard would start again from the top of the window.
     if (document.activeElement === document.body && path !== '/') main.current!.focus();
   }, [path]);

@@ -104,6 +104,7 @@ export const en = {
     copiesOf: 'Show the copies of',
     feed: 'As it happens',
     feedEmpty: 'PCs that come and go, elections and backup attempts appear here.',
+    addPcs: 'Add more PCs',
   },
   happening: {
     joined: '{{name}} joined',
@@ -145,7 +146,6 @@ export const en = {
     'needs-update': 'Needs update',
   },
   demo: {
-    invite: 'This is a practice cluster. Select a PC to switch it off or slow it down.',
     speed: 'Speed',
     fullSpeed: 'Full speed',
     slower: '1/{{factor}}',
@@ -153,6 +153,9 @@ export const en = {
     switchOff: 'Switch off',
     switchOn: 'Switch on',
     servesPage: 'This PC serves the page, so it stays on.',
+    title: 'Practice cluster',
+    invite: 'While a job runs, select a PC to switch it off or slow it down.',
+    run: 'Run a slow job to watch',
   },
   progress: {
     starting: '{{name}} is starting',

@@ -100,6 +100,7 @@ export const zh: Translation<typeof en> = {
     copiesOf: '显示数据集的副本',
     feed: '实时动态',
     feedEmpty: '电脑上下线、选举和备份执行都会显示在这里。',
+    addPcs: '添加更多电脑',
   },
   happening: {
     joined: '{{name}} 已加入',
@@ -140,7 +141,6 @@ export const zh: Translation<typeof en> = {
     'needs-update': '需要更新',
   },
   demo: {
-    invite: '这是练习集群。选中一台电脑，即可将它关机或减速。',
     speed: '速度',
     fullSpeed: '全速',
     slower: '1/{{factor}}',
@@ -148,6 +148,9 @@ export const zh: Translation<typeof en> = {
     switchOff: '关机',
     switchOn: '开机',
     servesPage: '此页面由这台电脑提供，因此不能关机。',
+    title: '练习集群',
+    invite: '作业运行时，选中一台电脑，即可将它关机或减速。',
+    run: '运行一个慢速作业来观察',
   },
   progress: {
     starting: '{{name}} 正在启动',

@@ -18,9 +18,11 @@ import { Card, Swatch } from '../parts/display.tsx';
 import { useSize } from '../parts/hooks.ts';
 import { usePalette } from '../preferences.ts';
 import { boxOf, drawTimeline, type Viewport } from './draw-timeline.ts';
-import { arrangeLanes, attemptNear, stepFrom, type Located } from './lanes.ts';
+import { arrangeLanes, attemptNear, stepFrom, type Lanes, type Located } from './lanes.ts';
 
-const HEIGHT_REM = 22;
+const HEIGHT_REM = 21;
+/** A whole room's job is seen at once in a taller chart, if it is few enough attempts to draw in a frame. */
+const TALL = { heightRem: 36, attemptsMax: 8000 };
 const ZOOM_MAX = 256;
 
 function describeAttempt(attempt: AttemptRecord, nowMs: number): string {
@@ -35,6 +37,18 @@ function describeAttempt(attempt: AttemptRecord, nowMs: number): string {
   ]
     .filter(Boolean)
     .join(' · ');
+}
+
+function fitLanes(
+  { lanes, pcs }: Lanes,
+  attempts: number,
+  rem: number,
+): { laneHeight: number; heightRem: number } {
+  const tall = attempts <= TALL.attemptsMax;
+  // Even a PC with few slots needs the height of its name.
+  const least = Math.max(tall ? 3 : 5, Math.ceil((0.85 * rem * pcs.length) / lanes.length));
+  const laneHeight = Math.floor(Math.max(least, Math.min(2 * rem, (HEIGHT_REM * rem) / lanes.length)));
+  return { laneHeight, heightRem: tall ? TALL.heightRem : HEIGHT_REM };
 }
 
 export function Timeline({ attempts, nowMs }: { attempts: AttemptRecord[]; nowMs: number }): ReactNode {
@@ -52,11 +66,7 @@ export function Timeline({ attempts, nowMs }: { attempts: AttemptRecord[]; nowMs
 
   const { rem } = palette;
   const [left, top] = [7 * rem, Math.round(1.5 * rem)];
-  // Even a PC with few slots needs the height of its name.
-  const laneHeightMin = Math.max(5, Math.ceil((rem * arranged.pcs.length) / arranged.lanes.length));
-  const laneHeight = Math.floor(
-    Math.max(laneHeightMin, Math.min(2 * rem, (HEIGHT_REM * rem - top) / arranged.lanes.length)),
-  );
+  const { laneHeight, heightRem } = fitLanes(arranged, attempts.length, rem);
   const plotWidth = Math.max(1, size.width - left) * zoom;
   const view: Viewport = {
     ...size,
@@ -129,7 +139,7 @@ export function Timeline({ attempts, nowMs }: { attempts: AttemptRecord[]; nowMs
       <div
         ref={scroller}
         className="timeline"
-        style={{ maxHeight: `${HEIGHT_REM + 1}rem` }}
+        style={{ maxHeight: `${heightRem + 2.5}rem` }}
         role="img"
         aria-label={t('timeline.summary', {
           count: attempts.length,

@@ -12,7 +12,7 @@ const shown = create<{ places: Places }>()(persist(() => ({ places: {} }), { nam
 /** An arrangement that the cluster has yet to confirm. */
 const useProposed = create<{ places: Places | null }>(() => ({ places: null }));
 
-const byName = (pcs: PcSummary[]): PcSummary[] =>
+export const byName = (pcs: PcSummary[]): PcSummary[] =>
   pcs.toSorted((a, b) => compareNames(a.name, b.name) || compareNames(a.id, b.id));
 
 export function usePlaces(pcs: PcSummary[]): Places {

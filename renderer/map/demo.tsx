@@ -1,15 +1,24 @@
-import { Power } from 'lucide-react';
+import { Play, Power } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { call, useCall } from '../api/client.ts';
 import { t } from '../i18n/index.ts';
 import { Button, Segments } from '../parts/controls.tsx';
-import { Notice } from '../parts/display.tsx';
+import { Card } from '../parts/display.tsx';
 import { attempt } from '../parts/toasts.ts';
+import { runOnSample } from '../workbench/actions.ts';
+import { SLOW_JOB } from '../workbench/templates.ts';
 
 const FACTORS = ['1', '3', '10'];
 
 export function PracticeCard(): ReactNode {
-  return useCall('demo', {}).data && <Notice tone="plain">{t('demo.invite')}</Notice>;
+  return (
+    <Card title={t('demo.title')}>
+      <p className="muted">{t('demo.invite')}</p>
+      <Button look="primary" icon={Play} act={() => runOnSample({ sources: [SLOW_JOB] })}>
+        {t('demo.run')}
+      </Button>
+    </Card>
+  );
 }
 
 /** The paper's experiments, on one PC of a practice cluster. */

@@ -122,7 +122,7 @@ function drawSlots(kit: Kit, area: Box, count: number, activity: PcActivity | un
     kit.pen.globalAlpha = 0.45;
     if (task.backup) fillBox(kit, kit.backupStripes, cell);
     kit.pen.globalAlpha = 1;
-    if (!grid.compact && height > grid.unit * 1.7) drawProgress(kit, cell, task.fraction);
+    if (!grid.compact && Math.min(width, height) > grid.unit * 1.7) drawProgress(kit, cell, task.fraction);
     const letter = PHASE_LETTERS[task.kind];
     writeIn(kit, cell, !grid.compact && width > grid.unit * 2.8 ? `${letter} ${task.task}` : letter);
   }

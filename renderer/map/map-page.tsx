@@ -1,5 +1,6 @@
 import { ArrowDownAZ } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useCall } from '../api/client.ts';
 import { useLive } from '../api/live.ts';
 import { chunksByPc } from '../data/describe.ts';
 import { Health, useCopies } from '../data/health.tsx';
@@ -36,6 +37,7 @@ export function MapPage(): ReactNode {
   const datasets = useLive((live) => live.datasets);
   const dataset = datasets.find(({ id }) => id === selection.dataset)?.id ?? null;
   const copies = useCopies(dataset).data;
+  const practice = useCall('demo', {}).data;
   const pc = pcs.find(({ id }) => id === selection.pc);
   return (
     <div className="map-page">
@@ -66,8 +68,7 @@ export function MapPage(): ReactNode {
           <PcPanel key={pc.id} pc={pc} />
         ) : (
           <>
-            <StartCard />
-            <PracticeCard />
+            {practice ? <PracticeCard /> : <StartCard />}
             {datasets.length > 0 && (
               <div className="card">
                 <DatasetField

@@ -1,11 +1,13 @@
+import { Plus } from 'lucide-react';
 import { useMemo, useRef, useState, type KeyboardEvent, type PointerEvent, type ReactNode } from 'react';
+import { Link } from 'wouter';
 import { useCall } from '../api/client.ts';
 import { useLive } from '../api/live.ts';
 import { t } from '../i18n/index.ts';
 import { useSize } from '../parts/hooks.ts';
 import { attempt } from '../parts/toasts.ts';
 import { usePalette } from '../preferences.ts';
-import { arrange, usePlaces } from './arrangement.ts';
+import { arrange, byName, usePlaces } from './arrangement.ts';
 import { Flows, Gauges } from './canvases.tsx';
 import { fitGrid, movePlace, neighbour, type Place } from './places.ts';
 import { Tile } from './tile.tsx';
@@ -38,12 +40,13 @@ export function Room({ selected, onSelect, copies }: Props): ReactNode {
   const press = useRef({ x: 0, y: 0, moved: false });
   const placed = useMemo(
     () =>
-      pcs.map((pc) => {
+      byName(pcs).map((pc) => {
         const box = grid.boxOf(places[pc.id]!);
         return { pc, box: drag?.id === pc.id ? { ...box, x: box.x + drag.x, y: box.y + drag.y } : box };
       }),
     [pcs, places, grid, drag],
   );
+  const lone = placed.length === 1 && placed[0]!.box;
   const dragged = placed.find(({ pc }) => pc.id === drag?.id)?.box;
   const target = dragged && grid.placeAt(dragged.x + dragged.width / 2, dragged.y + dragged.height / 2);
   const targetBox = target && grid.boxOf(target);
@@ -109,6 +112,12 @@ export function Room({ selected, onSelect, copies }: Props): ReactNode {
           />
         ))}
         <Gauges grid={grid} pcs={placed} />
+        {lone && !drag && (
+          <Link href="/settings" className="button quiet" style={{ top: lone.y + lone.height }}>
+            <Plus />
+            {t('map.addPcs')}
+          </Link>
+        )}
       </div>
     </div>
   );

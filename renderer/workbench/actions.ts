@@ -187,8 +187,8 @@ export async function sampleDataset(): Promise<string> {
   return (await store(asDataset(files).files, { name, reading: { format: 'lines' } })).dataset;
 }
 
-export async function runSample(): Promise<void> {
-  const [dataset, program] = await Promise.all([sampleDataset(), call('compile', { builtin: 'wordcount' })]);
-  const { id } = await call('submit', { program, inputs: [{ name: '', dataset }], options: {} });
-  navigate(`/jobs/${id}`);
+/** Resolves with the job's id. */
+export async function runOnSample(source: Choice['source']): Promise<string> {
+  const [dataset, program] = await Promise.all([sampleDataset(), call('compile', source)]);
+  return (await call('submit', { program, inputs: [{ name: '', dataset }], options: {} })).id;
 }

@@ -1,11 +1,12 @@
 import { FileUp, FolderUp, Sparkles, Upload } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
+import { navigate } from 'wouter/use-hash-location';
 import { Refused } from '../api/client.ts';
 import { t } from '../i18n/index.ts';
 import { Button } from '../parts/controls.tsx';
 import { Loading } from '../parts/display.tsx';
 import { attempt } from '../parts/toasts.ts';
-import { runSample, takeFiles } from './actions.ts';
+import { runOnSample, takeFiles } from './actions.ts';
 import { askForFiles, droppedFiles } from './picked-files.ts';
 
 export function DropAnywhere(): ReactNode {
@@ -67,7 +68,11 @@ export function PickButtons(): ReactNode {
 
 export function SampleButton(): ReactNode {
   return (
-    <Button look="primary" icon={Sparkles} act={runSample}>
+    <Button
+      look="primary"
+      icon={Sparkles}
+      act={async () => navigate(`/jobs/${await runOnSample({ builtin: 'wordcount' })}`)}
+    >
       {t('work.runSample')}
     </Button>
   );

@@ -31,3 +31,26 @@ export const TEMPLATES = {
   typescript: [{ name: 'job.ts', text: typescript }],
   python: [{ name: 'job.py', text: python }],
 };
+
+/** For a class to watch on a practice cluster, whose PCs share one machine's cores. */
+export const SLOW_JOB = {
+  name: 'slow-wordcount.ts',
+  text: `import { defineJob } from 'labreduce';
+
+// Takes time but no CPU, as if the data were large.
+const wait = (ms: number) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
+export default defineJob({
+  input: 'words',
+  map(word, emit) {
+    wait(500);
+    emit(word, 1);
+  },
+  reduce(word, ones, emit) {
+    wait(400);
+    emit(word, [...ones].length);
+  },
+  reducers: 10,
+});
+`,
+};

@@ -42,7 +42,11 @@ function faultOf({ detail }: Problem): Failure['at'] {
 }
 
 function markFault(error: unknown): never {
-  if (error instanceof Refused) changeDraft({ fault: faultOf(error) });
+  if (!(error instanceof Refused)) throw error;
+  if (useDraft.getState().mode !== 'builtin') changeDraft({ fault: faultOf(error) });
+  // What a built-in refuses is in its form, so its own line of code would only distract.
+  else if (error.detail?.reason)
+    throw new Refused({ code: 'bad-form', message: String(error.detail.reason) });
   throw error;
 }
 
@@ -69,7 +73,10 @@ export function WorkbenchPage(): ReactNode {
   const tryIt = async (): Promise<void> => {
     if (!tryButton.current!.form!.reportValidity()) return;
     const startMs = performance.now();
-    const trial = await tryOnSample(choice, sample.dataset!).catch(markFault);
+    const trial = await tryOnSample(choice, sample.dataset!).catch((error: unknown) => {
+      setTried(undefined);
+      return markFault(error);
+    });
     setTried({ ...trial, subject, tookMs: performance.now() - startMs });
     changeDraft({ fault: trial.failure?.at });
   };

@@ -45,7 +45,7 @@ async function latency() {
   const otherIs = (state: string) => `.tile[title=${other!.name}][data-state=${state}]`;
   const times = {
     'a PC is paused there': [] as number[],
-    'a task starts on it': [] as number[],
+    'a job is submitted there': [] as number[],
     'it is killed': [] as number[],
   };
   const job =
@@ -58,13 +58,10 @@ async function latency() {
     );
     await timeUntilShown(page, otherIs('ready'), () => node.post('pauseHere', { minutes: 0 }));
     const program = await node.call('compile', { sources: [{ name: 'wait.js', text: job }] });
-    const { id } = await node.call('submit', {
-      program,
-      inputs: [{ name: '', dataset: 'four' }],
-      options: {},
-    });
-    times['a task starts on it'].push(await timeUntilShown(page, '[data-state=working]', () => {}));
-    await other!.cli('wait', id);
+    const submit = () =>
+      node.call('submit', { program, inputs: [{ name: '', dataset: 'four' }], options: {} });
+    times['a job is submitted there'].push(await timeUntilShown(page, '[data-state=working]', submit));
+    await link(page, 'See the result').waitFor();
     times['it is killed'].push(await timeUntilShown(page, otherIs('off'), () => other!.stop()));
     await timeUntilShown(page, otherIs('ready'), () => other!.start());
     await agreement(pcs);

@@ -17,6 +17,8 @@ if (!CHROMIUM)
 export function launch(): Promise<Browser> {
   return chromium.launch({
     executablePath: CHROMIUM,
+    // Users have scroll bars, and they take room.
+    ignoreDefaultArgs: ['--hide-scrollbars'],
     args: [
       '--disable-gpu',
       '--disable-quic',
