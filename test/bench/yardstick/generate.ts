@@ -27,7 +27,11 @@ class Chance {
   below = (n: number) => Math.floor(this.random() * n);
   pick = (list: ArrayLike<string>) => list[this.below(list.length)];
   skewed = (n: number) => Math.floor(n ** this.random()) - 1;
-  spell = (length: number, letters: string) => Array.from({ length }, () => this.pick(letters)).join('');
+  spell = (length: number, letters: string) => {
+    let text = '';
+    while (text.length < length) text += this.pick(letters);
+    return text;
+  };
 }
 
 /** Distinct words, the commonest and shortest first, and a text that has each as often as prose would. */
@@ -47,7 +51,8 @@ function language({ spell, below }: Chance) {
 function makers(chance: Chance, bytes: number) {
   const { below, pick, skewed, spell } = chance;
   const { vocabulary, prose } = language(chance);
-  const fillers = Array.from({ length: 65_536 }, () => spell(19, ALPHANUMERIC));
+  // Through a Buffer, so that each is one flat string and quick to copy.
+  const fillers = Array.from({ length: 65_536 }, () => Buffer.from(spell(19, ALPHANUMERIC)).toString());
   const cities = Array.from({ length: 2000 }, (_, n) => `${pick(vocabulary)}-${n}`);
   const users = Math.ceil(bytes / 500 / 1000) * 1000;
   const padded = (n: number, length: number) => String(n).padStart(length, '0');
