@@ -63,6 +63,7 @@ const links = new Links({
     else election.handle({ type: 'message', from, message: messageSchema.parse(decode(bytes)) });
   },
   onLost: (peer) => election.handle({ type: 'lost', peer }),
+  onStuck: (peer) => election.handle({ type: 'stuck', peer }),
   onMisfit,
   onDialled,
 });

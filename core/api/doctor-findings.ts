@@ -163,12 +163,12 @@ function* checkReach(view: View, { reach, port, contact }: NetworkFacts): Genera
     listed(reach.filter(which).map(({ pc }) => nameOf(view, pc)));
   const [unreached, unreaching] = [names(({ outward }) => !outward), names(({ inward }) => inward === false)];
   if (unreached) {
-    const message = `This PC cannot open a connection to ${unreached}, so it cannot fetch or store data there.`;
+    const message = `This PC cannot open a connection to ${unreached}. Data moves only if one of each two PCs accepts connections.`;
     yield finding('problem', 'blocked-there', { pcs: unreached }, message, `On ${unreached}, ${FIREWALL}.`);
   }
   if (unreaching) {
     const ports = `${port} and ${contact.bulkPort}`;
-    const message = `${unreaching} cannot open a connection to this PC, so data here is out of reach.`;
+    const message = `${unreaching} cannot open a connection to this PC. Data moves only if one of each two PCs accepts connections.`;
     yield finding(
       'problem',
       'blocked-here',

@@ -27,7 +27,7 @@ async function runningJobs({ jobs, runtime }: Services): Promise<JobProgress[]> 
 async function examine(services: Services, network: Network): Promise<NetworkFacts> {
   const waitMs = LOOK_MS - (services.runtime.now() - network.startedAt);
   if (waitMs > 0) await new Promise<void>((resolve) => services.runtime.after(waitMs, resolve));
-  const reach = await checkReach(services);
+  const reach = await checkReach({ ...services, bulk: network.bulk });
   const { listen, keyTag, membership, self } = network;
   return {
     ...(await network.survey()),

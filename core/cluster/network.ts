@@ -34,6 +34,8 @@ const HANDOVER_MS = 10_000;
 /** Asks a member to fetch the new join code from the sender. The code itself never travels under the old key. */
 const codeChanged = question('code-changed', z.null(), z.boolean());
 
+const callBack = { name: 'call-back', schema: z.null() };
+
 export interface NetworkInit {
   home: string;
   identity: Identity;
@@ -88,7 +90,8 @@ export class Network implements AsyncDisposable {
     this.#membership = init.membership;
     this.#runtime = realRuntime(init.log);
     this.#memory = this.#stack.use(new MemoryFile(init.home, init.membership.storeId, init.log));
-    this.bulk = this.#stack.use(new BulkChannel(certificate, listen, init.log));
+    const askToCall = (id: NodeId): void => this.cluster.send(id, callBack, null);
+    this.bulk = this.#stack.use(new BulkChannel({ own: certificate, listen, askToCall }, init.log));
     const { id } = init.identity;
     const profile = profileSchema.parse(init.profile);
     const contact = { hosts: [], port: 0, bulkPort: 0, certificate: certificate.fingerprint };
@@ -127,9 +130,10 @@ export class Network implements AsyncDisposable {
     const server = this.#stack.use(
       await listenPinned(this.#certificate, this.listen, (socket, certificate, purpose) => {
         if (purpose === 'join-code') handOver(socket, certificate, this.#membership);
-        else void this.bulk.admit(socket, certificate);
+        else void this.bulk.admit(socket, certificate, purpose);
       }),
     );
+    this.cluster.on(callBack, (_, from) => void this.bulk.callBack(from));
     answerReachChecks(this.cluster, this.bulk);
     answer(this.cluster, codeChanged, (_, from) => {
       const contact = this.cluster.roster.members.find((pc) => pc.id === from)?.contact;

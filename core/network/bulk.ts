@@ -1,54 +1,24 @@
 import { once } from 'node:events';
-import {
-  Agent,
-  createServer,
-  request as httpRequest,
-  type IncomingMessage,
-  type ServerResponse,
-} from 'node:http';
+import { createServer, request as httpRequest, type IncomingMessage, type ServerResponse } from 'node:http';
 import { pipeline, Readable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import { UserError } from '../errors.ts';
 import { Emitter, type Log } from '../runtime.ts';
-import { firstToConnect, hostsToTry } from './addresses.ts';
-import type { Certificate } from './certificate.ts';
-import type { Contact } from './contact.ts';
-import { connectPinned } from './pinned-tls.ts';
+import { BulkSession, type BulkPeer, type SessionInit } from './bulk-session.ts';
 import type { Bulk, BulkRequest, NodeId } from './types.ts';
 
 const SILENCE_MS = 60_000;
-/** Shorter than the server's patience, so that a request never meets a socket as it is being closed. */
-const IDLE_MS = 30_000;
 /** News of a PC that has just joined may reach us after its first request, or after an order to fetch from it. */
 const CALLER_WAIT_MS = 2000;
 const CALLEE_WAIT_MS = 500;
 
-export interface BulkPeer {
-  id: NodeId;
-  name: string;
-  boot: string;
-  contact: Contact;
-}
-
-/** All that is open to one run of one peer. It ends when that peer goes offline, restarts or moves. */
-interface Session {
-  peer: BulkPeer;
-  sockets: Set<TLSSocket>;
-  ended: AbortController;
-  agent?: Agent;
-  lastHost?: string;
-}
-
 type Handler = Parameters<Bulk['route']>[1];
 
-const runOf = ({ boot, contact }: BulkPeer): string => `${boot} ${contact.certificate}`;
-
 export class BulkChannel implements Bulk, Disposable {
-  readonly #own: Certificate;
-  readonly #listen: string;
+  readonly #init: SessionInit;
   readonly #log: Log;
   readonly #routes = new Map<string, Handler>();
-  readonly #sessions = new Map<NodeId, Session>();
+  readonly #sessions = new Map<NodeId, BulkSession>();
   readonly #changed = new Emitter();
   readonly #callers = new WeakMap<object, NodeId>();
   readonly #sentOnClosed = new Map<NodeId, number>();
@@ -60,9 +30,9 @@ export class BulkChannel implements Bulk, Disposable {
     });
   }).setTimeout(SILENCE_MS);
 
-  constructor(own: Certificate, listen: string, log: Log) {
-    this.#own = own;
-    this.#listen = listen;
+  constructor(init: Omit<SessionInit, 'onSent'>, log: Log) {
+    const sent = this.#sentOnClosed;
+    this.#init = { ...init, onSent: (id, bytes) => void sent.set(id, (sent.get(id) ?? 0) + bytes) };
     this.#log = log;
   }
 
@@ -71,28 +41,43 @@ export class BulkChannel implements Bulk, Disposable {
     const online = new Map(peers.map((peer) => [peer.id, peer]));
     for (const [id, session] of this.#sessions) {
       const peer = online.get(id);
-      const moved = session.lastHost !== undefined && !peer?.contact.hosts.includes(session.lastHost);
-      if (peer && !moved && runOf(peer) === runOf(session.peer)) continue;
+      if (peer && session.fits(peer)) continue;
       this.#sessions.delete(id);
-      session.ended.abort();
-      for (const socket of session.sockets) socket.destroy();
+      session[Symbol.dispose]();
     }
     for (const peer of peers) {
       const session = this.#sessions.get(peer.id);
       if (session) session.peer = peer;
-      else this.#sessions.set(peer.id, { peer, sockets: new Set(), ended: new AbortController() });
+      else this.#sessions.set(peer.id, new BulkSession(peer, this.#init));
     }
     this.#changed.emit();
   }
 
-  /** Serves a connection if its certificate is a member's. A stranger's bytes never reach the HTTP parser. */
-  async admit(socket: TLSSocket, certificate: string): Promise<void> {
-    const find = (): Session | undefined =>
+  /** Takes a connection if its certificate is a member's. A stranger's bytes never reach the HTTP parser. */
+  async admit(socket: TLSSocket, certificate: string, purpose: unknown): Promise<void> {
+    const find = (): BulkSession | undefined =>
       this.#sessions.values().find(({ peer }) => peer.contact.certificate === certificate);
     const session = await this.#await(find, CALLER_WAIT_MS);
-    if (!session || socket.destroyed) return void socket.destroy();
-    this.#callers.set(socket, session.peer.id);
-    this.#http.emit('connection', this.#track(session, socket));
+    if (!session || socket.destroyed) socket.destroy();
+    else if (purpose === 'call-back') session.takeCall(socket);
+    else this.#serveOn(session.track(socket), session.peer.id);
+  }
+
+  /** Opens a connection to a peer that cannot open one to us, and serves its requests on it. */
+  async callBack(to: NodeId): Promise<void> {
+    const session = await this.#await(() => this.#sessions.get(to), CALLER_WAIT_MS);
+    const socket = await session?.dial('call-back').catch(() => undefined);
+    if (socket) this.#serveOn(socket, to);
+  }
+
+  /** Whether a new connection gets through, with no help from the peer. */
+  async canDial(to: NodeId): Promise<boolean> {
+    const socket = await this.#sessions
+      .get(to)
+      ?.dial('bulk')
+      .catch(() => undefined);
+    socket?.destroy();
+    return socket !== undefined;
   }
 
   route(prefix: string, handle: Handler): void {
@@ -109,7 +94,7 @@ export class BulkChannel implements Bulk, Disposable {
         method,
         path,
         signal,
-        agent: (session.agent ??= this.#agentFor(session)),
+        agent: session.agent,
       });
       outgoing.setTimeout(SILENCE_MS, () => outgoing.destroy(new Error('it has gone silent')));
       outgoing.on('error', () => {});
@@ -119,7 +104,7 @@ export class BulkChannel implements Bulk, Disposable {
     } catch (error) {
       if (body instanceof Readable) body.destroy();
       signal.throwIfAborted();
-      const cause = (error instanceof AggregateError ? (error.errors[0] ?? error) : error) as Error;
+      const cause = error as Error;
       throw new UserError('peer-unreachable', `Cannot reach ${pc}: ${cause.message}.`, { pc }, { cause });
     }
     const status = response.statusCode ?? 0;
@@ -131,8 +116,9 @@ export class BulkChannel implements Bulk, Disposable {
 
   sent(): ReadonlyMap<NodeId, number> {
     const totals = new Map(this.#sentOnClosed);
-    for (const [id, { sockets }] of this.#sessions) {
-      for (const socket of sockets) totals.set(id, (totals.get(id) ?? 0) + socket.bytesWritten);
+    for (const [id, session] of this.#sessions) {
+      const bytes = session.sentBytes();
+      if (bytes > 0) totals.set(id, (totals.get(id) ?? 0) + bytes);
     }
     return totals;
   }
@@ -147,7 +133,7 @@ export class BulkChannel implements Bulk, Disposable {
     else response.writeHead(404).end();
   }
 
-  async #await(find: () => Session | undefined, waitMs: number): Promise<Session | undefined> {
+  async #await(find: () => BulkSession | undefined, waitMs: number): Promise<BulkSession | undefined> {
     if (find()) return find();
     const { promise, resolve } = Promise.withResolvers<void>();
     const timer = setTimeout(resolve, waitMs);
@@ -158,31 +144,8 @@ export class BulkChannel implements Bulk, Disposable {
     return find();
   }
 
-  #track({ peer: { id }, sockets }: Session, socket: TLSSocket): TLSSocket {
-    sockets.add(socket);
-    return socket.on('close', () => {
-      sockets.delete(socket);
-      this.#sentOnClosed.set(id, (this.#sentOnClosed.get(id) ?? 0) + socket.bytesWritten);
-    });
-  }
-
-  #agentFor(session: Session): Agent {
-    const agent = new Agent({ keepAlive: true, timeout: IDLE_MS, maxFreeSockets: 8 });
-    agent.createConnection = (_, done) => {
-      const { hosts, bulkPort: port, certificate } = session.peer.contact;
-      const isLast = (host: string): number => Number(host === session.lastHost);
-      const ordered = hostsToTry(hosts, this.#listen).sort((a, b) => isLast(b) - isLast(a));
-      firstToConnect(ordered, session.ended.signal, (host, signal) =>
-        connectPinned(this.#own, { host, port }, { purpose: 'bulk', trusted: [certificate], signal }),
-      ).then(
-        (socket) => {
-          session.lastHost = socket.remoteAddress;
-          done?.(null, this.#track(session, socket));
-        },
-        (error: Error) => done?.(error, undefined as never),
-      );
-      return undefined;
-    };
-    return agent;
+  #serveOn(socket: TLSSocket, caller: NodeId): void {
+    this.#callers.set(socket, caller);
+    this.#http.emit('connection', socket);
   }
 }

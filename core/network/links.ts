@@ -7,6 +7,8 @@ import type { DialFault, NodeId } from './types.ts';
 const DIAL_MS = 10_000;
 /** Two links opened this close together are two PCs dialling each other, not a redial. */
 const CROSSING_MS = 3000;
+const STUCK_MS = 500;
+const CALL_BACK_MS = 3000;
 const WAITING_FRAMES_MAX = 10_000;
 
 export interface LinksInit extends Pick<SwitchboardInit, 'key' | 'listen' | 'ports'> {
@@ -16,6 +18,8 @@ export interface LinksInit extends Pick<SwitchboardInit, 'key' | 'listen' | 'por
   onFrame(from: NodeId, lane: Lane, bytes: Uint8Array<ArrayBuffer>): void;
   /** The last link to a peer closed, or dialling it failed. */
   onLost(id: NodeId): void;
+  /** A topic's frames are waiting, and would go if the peer dialled us. */
+  onStuck(id: NodeId): void;
   /** A holder of our key that we cannot work with: it speaks another version, or has our id. */
   onMisfit(peer: Hello): void;
   /** With a null fault, the address has answered. */
@@ -25,6 +29,8 @@ export interface LinksInit extends Pick<SwitchboardInit, 'key' | 'listen' | 'por
 interface Waiting {
   frames: [Lane, Uint8Array][];
   bytes: number;
+  /** Set once a topic's frame waits. */
+  stuckTimer?: NodeJS.Timeout;
   /** The lists of addresses being tried. A peer that turns up elsewhere need not wait for them. */
   races: Set<string>;
 }
@@ -74,6 +80,8 @@ export class Links implements AsyncDisposable {
     if (waiting.frames.length >= WAITING_FRAMES_MAX || waiting.bytes > MESSAGE_BYTES_MAX) return;
     waiting.frames.push([lane, bytes]);
     waiting.bytes += bytes.length;
+    if (lane === 'topics')
+      waiting.stuckTimer ??= setTimeout(() => this.has(to) || this.#init.onStuck(to), STUCK_MS);
   }
 
   connect(to: NodeId): void {
@@ -129,10 +137,17 @@ export class Links implements AsyncDisposable {
         clearTimeout(timer);
         waiting.races.delete(race);
         if (waiting.races.size > 0 || this.#waiting.get(id) !== waiting) return;
-        this.#waiting.delete(id);
+        this.#giveUp(id, waiting);
         this.#init.onLost(id);
       });
     return waiting;
+  }
+
+  /** A firewall may refuse us in an instant, so topics' frames wait a little longer for the peer to call. */
+  #giveUp(id: NodeId, waiting: Waiting): void {
+    waiting.frames = waiting.frames.filter(([lane]) => lane === 'topics');
+    if (waiting.frames.length === 0) this.#waiting.delete(id);
+    else setTimeout(() => this.#waiting.get(id) === waiting && this.#waiting.delete(id), CALL_BACK_MS);
   }
 
   #fits(peer: Hello): boolean {

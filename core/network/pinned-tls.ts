@@ -5,10 +5,11 @@ import { UserError } from '../errors.ts';
 import { DEFAULT_BULK_PORT, type Address } from './addresses.ts';
 import { fingerprintOf, type Certificate } from './certificate.ts';
 
+const CONNECT_MS = 4000;
 const HANDSHAKE_MS = 15_000;
 
 /** What a connection is for. It is sent as the server name. */
-export type Purpose = 'bulk' | 'join-code';
+export type Purpose = 'bulk' | 'call-back' | 'join-code';
 
 // No authority vouches for these certificates. Each side checks the other's fingerprint instead.
 const options = ({ key, cert }: Certificate) =>
@@ -67,7 +68,10 @@ export async function connectPinned(
 ): Promise<TLSSocket> {
   const socket = connect({ ...options(own), ...address, servername: purpose }).setNoDelay();
   socket.on('error', () => {});
-  const timer = setTimeout(() => socket.destroy(new Error('no answer')), HANDSHAKE_MS);
+  const giveUp = (): void => void socket.destroy(new Error('no answer'));
+  // The peer's kernel accepts at once however busy it is. Our own busy thread gets a turn to notice that it did.
+  const connectTimer = setTimeout(() => setImmediate(() => socket.connecting && giveUp()), CONNECT_MS);
+  const timer = setTimeout(giveUp, HANDSHAKE_MS);
   try {
     await once(socket, 'secureConnect', { signal });
     signal.throwIfAborted();
@@ -77,6 +81,7 @@ export async function connectPinned(
     socket.destroy();
     throw error;
   } finally {
+    clearTimeout(connectTimer);
     clearTimeout(timer);
   }
 }

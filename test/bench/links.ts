@@ -44,6 +44,7 @@ async function openLinks(onFrame: (links: Links, lane: string, bytes: Uint8Array
     addressesOf: () => [{ host: FAR, port: LINK_PORT }],
     onFrame: (_, lane, bytes) => onFrame(links, lane, bytes),
     onLost() {},
+    onStuck() {},
     onMisfit() {},
     onDialled() {},
   });

@@ -56,8 +56,8 @@ describe.skipIf(!hasNamespaces)('in network namespaces', () => {
     expect(await successor.cli('get', 'notes')).toBe('kept\n');
   });
 
-  test('without multicast --peer is enough, and the doctor names a one-way firewall', async () => {
-    using lan = new Lan(3, { prefix: '169.254.7', bits: 16 });
+  test('without multicast --peer is enough, and a PC behind a one-way firewall works and is named', async () => {
+    using lan = new Lan(4, { prefix: '169.254.7', bits: 16 });
     await using room = new Room();
     for (const host of lan.hosts) {
       lan.ip(host, 'link add vnet type veth peer name guest', 'link set guest up', 'link set vnet up');
@@ -72,7 +72,22 @@ describe.skipIf(!hasNamespaces)('in network namespaces', () => {
     await pcs[1].start(['--join', code, '--peer', `${lan.hosts[0].address}:24770`]);
     await oneCluster(pcs.slice(0, 2));
     await pcs[2].start(['--join', code, '--peer', lan.hosts[1].address]);
+    await oneCluster(pcs.slice(0, 3));
+    await pcs[3].start(['--join', code, '--peer', lan.hosts[0].address]);
     await oneCluster(pcs);
+    const words = room.write('words.txt', 'one two\n'.repeat(20_000));
+    await pcs[2].cli('put', words, '--as', 'words', '--chunk-size', '16KB');
+    await pcs[3].cli(
+      'put',
+      room.write('more.txt', 'three\n'.repeat(20_000)),
+      '--as',
+      'more',
+      '--chunk-size',
+      '16KB',
+    );
+    expect(await pcs[3].cli('run', 'wordcount', '@words', '@more')).toBe(
+      'one\t20000\nthree\t20000\ntwo\t20000\n',
+    );
     await diagnosed(pcs[1], 'no-multicast');
     expect((await diagnosed(pcs[0], 'blocked-there')).detail.pcs).toBe('pc3');
     expect((await diagnosed(pcs[2], 'blocked-here')).advice).toContain('24770 and 24771');

@@ -146,6 +146,9 @@ export function hearAsFollower(state: State, role: Following, from: NodeId, mess
     case 'verdict':
       if (message.master === role.master) hearVerdict(state, role, from, message.hears);
       return;
+    case 'call':
+      if (from === role.master) state.effects.push({ type: 'connect', to: message.pc });
+      return;
     case 'acquaintances':
     case 'leave':
     case 'ping':

@@ -165,6 +165,9 @@ export function hearAsMaster(state: State, role: Leading, from: NodeId, message:
       return claim(state, role, from);
     case 'ping':
       return send(state, from, { type: 'pong', doubter: message.doubter });
+    case 'call':
+      if (role.followers.has(message.pc)) send(state, message.pc, { type: 'call', pc: from });
+      return;
     case 'beat':
       return send(state, from, { type: 'leave' });
     case 'verdict':

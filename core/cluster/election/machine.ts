@@ -15,13 +15,15 @@ import {
 } from './leading.ts';
 import type { Memory, Message, MessageOf, Pc } from './messages.ts';
 import { endApproach, greet, search, sight } from './searching.ts';
-import { send, TICK_MS, type Effect, type RosterView, type State } from './state.ts';
+import { isOnline, send, TICK_MS, type Effect, type RosterView, type State } from './state.ts';
 
 export type Event =
   | { type: 'tick' }
   | { type: 'message'; from: NodeId; message: Message }
   /** The link to a peer closed, or dialling it failed. */
   | { type: 'lost'; peer: NodeId }
+  /** Messages are waiting for a peer that does not take our call. */
+  | { type: 'stuck'; peer: NodeId }
   /** A master announced itself or, with no standing, a peer that we were told to try is there. */
   | { type: 'sighted'; peer: NodeId; standing?: Standing }
   /** A PC has our key but speaks another version. */
@@ -145,6 +147,9 @@ export class Election {
         if (state.joining?.id === event.peer) state.joining = null;
         if (role.kind === 'leading') return dropFollower(state, role, event.peer);
         return loseLinkAsFollower(state, role, event.peer);
+      case 'stuck':
+        if (role.kind === 'leading' || event.peer === role.master || !isOnline(state, event.peer)) return;
+        return send(state, role.master, { type: 'call', pc: event.peer });
       case 'sighted':
         if (event.standing) return sight(state, event.peer, event.standing);
         return void greet(state, event.peer);

@@ -50,6 +50,8 @@ export const messageSchema = z.discriminatedUnion('type', [
   /** Checks on the master for a PC that doubts it. An earlier beat could predate its death. */
   z.object({ type: z.literal('ping'), doubter: nodeIdSchema }),
   z.object({ type: z.literal('pong'), doubter: nodeIdSchema }),
+  /** To the master: "have that PC call me, as I cannot call it." From the master: "call that PC." */
+  z.object({ type: z.literal('call'), pc: nodeIdSchema }),
 ]);
 export type Message = z.infer<typeof messageSchema>;
 export type MessageOf<Type extends Message['type']> = Extract<Message, { type: Type }>;
