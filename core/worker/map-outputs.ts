@@ -76,8 +76,10 @@ export class MapOutputs {
     if (output.preserved) this.#removePreserved(output.preserved);
   }
 
+  /** What was never preserved is in the job's folder, and goes with that. */
   release(job: string): void {
-    for (const attempt of this.#outputs.get(job)?.keys() ?? []) this.discard(job, attempt);
+    for (const [attempt, { preserved }] of this.#outputs.get(job) ?? [])
+      if (preserved) this.discard(job, attempt);
     this.#outputs.delete(job);
   }
 

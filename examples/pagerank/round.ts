@@ -7,6 +7,8 @@ export type Vertex = { rank: number; links: string[] };
 
 export default defineJob({
   input: 'pairs',
+  // A round of a small graph is quick, and would not repay a task for every PC. A large one is still cut finer.
+  splits: 4,
   map([url, value], emit: Emit<string, Vertex | number>) {
     const vertex = value as Vertex;
     emit(url as string, vertex);

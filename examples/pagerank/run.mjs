@@ -12,7 +12,7 @@ try {
     graph = await lab.run(job('round.ts'), before);
     await before.remove();
   } while (graph.counters.change > 0.05);
-  for await (const [url, { rank }] of graph) console.log(`${url}\t${rank.toFixed(1)}`);
+  for await (const [url, { rank }] of graph) console.log('%s\t%s', url, rank.toFixed(1));
 } finally {
   await lab.close();
 }

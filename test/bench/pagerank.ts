@@ -1,4 +1,5 @@
 // The cost of one round of PageRank on a small graph. Usage: node test/bench/pagerank.ts [PCS] [PAGES]
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Room } from '../support/nodes.ts';
 
@@ -19,14 +20,21 @@ const [pc] = await room.cluster(pcs);
 const { connect } = await import('../../dist/client.mjs');
 await using lab = await connect({ home: pc.home });
 
-let graph = await lab.run(job('links.ts'), input);
-const times = [];
-for (let round = 0; round < ROUNDS; round++) {
-  const start = performance.now();
-  graph = await lab.run(job('round.ts'), graph);
-  times.push(Math.round(performance.now() - start));
+const example = readFileSync(job('round.ts'), 'utf8');
+const rounds = {
+  'as in the example': job('round.ts'),
+  'without `splits`': room.write('round.ts', example.replace(/splits: \d+,/, '')),
+};
+for (const [label, round] of Object.entries(rounds)) {
+  let graph = await lab.run(job('links.ts'), input);
+  const times = [];
+  while (times.length < ROUNDS) {
+    const start = performance.now();
+    graph = await lab.run(round, graph);
+    times.push(Math.round(performance.now() - start));
+  }
+  times.sort((a, b) => a - b);
+  console.log(
+    `${pages} pages on ${pcs} PCs, ${label}: median ${times[ROUNDS >> 1]} ms a round (${times[0]} to ${times.at(-1)})`,
+  );
 }
-times.sort((a, b) => a - b);
-console.log(
-  `${pages} pages on ${pcs} PCs: median ${times[ROUNDS >> 1]} ms a round (${times[0]} to ${times.at(-1)})`,
-);

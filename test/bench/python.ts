@@ -7,7 +7,7 @@ import { Room } from '../support/nodes.ts';
 import { generate } from './yardstick/generate.ts';
 import { Product } from './yardstick/product.ts';
 
-const [megabytes = 64, runs = 2] = process.argv.slice(2).map(Number);
+const [megabytes = 256, runs = 2] = process.argv.slice(2).map(Number);
 const spark = process.env.LABREDUCE_SPARK;
 
 const FUNCTIONS = `

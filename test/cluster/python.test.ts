@@ -58,6 +58,15 @@ def reduce(key, values):
   );
 });
 
+test('with no reduce, the sums are the result', async () => {
+  const program = await python(`input = {'format': 'lines', 'recordSeparator': ';'}
+def map(text):
+    yield from [('large', 2**52 + 1), ('lists', [text]), ('ones', 1)]
+combine = lambda x, y: x + y`);
+  const { text } = await bench.run(pc, program, { a: 'a\nb;;c;' });
+  expect(text).toBe('large\t13510798882111491\nlists\t["a\\nb","","c"]\nones\t3\n');
+});
+
 test('a key with more values than a batch streams them in order, whether or not they are all read', async () => {
   const program = await python(`
 def map(line):

@@ -262,6 +262,7 @@ class Run:
                 yield self.whole_or_nothing(index, call) if self.skips else call()
 
         for task.file, lines, records in self.batches():
+            records = records or answer(self.host.lines()).split("\n")
             left = iter(records)
             try:
                 # A call from C enters the interpreter anew, and so gets its optimised code as soon as there is any.
@@ -395,6 +396,8 @@ def call_back(name, argument_json, reducers):
     """The steps that the engine calls for each pair. They run inside `host.write`, so an error is an answer."""
     try:
         argument = decode(argument_json)
+        if name == "result":
+            return encode([send_result(receive_exactly(argument))])
         if name == "combine":
             return encode([send_exactly(job[name](*map(receive_exactly, argument)))])
         if name == "partition":

@@ -18,6 +18,8 @@ export interface Batches {
   next(ledger: Ledger): unknown;
   /** Of an item of the latest batch, by the number that Python was given for it, or else of the one being read. */
   name(number?: number): RecordName;
+  /** The latest batch's records, if it left them out. Plain lines cross faster this way than as JSON. */
+  joinedLines?(): string;
   /** Where a group's pairs go in the merged result. */
   keyBytes?(number: number): Uint8Array;
 }
@@ -84,7 +86,13 @@ export class RecordBatches implements Batches {
       lines.push(input.line);
       texts.push(text);
     }
-    return records.length > 0 ? [this.#file, lines, records] : null;
+    if (records.length === 0) return null;
+    const joinable = this.#asText && !texts.some((text) => text.includes('\n'));
+    return [this.#file, lines, joinable ? null : records];
+  }
+
+  joinedLines(): string {
+    return this.#texts.join('\n');
   }
 
   name(number?: number): RecordName {

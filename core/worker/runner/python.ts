@@ -99,6 +99,9 @@ class Python {
     if (order.kind === 'reduce' && !combine && !reduce && !sortValuesBy) {
       return runTask({ map() {}, partition }, setup, order, given);
     }
+    if (order.kind === 'reduce' && definition.adds && !reduce) {
+      return runTask({ map() {}, partition, combine: this.#add, reduce: this.#emitSum }, setup, order, given);
+    }
     // In a batch, the record that was read last is not the one that runs.
     const host = { ...given, beforeRecord: given.oneByOne ? given.beforeRecord?.bind(given) : undefined };
     const parts = { job, setup, order, host, watch: watchOf(host) };
@@ -144,6 +147,7 @@ class Python {
         parts.watch.look();
         return new TextEncoder().encode(JSON.stringify(batches.next(ledger)));
       },
+      lines: () => new TextEncoder().encode(batches.joinedLines!()),
       write(text: string) {
         const items = JSON.parse(text) as unknown[];
         for (let index = 0; index < items.length; index += 2) {
@@ -174,6 +178,9 @@ class Python {
     }
     return this.#callBack('combine', [a, b]);
   };
+
+  readonly #emitSum = (key: unknown, [sum]: Iterable<unknown>, emit: Sink['emit']): void =>
+    emit(key, sum instanceof Uint8Array ? this.#callBack('result', sum) : sum);
 
   #callBack(step: string, argument: unknown, reducers?: number): unknown {
     const answer = this.#driver.call_back(step, JSON.stringify(toPython(argument) ?? null), reducers);
