@@ -81,7 +81,7 @@ export const FAULTS: Record<string, Fault> = {
     world.note(`${pc.id} loses its disk`);
     const promised = new Set(promises.promisedChunks());
     for (const id of [...pc.disk.chunks.keys(), ...pc.disk.entries.keys()])
-      if (!promised.has(id)) promises.harmed.add(id);
+      if (!promised.has(id)) promises.harmed.set(id, world.clock.now);
     pc.disk.wipe();
     pc.preserved.clear();
     if (world.random.chance(0.5)) return restart(world, pc);

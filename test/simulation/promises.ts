@@ -14,19 +14,21 @@ export class Promises {
   readonly cancelled = new Set<string>();
   /** Datasets that somebody has asked to delete. */
   readonly deleted = new Set<string>();
-  /** Chunks whose copies a fault destroyed before anything promised them. */
-  readonly harmed = new Set<string>();
+  /** When a fault last destroyed a copy of a chunk or an entry that nothing had promised yet. */
+  readonly harmed = new Map<string, number>();
   /** Whether any PC has failed tasks that it should have run. */
   pcsFailed = false;
   readonly #world: World;
   readonly #jobs = new Map<string, JobEntry>();
   readonly #outcomes = new Map<string, OutcomeEntry[]>();
+  readonly #depositedAt = new Map<string, number>();
   readonly #copyCounts = new Map<Pc, number>();
 
   constructor(world: World) {
     this.#world = world;
     world.started.on((process) => this.#watch(process));
     world.attempted.on(({ process }) => this.#guard(() => this.#checkOrder(process)));
+    world.deposited.on(({ owner }) => this.#depositedAt.set(owner, world.clock.now));
     const { afterStep } = world.clock;
     world.clock.afterStep = () => {
       this.#guard(() => this.#checkStep());
@@ -224,6 +226,10 @@ export class Promises {
       `job ${outcome.job} has wrong counters`,
     );
     assert.deepEqual([outcome.tally.recordsIn, outcome.tally.recordsOut], [records, records]);
+    // A part that was destroyed before the master began to write the success should have been made again.
+    for (const { id } of outcome.result!.chunks) {
+      if (this.harmed.get(id)! < this.#depositedAt.get(outcome.id)!) this.harmed.delete(id);
+    }
     this.checkNothingLost();
   }
 }

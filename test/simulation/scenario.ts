@@ -153,7 +153,7 @@ function planFaults(world: World, promises: Promises) {
       clock.at(clock.now + random.scale(0.1, withinMs), () => strike(pc));
   };
   world.attempted.on(({ process, kind }) => aim(kind === 'reduce' ? 0.25 : 0.06, process, 2500));
-  world.deposited.on((process) => aim(0.08, process, 30));
+  world.deposited.on(({ process }) => aim(0.08, process, 30));
   return storm;
 }
 

@@ -77,7 +77,7 @@ export class World {
     task: number;
   }>();
   /** A PC starts to store a dataset, a job, a part or an outcome. */
-  readonly deposited = new Emitter<Process>();
+  readonly deposited = new Emitter<{ process: Process; owner: string }>();
   delayMs = 0.5;
   lossRate = 0;
   syncMs = 4;
@@ -164,7 +164,7 @@ export class World {
     });
     const deposit = storage.deposit.bind(storage);
     storage.deposit = (...args) => {
-      this.deposited.emit(process);
+      this.deposited.emit({ process, owner: args[0] });
       return deposit(...args);
     };
     Object.assign(process, { catalog, storage });
