@@ -8,7 +8,10 @@ test.skipIf(!CHROMIUM)(
     await using room = new Room();
     const demo = room.pc('teacher').spawn(['demo', '--pcs', '2', '--no-open']);
     await using stack = new AsyncDisposableStack();
-    stack.defer(async () => void (await (demo.child.kill('SIGINT'), demo.ended)));
+    stack.defer(async () => {
+      demo.child.kill('SIGINT');
+      await demo.ended;
+    });
     let printed = '';
     demo.child.stdout!.on('data', (text) => (printed += text));
     await using browser = await launch();

@@ -20,7 +20,10 @@ const squeezed = (text: string) =>
     .replaceAll(/ $/gm, '');
 
 function expectOutput(actual: string, expected: string, command: string) {
-  const pattern = squeezed(expected).split(/^…\n/m).map(RegExp.escape).join('(?:.*\n)*');
+  const pattern = squeezed(expected)
+    .split(/^…\n/m)
+    .map((part) => RegExp.escape(part))
+    .join('(?:.*\n)*');
   if (!new RegExp(`^${pattern}$`).test(squeezed(actual))) expect.soft(actual, command).toBe(expected);
 }
 

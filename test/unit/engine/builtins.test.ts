@@ -5,10 +5,12 @@ import { expect, test } from 'vitest';
 import grep from '../../../core/job/builtins/grep.ts';
 import index from '../../../core/job/builtins/index.ts';
 import sort from '../../../core/job/builtins/sort.ts';
-import wordcount from '../../../core/job/builtins/wordcount.ts';
+import definition from '../../../core/job/builtins/wordcount.ts';
+import type { Job } from '../../../core/job/index.ts';
 import { Engine } from '../../support/engine.ts';
 import { compareKeys } from './arbitraries.ts';
 
+const wordcount = definition as Job<'words'>;
 const BOOKS = process.env.LABREDUCE_BOOKS;
 const printed = (lines) => lines.map((line) => `${line}\n`).join('');
 

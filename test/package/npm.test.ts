@@ -1,0 +1,51 @@
+import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { Room } from '../support/nodes.ts';
+import { COUNTS, expectEveryKindOfJob, outputOf, writeText } from './installed.ts';
+
+// A user's shell has the system's Node, which may be as old as 20, and nothing from this checkout.
+const PATH = (process.env.PATH ?? '')
+  .split(delimiter)
+  .filter((folder) => !folder.includes('node_modules') && existsSync(join(folder, 'npm')))
+  .concat('/usr/bin', '/bin', dirname(process.execPath))
+  .join(delimiter);
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^npm_(?!config_(registry|cache))/.test(name),
+);
+const env = { ...Object.fromEntries(inherited), PATH };
+const onUnix = test.skipIf(process.platform === 'win32');
+
+async function install(room: Room, source: string) {
+  room.write('project/package.json', '{}');
+  const options = { cwd: room.path('project'), env: { ...env, LABREDUCE_HOME: room.path('home') } };
+  await outputOf('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source], options);
+  return (...args: string[]) => outputOf(room.path('project/node_modules/.bin/labreduce'), args, options);
+}
+
+/** A copy, because packing builds, and other tests are running from dist/. */
+async function copyOfCheckout(room: Room) {
+  const listed = await outputOf('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+  for (const path of listed.split('\0').filter(existsSync)) cpSync(path, room.path(join('source', path)));
+  return room.path('source');
+}
+
+onUnix('installed from npm pack, it runs every kind of job', async () => {
+  await using room = new Room();
+  const source = await copyOfCheckout(room);
+  symlinkSync(join(process.cwd(), 'node_modules'), join(source, 'node_modules'));
+  await outputOf('npm', ['pack', '--pack-destination', room.folder], { cwd: source, env });
+  const tarball = readdirSync(room.folder).find((name) => name.endsWith('.tgz'))!;
+  await expectEveryKindOfJob(room, await install(room, room.path(tarball)));
+});
+
+onUnix('installed from a git URL, it counts words', { timeout: 900_000 }, async () => {
+  await using room = new Room();
+  const source = await copyOfCheckout(room);
+  const commit =
+    'git init -q && git add -A && git -c user.name=test -c user.email=test@localhost commit -qm test';
+  await outputOf('sh', ['-c', commit], { cwd: source });
+  const labreduce = await install(room, `git+${pathToFileURL(source).href}`);
+  expect(await labreduce('run', 'wordcount', writeText(room))).toBe(COUNTS);
+});
