@@ -3,5 +3,4 @@ import { serve } from '../core/worker/runner/serve.ts';
 
 // Nodes tell LabReduce's use of the CPU from other programs' by this name.
 process.title = 'labreduce';
-await serve(Number(process.argv[2]));
-process.exit();
+void serve(Number(process.argv[2])).then(() => process.exit());

@@ -38,7 +38,14 @@ await Promise.all([
     },
   }),
   // One file, because a runner may read no other.
-  build({ ...common, entryPoints: { runner: 'main/runner.ts' } }),
+  build({
+    ...common,
+    entryPoints: { runner: 'main/runner.ts' },
+    // V8 treats a function's variables as constants, but checks a module's on every use.
+    format: 'iife',
+    define: { ...common.define, 'import.meta.url': 'bundleUrl' },
+    banner: { js: `${common.banner!.js} const bundleUrl = import.meta.url;` },
+  }),
 ]);
 
 await cp('examples/sample', 'dist/sample', { recursive: true });

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { Agent, request, type IncomingMessage } from 'node:http';
+import { Agent, request, type ClientRequestArgs, type IncomingMessage } from 'node:http';
+import { connect, type Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { fromProblem, UserError, type Problem } from '../errors.ts';
@@ -18,9 +19,23 @@ export interface Exchange {
 const nodeLost = (cause: unknown): UserError =>
   new UserError('node-lost', "This PC's node stopped answering. Start it again, then retry.", {}, { cause });
 
+/** Node reads a socket 64 KB at a time, each into a new buffer. The HTTP parser copies what it keeps, so one large buffer will do. */
+class WideAgent extends Agent {
+  override createConnection({ host, port }: ClientRequestArgs): Socket {
+    const buffer = Buffer.allocUnsafeSlow(2 ** 20);
+    const callback = (length: number): boolean => {
+      // Between requests nothing listens, and nothing should arrive.
+      if (!socket.emit('data', buffer.subarray(0, length))) socket.destroy();
+      return true;
+    };
+    const socket = connect({ host: host!, port: Number(port), noDelay: true, onread: { buffer, callback } });
+    return socket;
+  }
+}
+
 /** A client's line to the local API. It uses node:http, which starts and streams faster than fetch. */
 export class Connection implements Disposable {
-  readonly #agent = new Agent({ keepAlive: true });
+  readonly #agent = new WideAgent({ keepAlive: true });
   readonly port: number;
   readonly #credentials: Credentials;
 
