@@ -30,7 +30,8 @@ describe.skipIf(!hasNamespaces)('in network namespaces', () => {
     const file = room.write('notes.txt', 'kept\n');
     await master.cli('put', file, '--as', 'notes');
 
-    expect((await diagnosed(stranger, 'peer-failed')).detail.fault).toBe('other-key');
+    // Its first call may have come before the other PC was listening.
+    await expect.poll(async () => (await diagnosed(stranger, 'peer-failed')).detail.fault).toBe('other-key');
     await diagnosed(stranger, 'other-clusters');
     expect((await stranger.status()).nodes).toMatchObject([{ name: stranger.name }]);
     expect((await stranger.attempt('get', 'notes')).code).not.toBe(0);
