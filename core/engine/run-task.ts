@@ -47,16 +47,20 @@ function runMap(parts: TaskParts, order: MapOrder): TaskResult {
   const ledger = new Ledger(parts, sink, () => input.name());
   using task = new TaskView(parts, ledger.count, input);
   watch.measure = () => input.fraction;
+  // A method is called faster than `map.call` is.
+  const mapper = 'map' in steps && steps.map === map ? (steps as Mapper) : { map: map.bind(steps) };
   ledger.runOutsideRecords(() => steps.setup?.(task));
   while (!ledger.ended && input.nextBlock()) {
     watch.look();
-    mapBlock(input.cursor, ledger, map, steps, task);
+    mapBlock(input.cursor, ledger, mapper, task);
   }
   ledger.runOutsideRecords(() => steps.teardown?.(ledger.emit, task));
   return sink.finish(ledger.tally(input.records, input.bytes));
 }
 
-function mapBlock(cursor: Cursor, ledger: Ledger, map: MapFunction, steps: object, task: Task): void {
+type Mapper = { map: MapFunction };
+
+function mapBlock(cursor: Cursor, ledger: Ledger, mapper: Mapper, task: Task): void {
   const { emit } = ledger;
   while (cursor.next()) {
     if (!ledger.admit()) {
@@ -64,7 +68,7 @@ function mapBlock(cursor: Cursor, ledger: Ledger, map: MapFunction, steps: objec
       continue;
     }
     try {
-      ledger.succeed(map.call(steps, cursor.value(), emit, task));
+      ledger.succeed(mapper.map(cursor.value(), emit, task));
     } catch (thrown) {
       ledger.fail(thrown);
     }

@@ -7,7 +7,7 @@ import type { Limits, Outcome } from './runner/protocol.ts';
 const IDLE_MS = 30_000;
 const SPARE_MEMORY_BYTES = jobOptionsSchema.parse({}).memoryBytes;
 
-/** Whom a runner works for. One that only described or tried a program may go on to serve a job of it. */
+/** Whom a runner works for. One that has no job may go on to serve any job of the same program. */
 export interface Tenant {
   program: Program;
   /** Equal for equal programs with equal parameters. */
@@ -31,6 +31,8 @@ interface Member {
   /** Settles when the runner has loaded its program ahead of a task. */
   loading?: Promise<unknown>;
   busy: boolean;
+  /** Its job has ended. */
+  released?: boolean;
   idleTimer?: NodeJS.Timeout;
 }
 
@@ -86,11 +88,22 @@ export class Pool implements AsyncDisposable {
     this.#addSpares(this.#options.slots() - ready.length);
   }
 
-  /** Resolves when the job's runners are gone. */
+  /**
+   * Resolves when nothing runs for the job. Its idle runners stay for a while, in place of the last job's: the
+   * next round of an iteration, or the next person's word count, then finds its code loaded and optimised.
+   */
   async release(job: string): Promise<void> {
-    const leaving = [...this.#members].filter((member) => member.tenant?.job === job);
+    const all = [...this.#members];
+    const own = all.filter((member) => member.tenant?.job === job);
+    if (own.length === 0) return;
+    const kept = own.filter(({ busy, tenant }) => !busy && tenant!.program.language !== 'streaming');
+    const leaving = all.filter(
+      (member) => member.released || (own.includes(member) && !kept.includes(member)),
+    );
+    for (const member of kept)
+      Object.assign(member, { tenant: { ...member.tenant, job: undefined }, released: true });
     await Promise.all(leaving.map((member) => this.#end(member)));
-    if (leaving.length > 0) this.expectWork();
+    this.expectWork();
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -113,7 +126,7 @@ export class Pool implements AsyncDisposable {
     clearTimeout(member.idleTimer);
     this.#members.delete(member);
     this.#members.add(member);
-    return Object.assign(member, { tenant, busy: true });
+    return Object.assign(member, { tenant, busy: true, released: false });
   }
 
   #rest(member: Member): void {
