@@ -5,7 +5,7 @@ import { checkFold, type Folding } from './folding.ts';
 import { BATCH_KEYS_MAX } from './key-table.ts';
 import { nameKey, writeKey } from './keys.ts';
 import { Captor } from './values.ts';
-import { COUNT, ENTRY_FIELDS, FOLD, WORD, type Combiner, type Vocabulary } from './vocabulary.ts';
+import { COUNT, ENTRY_FIELDS, FOLD, type Combiner, type Vocabulary } from './vocabulary.ts';
 import type { Watch } from './watch.ts';
 
 /** A slot, a start and an entry, with the room that growing leaves. */
@@ -42,14 +42,11 @@ export class CombineTable implements Combiner {
 
   readonly emit = (key: unknown, emitted: unknown): void => {
     const value = typeof emitted === 'number' ? emitted : this.#capture(emitted);
-    const { entries, current, table } = this.#vocabulary;
+    const { entries, current, word } = this.#vocabulary;
     // Unlike ===, Object.is need not look into the string, which may have left the cache.
-    if (current >= 0 && this.#waiting === 0 && Object.is(key, entries[current + WORD]))
+    if (current >= 0 && this.#waiting === 0 && Object.is(key, word))
       return this.#fold(entries, current, value);
-    // A key that waits is never a recent one, so this cannot overtake an earlier value.
-    const number = typeof key === 'string' ? table.recentNumberOf(key) : -1;
-    if (number >= 0) this.#fold(entries, number * ENTRY_FIELDS, value);
-    else this.#enqueue(key, value);
+    this.#enqueue(key, value);
   };
 
   flush(): void {

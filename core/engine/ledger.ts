@@ -27,7 +27,7 @@ export class Ledger {
   readonly #stagedCounts = new Map<string, number>();
   readonly #skipped: Failure[] = [];
   readonly #everyRecordRuns: boolean;
-  readonly #beforeRecord: NonNullable<TaskHost['beforeRecord']>;
+  readonly #placeCell: Int32Array;
   #place = 0;
   /** Records before this place need no thought. */
   #placeDue = 0;
@@ -38,8 +38,9 @@ export class Ledger {
     this.#watch = parts.watch;
     this.#pace = new Pace(parts.watch);
     this.#name = name;
-    this.#beforeRecord = host.beforeRecord ?? (() => {});
-    this.#everyRecordRuns = !host.skip?.size && host.recordsMax === undefined && !host.recordsFrom;
+    this.#placeCell = host.placeCell ?? new Int32Array(1);
+    this.#everyRecordRuns =
+      !host.skip?.size && host.recordsMax === undefined && !host.recordsFrom && !host.beforeRecord;
     this.#stage = parts.setup.options.skipBadRecords ? new Stage(parts, sink) : undefined;
     this.emit = (this.#stage ?? sink).emit;
   }
@@ -57,9 +58,8 @@ export class Ledger {
   /** Whether the next record is to run. If so, one of `succeed` and `fail` follows. */
   admit(): boolean {
     const place = this.#place++;
-    if (place >= this.#placeDue && !this.#admitCarefully(place)) return false;
-    this.#beforeRecord(place, this.#name);
-    return true;
+    this.#placeCell[0] = place;
+    return place < this.#placeDue || this.#admitCarefully(place);
   }
 
   succeed(returned: unknown): void {
@@ -103,6 +103,7 @@ export class Ledger {
     if (this.ended || place < recordsFrom) return false;
     const reason = skip?.get(place);
     if (reason) this.#skip({ ...reason, record: this.#name() });
+    else this.#host.beforeRecord?.(place, this.#name);
     return !reason;
   }
 

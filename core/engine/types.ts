@@ -64,7 +64,9 @@ export interface TaskHost {
   explain?(error: JobError): Failure;
   /** Records, or keys of a reduce, to pass over and list as skipped, by their place in the task from 0. */
   skip?: ReadonlyMap<number, Pick<Failure, 'code' | 'message'>>;
-  /** Called before each record or key, to pin down a crash or a hang. `name` costs time. */
+  /** Its one element gets the place of each record or key before that runs, for a thread that watches. */
+  placeCell?: Int32Array;
+  /** Called just before each record or key runs, to pin down a crash or a hang. */
   beforeRecord?: (place: number, name: () => RecordName) => void;
   /** Ends the task's input after this many records, for a trial. */
   recordsMax?: number;

@@ -27,7 +27,9 @@ export class Vocabulary implements Disposable {
   readonly table = spareTables.pop() ?? new KeyTable();
   /** The entry of key n starts at n * ENTRY_FIELDS. */
   entries: unknown[] = [undefined, 0, undefined];
-  /** Where the entry of the word that is being mapped starts, or -1. */
+  /** The word that is being mapped. */
+  word = '';
+  /** Where its entry starts, or -1. */
   current = -1;
   combiner: Combiner | undefined;
 
@@ -36,11 +38,6 @@ export class Vocabulary implements Disposable {
     const { entries, table } = this;
     table.numberBatch(source, edges, count, numbers);
     while (entries.length < table.size * ENTRY_FIELDS) entries.push(undefined, 0, undefined);
-    const { coldNumbers, coldCount } = table;
-    // Only fetches the entries, as the table fetched its slots.
-    for (let index = 0; index < coldCount; index++) {
-      coldNumbers[index] = Number(entries[coldNumbers[index]! * ENTRY_FIELDS + COUNT] === 0);
-    }
   }
 
   /** Leaves the old entries as they are, for a reader that is part way through a batch of them. */

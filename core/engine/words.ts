@@ -37,8 +37,6 @@ export class WordCursor implements Cursor<string> {
   readonly #numbers = new Int32Array(BATCH_KEYS_MAX);
   #entries: unknown[] = [];
   #block!: Block;
-  /** The current word, where the vocabulary does not have it. */
-  #word = '';
   /** A run with other characters than ASCII may hold any number of words. These are still to come, last first. */
   #restOfRun: string[] = [];
   #count = 0;
@@ -75,15 +73,16 @@ export class WordCursor implements Cursor<string> {
     const index = this.#index + 1;
     if (index >= this.#quickCount || vocabulary.entries !== this.#entries) return this.#nextSlowly();
     const at = this.#numbers[index]! * ENTRY_FIELDS;
-    if (this.#entries[at + WORD] === undefined) return this.#nextSlowly();
+    const word = this.#entries[at + WORD];
+    if (word === undefined) return this.#nextSlowly();
     this.#index = index;
+    vocabulary.word = word as string;
     vocabulary.current = at;
     return true;
   }
 
   value(): string {
-    const { entries, current } = this.#vocabulary;
-    return current < 0 ? this.#word : (entries[current + WORD] as string);
+    return this.#vocabulary.word;
   }
 
   /** The whole line, which says more than the word. */
@@ -118,12 +117,12 @@ export class WordCursor implements Cursor<string> {
       if (words === undefined || words[0] === run) {
         if (vocabulary.entries === this.#entries) vocabulary.current = at;
         this.#quickCount = this.#count;
-        this.#word = (this.#entries[at + WORD] ??= run) as string;
+        vocabulary.word = (this.#entries[at + WORD] ??= run) as string;
         return true;
       }
       this.#restOfRun = words.reverse();
     }
-    this.#word = this.#restOfRun.pop()!;
+    vocabulary.word = this.#restOfRun.pop()!;
     this.#quickCount = 0;
     return true;
   }

@@ -9,7 +9,7 @@ export class InProcessRunner implements Runner {
   readonly residentBytes = 0;
   #notify: Order['notify'] | undefined;
   #loaded: Promise<void> | undefined;
-  readonly #session = new Session((notice) => this.#notify?.(notice), { at() {}, beat() {}, charge() {} });
+  readonly #session = new Session((notice) => this.#notify?.(notice), { beat() {}, charge() {} });
 
   async perform({ program, call, notify, signal }: Order): Promise<Outcome> {
     await (this.#loaded ??= this.#session.load(program));

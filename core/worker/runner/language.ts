@@ -2,9 +2,6 @@ import type { JobSetup, TaskHost, TaskOrder, TaskResult } from '../../engine/typ
 import type { Failure, JobOptions, Program, Traits } from '../../job/types.ts';
 
 export interface Host extends TaskHost {
-  beforeRecord: TaskHost['beforeRecord'];
-  /** A record is being looked for, so `beforeRecord` must be called just before each one runs. */
-  oneByOne: boolean;
   /** Memory that the task uses in other processes. */
   charge(bytes: number): void;
 }

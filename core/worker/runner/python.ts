@@ -103,10 +103,11 @@ class Python {
       return runTask({ map() {}, partition, combine: this.#add, reduce: this.#emitSum }, setup, order, given);
     }
     // In a batch, the record that was read last is not the one that runs.
-    const host = { ...given, beforeRecord: given.oneByOne ? given.beforeRecord?.bind(given) : undefined };
+    const oneByOne = given.beforeRecord !== undefined;
+    const host = { ...given, placeCell: oneByOne ? given.placeCell : undefined };
     const parts = { job, setup, order, host, watch: watchOf(host) };
     const rules = { partition, sortValuesBy, combine: definition.adds ? this.#add : undefined };
-    const pace = new Pace(given.oneByOne);
+    const pace = new Pace(oneByOne);
     const options = order.kind === 'reduce' ? undefined : lookUp(job.inputs, order.split.input);
     using source =
       order.kind === 'reduce' ? openGroups(rules, setup, order, host) : openInput(order, options!);

@@ -51,7 +51,6 @@ export class Session {
   async #run({ setup, order, skip, only, recordsMax, trace }: TaskCall): Promise<TaskResult> {
     const pulse = this.#pulse;
     const host: Host = {
-      oneByOne: (only ?? trace) !== undefined,
       charge: (bytes) => pulse.charge(bytes),
       progress: (fraction) => {
         pulse.beat();
@@ -59,23 +58,17 @@ export class Session {
       },
       log: (text) => this.print(`${text}\n`),
       explain: (error) => this.#explain(error),
-      beforeRecord: (place) => pulse.at(place),
+      placeCell: pulse.placeCell,
       skip,
       recordsMax,
     };
     using stack = new DisposableStack();
     if (only !== undefined) {
       Object.assign(host, { recordsFrom: only, recordsMax: only + 1 });
-      host.beforeRecord = (place, name) => {
-        pulse.at(place);
-        if (place === only) this.#notify({ kind: 'record', record: name() });
-      };
+      host.beforeRecord = (_, name) => this.#notify({ kind: 'record', record: name() });
     } else if (trace !== undefined) {
       const descriptor = stack.adopt(openSync(trace, 'w'), closeSync);
-      host.beforeRecord = (place) => {
-        pulse.at(place);
-        writeSync(descriptor, String(place), 0);
-      };
+      host.beforeRecord = (place) => void writeSync(descriptor, String(place), 0);
     }
     return await this.#job!.run(setup, order, host);
   }

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { VERDICT_MARK, type Limits, type Place, type Verdict } from './protocol.ts';
+import { VERDICT_MARK, type Limits, type Verdict } from './protocol.ts';
 
 /** Cells of the memory that the runner's two threads share. */
 const CELLS = { armed: 0, place: 1, beats: 2, stallMs: 3, megabytesMax: 4, chargedMegabytes: 5 };
@@ -7,7 +7,7 @@ const INT32_MAX = 2 ** 31 - 1;
 
 /** Signs of life from a running task. */
 export interface Pulse {
-  at(place: Place): void;
+  readonly placeCell?: Int32Array;
   beat(): void;
   /** Memory that the task uses in other processes. */
   charge(bytes: number): void;
@@ -16,6 +16,8 @@ export interface Pulse {
 /** A thread that ends this runner when a task passes its limits or the node is gone, even in an endless loop. */
 export class Watchdog implements Pulse {
   readonly #cells = new Int32Array(new SharedArrayBuffer(4 * Object.keys(CELLS).length));
+
+  readonly placeCell = this.#cells.subarray(CELLS.place, CELLS.place + 1);
 
   constructor(node: number) {
     const source = `(${watch.toString()})(require('node:worker_threads').workerData)`;
@@ -37,10 +39,6 @@ export class Watchdog implements Pulse {
     Atomics.store(cells, CELLS.armed, 1);
     Atomics.notify(cells, CELLS.armed);
     return { [Symbol.dispose]: () => void Atomics.store(cells, CELLS.armed, 0) };
-  }
-
-  at(place: Place): void {
-    this.#cells[CELLS.place] = place;
   }
 
   charge(bytes: number): void {
