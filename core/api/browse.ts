@@ -30,11 +30,8 @@ export function rowsAt(
 /** Every row as `rowsAt` shows it, a page at a time. Pages may differ in their columns. */
 async function* allRows(services: Services, dataset: Dataset, signal: AbortSignal): AsyncGenerator<Rows> {
   if (isResult(dataset)) {
-    let isTable: boolean | undefined;
     for await (const pairs of pairsOf(services, dataset, signal)) {
-      if (pairs.length === 0) continue;
-      isTable ??= isRow(pairs[0]!);
-      yield isTable
+      yield dataset.contents.table
         ? rowsAsText(pairs)
         : { columns: PAIR_COLUMNS, rows: pairs.map((pair) => pair.map(cellText)) };
     }

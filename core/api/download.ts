@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { serialize } from 'node:v8';
 import type { z } from 'zod';
-import { resultPairs, resultText } from '../engine/results.ts';
+import { resultPairs, resultTable, resultText } from '../engine/results.ts';
 import { UserError } from '../errors.ts';
 import { storedFiles } from '../formats/stored.ts';
 import type { FileStream, OpenChunk } from '../formats/types.ts';
@@ -115,7 +115,6 @@ export async function datasetBytes(
   if (as === 'text')
     return isResult(dataset) ? resultText(dataset.contents, open, { part, signal }) : endToEnd(files());
   if (!isResult(dataset)) throw new UserError('not-a-result', `Only a job's result can be saved as ${as}.`);
-  const pairs = (): ReturnType<typeof resultPairs> => resultPairs(dataset.contents, open, { part, signal });
-  if (as === 'pairs') return toFrames(typedBatches(pairs()));
-  return (await import('../formats/write-table.ts')).writeTable(pairs, as);
+  if (as === 'pairs') return toFrames(typedBatches(resultPairs(dataset.contents, open, { part, signal })));
+  return resultTable(dataset.contents, open, { part, signal }, as);
 }

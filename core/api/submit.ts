@@ -1,6 +1,6 @@
-import { resultPairs } from '../engine/results.ts';
+import { resultTable } from '../engine/results.ts';
 import { UserError } from '../errors.ts';
-import { readingAgain, readsAs, resultAsTable } from '../formats/index.ts';
+import { readingAgain, readsAs } from '../formats/index.ts';
 import type { FileStream, Reading } from '../formats/types.ts';
 import type { JobOptions, Program, Traits } from '../job/types.ts';
 import type { Dataset, JobEntry } from '../storage/entries.ts';
@@ -27,7 +27,10 @@ async function* filesToCut(
   signal: AbortSignal,
 ): AsyncGenerator<FileStream> {
   if (!isResult(dataset)) return yield* filesOf(workshop, dataset, signal);
-  yield resultAsTable(() => resultPairs(dataset.contents, chunksOf(workshop, dataset), { signal }));
+  yield {
+    name: 'result.csv',
+    bytes: resultTable(dataset.contents, chunksOf(workshop, dataset), { signal }, 'input'),
+  };
 }
 
 async function cutFor(

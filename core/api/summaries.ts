@@ -30,7 +30,7 @@ export function summariseDataset({ id, name, owner, at, contents, job }: Dataset
     owner,
     at,
     reading: contents.reading,
-    columns: contents.columns ?? null,
+    columns: contents.columns ?? contents.table?.columns ?? null,
     files: contents.files,
     ...totals(contents.chunks),
     job: job ?? null,

@@ -4,14 +4,19 @@
 // pairs just as they are printed, so that reducers share the work of printing and a download only copies.
 // For each pair, the notes hold a byte of kinds, then for the key and the value the length of its text and,
 // unless that text says it all, its encoding, and last the key that was grouped on, if that is new.
-import { isUtf8 } from 'node:buffer';
+// A row has no key. Its text is a line of a table, and the names of its columns are noted where they are new.
+import { isAscii, isUtf8 } from 'node:buffer';
 import { UserError } from '../errors.ts';
+import { csvLine } from '../formats/csv-text.ts';
+import { cellText } from '../formats/json.ts';
+import type { Table } from '../formats/types.ts';
 import type { Block, Cursor } from '../formats/records.ts';
 import type { Key, Value } from '../job/index.ts';
 import { Bytes, compareBytes } from './bytes.ts';
 import { STRING_KEY } from './keys.ts';
+import { RowShape, tableOf } from './rows.ts';
 import { Contender } from './tournament.ts';
-import { readValue, showValue, writeValue } from './values.ts';
+import { isPlainObject, readValue, setField, showValue, writeValue } from './values.ts';
 
 const PAIRS_VERSION = 1;
 const HEADER_BYTES = 9;
@@ -26,6 +31,7 @@ const ENCODED = 3;
 // With neither of these, a pair has the group of the one before it.
 const GROUP_IS_KEY = 16;
 const GROUP_IS_NOTED = 32;
+const COLUMNS_ARE_NOTED = 64;
 
 export type Pair = [key: Key, value: Value | undefined];
 
@@ -37,6 +43,12 @@ export class UnitWriter {
   // Where the last whole pair ends. One that could not be encoded is written over.
   #textEnd = 0;
   #notesEnd = 0;
+  readonly #shape = new RowShape();
+  #notedColumns: string[] | undefined;
+  /** Null once two rows have differed. */
+  #commonColumns: string[] | null | undefined;
+  #rows = 0;
+  #ascii = true;
 
   get textBytes(): number {
     return this.#textEnd;
@@ -49,7 +61,8 @@ export class UnitWriter {
   /** `group` is needed where it changes, and at the start of a unit, unless the parts are never merged. */
   add(key: unknown, value: unknown, group: Bytes | undefined): void {
     this.#begin();
-    this.#end(this.#write(key), value, group);
+    if (Array.isArray(key) && key.length === 0 && isPlainObject(value)) this.#addRow(value, group);
+    else this.#addValue(this.#write(key), value, group);
   }
 
   /** The same, for a string key that is still as `writeKey` wrote it. */
@@ -57,7 +70,12 @@ export class UnitWriter {
     this.#begin();
     this.#text.copy(key, 1, key.length);
     this.#notes.writeVarint(key.length - 1);
-    this.#end(STRING, value, group);
+    this.#addValue(STRING, value, group);
+  }
+
+  /** Of all the units so far. */
+  table(): Table | undefined {
+    return tableOf(this.#rows, this.#commonColumns ?? null, this.#ascii);
   }
 
   moveTo(out: Bytes): void {
@@ -68,7 +86,9 @@ export class UnitWriter {
     out.length += HEADER_BYTES;
     out.copy(this.#text, 0, this.#textEnd);
     out.copy(this.#notes, 0, this.#notesEnd);
+    if (this.#rows > 0) this.#ascii &&= isAscii(this.#text.buffer.subarray(0, this.#textEnd));
     this.pairs = this.#textEnd = this.#notesEnd = 0;
+    this.#notedColumns = undefined;
   }
 
   #begin(): void {
@@ -77,9 +97,8 @@ export class UnitWriter {
     this.#notes.writeByte(0);
   }
 
-  #end(keyKind: number, value: unknown, group: Bytes | undefined): void {
+  #addValue(keyKind: number, value: unknown, group: Bytes | undefined): void {
     const text = this.#text;
-    const notes = this.#notes;
     const keyLength = text.length - this.#textEnd;
     let kinds = keyKind;
     if (value !== undefined) {
@@ -87,16 +106,35 @@ export class UnitWriter {
       kinds |= this.#write(value) << 2;
     }
     text.writeByte(LF);
+    this.#end(kinds, keyLength, group);
+  }
+
+  #addRow(row: Record<string, unknown>, group: Bytes | undefined): void {
+    const cells = this.#shape.cellsOf(row);
+    const { columns } = this.#shape;
+    const allText = cells.every((cell) => typeof cell === 'string');
+    if (!allText) encode(cells);
+    const line = csvLine(allText ? cells : cells.map(cellText), '\t');
+    this.#text.writeText(line);
+    this.#notes.writeVarint(this.#text.length - this.#textEnd);
+    const textSaysAll = allText && !line.includes('"');
+    if (!textSaysAll) this.#note(allText ? encode(cells) : encoded);
+    const columnsAreNew = columns !== this.#notedColumns;
+    if (columnsAreNew) this.#note(encode((this.#notedColumns = columns)));
+    this.#commonColumns = this.#rows++ === 0 || this.#commonColumns === columns ? columns : null;
+    this.#end(((textSaysAll ? STRING : ENCODED) << 2) | (columnsAreNew ? COLUMNS_ARE_NOTED : 0), 0, group);
+  }
+
+  #end(kinds: number, keyLength: number, group: Bytes | undefined): void {
+    const text = this.#text;
+    const notes = this.#notes;
     if (group !== undefined) {
       const isKey =
-        keyKind === STRING &&
+        (kinds & 3) === STRING &&
         group.buffer[0] === STRING_KEY &&
         compareBytes(group.view, 1, group.length - 1, text.view, this.#textEnd, keyLength) === 0;
       kinds |= isKey ? GROUP_IS_KEY : GROUP_IS_NOTED;
-      if (!isKey) {
-        notes.writeVarint(group.length);
-        notes.copy(group, 0, group.length);
-      }
+      if (!isKey) this.#note(group);
     }
     notes.buffer[this.#notesEnd] = kinds;
     this.#textEnd = text.length;
@@ -118,17 +156,27 @@ export class UnitWriter {
       this.#notes.writeVarint(text.length - start);
       return STRING;
     }
-    encoded.length = 0;
-    writeValue(encoded, value);
+    encode(value);
     text.writeText(showValue(value));
     this.#notes.writeVarint(text.length - start);
-    this.#notes.writeVarint(encoded.length);
-    this.#notes.copy(encoded, 0, encoded.length);
+    this.#note(encoded);
     return ENCODED;
+  }
+
+  #note(bytes: Bytes): void {
+    this.#notes.writeVarint(bytes.length);
+    this.#notes.copy(bytes, 0, bytes.length);
   }
 }
 
 const encoded = new Bytes();
+
+/** Also refuses what is no value, so it comes before any attempt to print it. */
+function encode(value: unknown): Bytes {
+  encoded.length = 0;
+  writeValue(encoded, value);
+  return encoded;
+}
 
 /** Where the text and the notes of the unit at `at` end. */
 function measureUnit(units: Buffer, at: number): { textEnd: number; end: number } {
@@ -173,6 +221,7 @@ export class PairReader extends Contender implements Cursor<Pair> {
   #lineEnd = 0;
   #encodedKeyAt = 0;
   #encodedValueAt = 0;
+  #columns: string[] = [];
 
   constructor(merges: boolean) {
     super(new Bytes());
@@ -199,16 +248,22 @@ export class PairReader extends Contender implements Cursor<Pair> {
     this.#keyEnd = this.#keyStart + units.readVarint();
     if ((kinds & 3) === ENCODED) this.#encodedKeyAt = this.#skipNoted();
     const valueKind = (kinds >> 2) & 3;
-    this.#lineEnd = this.#keyEnd + 1 + (valueKind === ABSENT ? 0 : units.readVarint() + 1);
+    if ((kinds & 3) === ABSENT) this.#lineEnd = this.#keyEnd;
+    else this.#lineEnd = this.#keyEnd + 1 + (valueKind === ABSENT ? 0 : units.readVarint() + 1);
     if (valueKind === ENCODED) this.#encodedValueAt = this.#skipNoted();
+    if (kinds & COLUMNS_ARE_NOTED) {
+      units.readVarint();
+      this.#columns = readValue(units) as string[];
+    }
     const groupAt = kinds & GROUP_IS_NOTED ? this.#skipNoted() : -1;
     this.#notesAt = units.at;
-    if (this.#merges && kinds >= GROUP_IS_KEY) this.#presentGroup(groupAt);
+    if (this.#merges && kinds & (GROUP_IS_KEY | GROUP_IS_NOTED)) this.#presentGroup(groupAt);
     this.line++;
     return true;
   }
 
   value(): Pair {
+    if ((this.#kinds & 3) === ABSENT) return [[], this.#row()];
     const key = this.#read(this.#kinds & 3, this.#keyStart, this.#keyEnd, this.#encodedKeyAt) as Key;
     return [
       key,
@@ -222,6 +277,16 @@ export class PairReader extends Contender implements Cursor<Pair> {
 
   printTo(out: Bytes): void {
     out.copy(this.#units, this.#keyStart, this.#lineEnd);
+  }
+
+  #row(): Value {
+    const isEncoded = ((this.#kinds >> 2) & 3) === ENCODED;
+    const cells = isEncoded
+      ? (this.#read(ENCODED, 0, 0, this.#encodedValueAt) as Value[])
+      : this.text().split('\t');
+    const row: Record<string, Value> = {};
+    for (const [index, name] of this.#columns.entries()) setField(row, name, cells[index]);
+    return row;
   }
 
   /** Returns where the skipped bytes start. */

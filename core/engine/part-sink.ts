@@ -77,7 +77,7 @@ export class PartSink implements Sink {
   finish(tally: Tally): TaskResult {
     this.#endUnit();
     this.#seal();
-    const counted = { ...tally, recordsOut: this.#pairs, bytesOut: this.#bytes };
+    const counted = { ...tally, recordsOut: this.#pairs, bytesOut: this.#bytes, table: this.#unit.table() };
     return { kind: 'part', chunks: this.#chunks, tally: counted };
   }
 

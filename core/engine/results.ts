@@ -1,6 +1,7 @@
 // Reads a job's result: its parts merged by the key that was grouped on, or one of them.
 import { setImmediate as breathe } from 'node:timers/promises';
-import { isRow, rowsAsText } from '../formats/table-rows.ts';
+import { rowsAsText } from '../formats/table-rows.ts';
+import type { TableFormat } from '../formats/write-table.ts';
 import type { Contents, OpenChunk } from '../formats/types.ts';
 import { Bytes } from './bytes.ts';
 import { PairReader, printable, textOfUnits, type Pair } from './pairs.ts';
@@ -93,24 +94,38 @@ function visitLoaded(tournament: Tournament<Source>, visit: (pair: PairReader) =
   return true;
 }
 
-/** A result that starts with a row, as from `emit([], { city, count })`, is printed as a table. */
-async function isTable(contents: Contents, openChunk: OpenChunk, signal: AbortSignal): Promise<boolean> {
-  using series = new StretchReader(contents.chunks, openChunk, signal);
-  if (series.pairs === 0) return false;
-  const reader = new PairReader(false).load({ bytes: (await series.read(0, 1)).bytes, line: 1 });
-  return reader.next() && isRow(reader.value());
-}
-
-/** The result as it is printed. */
-export async function* resultText(
+/** The result as it is printed. One that holds a row, as from `emit([], { city, count })`, is a table. */
+export function resultText(
   contents: Contents,
   openChunk: OpenChunk,
   options: ResultOptions,
 ): AsyncGenerator<Uint8Array> {
-  if (await isTable(contents, openChunk, options.signal)) {
-    const { writeTable } = await import('../formats/write-table.ts');
-    return yield* writeTable(() => resultPairs(contents, openChunk, options), 'text');
-  }
+  return contents.table
+    ? resultTable(contents, openChunk, options, 'text')
+    : printedLines(contents, openChunk, options);
+}
+
+export async function* resultTable(
+  contents: Contents,
+  openChunk: OpenChunk,
+  options: ResultOptions,
+  format: TableFormat,
+): AsyncGenerator<Uint8Array> {
+  const { writePrinted, writeTable } = await import('../formats/write-table.ts');
+  const { table, chunks } = contents;
+  const onlyRows = table?.rows === chunks.reduce((total, { records }) => total + records, 0);
+  // The tasks printed their rows, and if those line up, no pair need be decoded.
+  if (table?.columns && onlyRows && format !== 'jsonl' && format !== 'parquet') {
+    yield* writePrinted(table.columns, table.ascii, printedLines(contents, openChunk, options), format);
+  } else yield* writeTable(() => resultPairs(contents, openChunk, options), format);
+}
+
+/** Each block is of whole pairs. */
+async function* printedLines(
+  contents: Contents,
+  openChunk: OpenChunk,
+  options: ResultOptions,
+): AsyncGenerator<Buffer> {
   const series = openSeries(contents, openChunk, options);
   if (series.length === 1) {
     using only = series[0]!;
@@ -152,6 +167,6 @@ export async function resultRows(
   for await (const _ of visitPairs(openSeries(contents, openChunk, { signal }), start, add)) {
     if (pairs.length >= count) break;
   }
-  if (await isTable(contents, openChunk, signal)) return rowsAsText(pairs);
+  if (contents.table) return rowsAsText(pairs);
   return { columns: ['key', 'value'], rows: pairs.map((pair) => pair.map(showValue)) };
 }

@@ -1,5 +1,7 @@
 import type { Tally } from '../job/types.ts';
 
+import { addTables } from './rows.ts';
+
 export const HEAVY_KEYS_MAX = 10;
 
 export function emptyTally(): Tally {
@@ -25,5 +27,6 @@ export function addTallies(a: Tally, b: Tally): Tally {
       .sort((x, y) => y.values - x.values || compareText(x.key, y.key))
       .slice(0, HEAVY_KEYS_MAX),
     skipped: b.skipped.length === 0 ? a.skipped : [...a.skipped, ...b.skipped],
+    table: addTables(a.table, b.table),
   };
 }

@@ -3,4 +3,4 @@ export { importFiles } from './import.ts';
 export { isLitter } from './litter.ts';
 export { readingAgain, readsAs } from './reading.ts';
 export { storedFiles, storedRows } from './stored.ts';
-export { resultAsTable, writeTable } from './write-table.ts';
+export { writeTable } from './write-table.ts';

@@ -51,6 +51,15 @@ export interface SealedChunk extends Chunk {
   path: string;
 }
 
+/** The rows among a result's pairs. */
+export const tableSchema = z.object({
+  rows: z.int().min(1),
+  /** Null unless every row has just these. */
+  columns: z.array(z.string()).nullable(),
+  ascii: z.boolean(),
+});
+export type Table = z.infer<typeof tableSchema>;
+
 /** What a dataset holds. File names live in the chunks' own footers. */
 export const contentsSchema = z.object({
   /** `mixed` marks files of several formats, which every job has cut again. */
@@ -61,6 +70,7 @@ export const contentsSchema = z.object({
   columns: z.array(z.string()).optional(),
   /** A result's layout: how many chunks each part has, and whether the parts follow one another in order. */
   parts: z.object({ chunkCounts: z.array(z.int().min(0)), inOrder: z.boolean() }).optional(),
+  table: tableSchema.optional(),
 });
 export type Contents = z.infer<typeof contentsSchema>;
 

@@ -1,7 +1,9 @@
 // Saves a result as a table.
 import { types } from 'node:util';
 import { UserError } from '../errors.ts';
+import { CsvScanner } from './csv-scanner.ts';
 import { csvLine, inBuffers } from './csv-text.ts';
+import { decodeText } from './cursor.ts';
 import { cellText, stringifyJson } from './json.ts';
 import {
   cellsUnder,
@@ -13,10 +15,21 @@ import {
   type Pair,
   type ReadPairs,
 } from './table-rows.ts';
-import type { FileStream } from './types.ts';
 
-/** `text` is tab-separated, for a terminal or a pipe: unlike `tsv`, it is not made safe for spreadsheets. */
-type TableFormat = 'csv' | 'tsv' | 'jsonl' | 'parquet' | 'text';
+const SEPARATED = {
+  csv: { separator: ',', show: safeCell },
+  tsv: { separator: '\t', show: safeCell },
+  /** For a terminal or a pipe, and so not made safe for spreadsheets. */
+  text: { separator: '\t', show: cellText },
+  /** For a job that reads the result as a table. */
+  input: { separator: ',', show: cellText },
+};
+
+type SeparatedFormat = keyof typeof SEPARATED;
+export type TableFormat = SeparatedFormat | 'jsonl' | 'parquet';
+
+/** A printed line without any of these needs no quotes and no apostrophe, whatever its separator. */
+const DELICATE = /[",;]|(?:^|[\t\n])(?!-[\d.]+[\t\n])[^\S\t\n]*[-=+@＝＋－＠]/g;
 
 interface Survey {
   /** The types found in each column. */
@@ -37,45 +50,66 @@ export async function* writeTable(read: ReadPairs, format: TableFormat): AsyncGe
     yield* writeParquet(read, survey.columns);
     return;
   }
-  // Without this mark, Excel reads a CSV in the PC's own code page.
-  if (format === 'csv' && !survey.ascii) yield Buffer.from('\ufeff');
-  yield* writeSeparated(read, survey, format === 'csv' ? ',' : '\t', format === 'text' ? cellText : safeCell);
-}
-
-/** A result as a file to import, for a job that reads a table. */
-export function resultAsTable(read: ReadPairs): FileStream {
-  async function* bytes(): AsyncGenerator<Uint8Array, void> {
-    yield* writeSeparated(read, await surveyColumns(read), ',', cellText);
-  }
-  return { name: 'result.csv', bytes: bytes() };
-}
-
-async function* writeSeparated(
-  read: ReadPairs,
-  survey: Survey,
-  separator: string,
-  show: (cell: unknown) => string,
-): AsyncGenerator<Uint8Array, void> {
   const columns = [...survey.columns.keys()];
   if (columns.length === 0) return;
-  yield Buffer.from(csvLine(columns.map(show), separator));
+  const { separator, show } = SEPARATED[format];
+  yield header(columns, survey.ascii, format);
   const cellsOf = cellsUnder(columns);
   for await (const pairs of read())
     yield* inBuffers(pairs, (pair) => csvLine(cellsOf(pair).map(show), separator));
 }
 
+/** The same as `writeTable`, from blocks of whole rows that are already written as `text`. */
+export async function* writePrinted(
+  columns: string[],
+  ascii: boolean,
+  blocks: AsyncIterable<Buffer>,
+  format: SeparatedFormat,
+): AsyncGenerator<Uint8Array, void> {
+  yield header(columns, ascii, format);
+  for await (const block of blocks)
+    yield format === 'text' ? block : Buffer.from(rewrite(decodeText(block), format));
+}
+
+function header(columns: string[], cellsAreAscii: boolean, format: SeparatedFormat): Buffer {
+  const { separator, show } = SEPARATED[format];
+  // Without this mark, Excel reads a CSV in the PC's own code page.
+  const mark = format === 'csv' && !(cellsAreAscii && columns.every(isAscii)) ? '\ufeff' : '';
+  return Buffer.from(mark + csvLine(columns.map(show), separator));
+}
+
+function rewrite(text: string, format: SeparatedFormat): string {
+  const { separator, show } = SEPARATED[format];
+  const scanner = new CsvScanner(text, 1, { separator: '\t' });
+  let written = '';
+  for (let start = 0; start < text.length;) {
+    // A match may start with the end of the line before.
+    DELICATE.lastIndex = Math.max(0, start - 1);
+    const found = DELICATE.test(text);
+    const plainEnd = found ? text.lastIndexOf('\n', DELICATE.lastIndex - 1) + 1 : text.length;
+    written += text.slice(start, plainEnd).replaceAll('\t', separator);
+    if (!found) break;
+    scanner.after = plainEnd;
+    scanner.advance();
+    written += csvLine(scanner.cells().map(show), separator);
+    start = scanner.after;
+  }
+  return written;
+}
+
+const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
+
 /** A spreadsheet would run text that starts like a formula. An apostrophe keeps it text; numbers need none. */
 function safeCell(cell: unknown): string {
   const text = cellText(cell);
-  if (typeof cell === 'number' || !/^(?:\s*[=+\-@＝＋－＠]|[\t\r])/.test(text)) return text;
-  return /^[+-][\d.,]+(?:e[+-]?\d+)?%?$/i.test(text) ? text : `'${text}`;
+  if (!/^(?:\s*[=+\-@＝＋－＠]|[\t\r])/.test(text)) return text;
+  return /^[+-](?:[\d.,]+(?:e[+-]?\d+)?%?|Infinity)$/i.test(text) ? text : `'${text}`;
 }
 
 /** The last pair may be the first with some column or type, so all are seen before a header is written. */
 async function surveyColumns(read: ReadPairs): Promise<Survey> {
   const found = new Map<string, Set<CellType>>();
   let ascii = true;
-  const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
   const visit = (column: string, cell: unknown): void => {
     if (!found.has(column)) found.set(column, new Set());
     if (cell === null || cell === undefined) return;
@@ -95,7 +129,7 @@ async function surveyColumns(read: ReadPairs): Promise<Survey> {
   const names = inTableOrder(found.keys());
   return {
     columns: new Map(names.map((name) => [name, found.get(name)!])),
-    ascii: ascii && names.every(isAscii),
+    ascii,
   };
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { readingSchema } from '../formats/types.ts';
+import { readingSchema, tableSchema } from '../formats/types.ts';
 import { REDUCERS_MAX } from './limits.ts';
 
 export { REDUCERS_MAX };
@@ -74,5 +74,6 @@ export const tallySchema = z.object({
   counters: z.array(z.tuple([z.string(), z.number()])),
   heavyKeys: z.array(z.object({ key: z.string(), values: z.number() })),
   skipped: z.array(failureSchema),
+  table: tableSchema.optional(),
 });
 export type Tally = z.infer<typeof tallySchema>;

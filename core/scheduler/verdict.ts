@@ -46,7 +46,7 @@ export function verdictOf(schedule: Schedule, job: Job, state: Verdict['state'],
     job: job.id,
     state,
     durationMs: elapsedMs(schedule, job),
-    tally: { ...tally, skipped: tally.skipped.slice(0, OUTCOME_SKIPS_MAX) },
+    tally: { ...tally, skipped: tally.skipped.slice(0, OUTCOME_SKIPS_MAX), table: undefined },
     homes: {},
   };
   if (state === 'failed') return { ...verdict, failure: job.failure! };
@@ -59,6 +59,7 @@ export function verdictOf(schedule: Schedule, job: Job, state: Verdict['state'],
     files: parts.length,
     chunks: parts.flat().map(({ id, bytes, records }) => ({ id, bytes, records })),
     parts: { chunkCounts: parts.map((chunks) => chunks.length), inOrder: job.plan.partsInOrder },
+    table: tally.table,
   };
   return { ...verdict, result, homes };
 }

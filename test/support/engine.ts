@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { lookUp } from '../../core/engine/describe.ts';
 import { describeJob, runTask } from '../../core/engine/index.ts';
 import { chooseBoundaries, planJob } from '../../core/engine/plan.ts';
-import { resultPairs, resultRows, resultText } from '../../core/engine/results.ts';
+import { resultPairs, resultRows, resultTable, resultText } from '../../core/engine/results.ts';
 import { addTallies, emptyTally } from '../../core/engine/tally.ts';
 import type { TaskHost } from '../../core/engine/types.ts';
 import { importFiles } from '../../core/formats/index.ts';
@@ -104,11 +104,14 @@ export class Engine implements Disposable {
       files: parts.length,
       chunks,
       parts: { chunkCounts, inOrder },
+      table: parts.map((part) => part.tally).reduce(addTallies, emptyTally()).table,
     };
     return {
       contents,
       text: async (part?: number) =>
         String(await buffer(resultText(contents, this.openChunk, { part, signal }))),
+      saved: async (format) =>
+        String(await buffer(resultTable(contents, this.openChunk, { signal }, format))),
       pairs: async () => (await Array.fromAsync(resultPairs(contents, this.openChunk, { signal }))).flat(),
       rows: async (start: number, count: number) =>
         resultRows(contents, this.openChunk, start, count, signal),

@@ -1,4 +1,7 @@
+import { buffer } from 'node:stream/consumers';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { writeTable } from '../../../core/formats/index.ts';
 import { Engine } from '../../support/engine.ts';
 
 test('a result is ordered by the key that was grouped on, and then as emitted', async () => {
@@ -77,4 +80,47 @@ test('empty input gives an empty result', async () => {
   const result = await engine.run({ map() {}, partition: 'range' }, '', { reducers: 2 });
   expect(await result.text()).toBe('');
   expect((await result.rows(0, 10)).rows).toEqual([]);
+});
+
+test('rows that their tasks printed are saved just as decoded rows are, and keep their types', async () => {
+  const unit = fc.constantFrom(...'a1-=+@",;\t\n\r .上\u2028\u00a0');
+  const cell = fc.oneof(
+    { weight: 6, arbitrary: fc.string({ unit, maxLength: 4 }) },
+    fc.constantFrom(null, -2.5, -Infinity, 7n, [1], new Date(0)),
+  );
+  const names = fc.constantFrom(['a'], ['b', '2024', '__proto__'], ['上', '=c']);
+  const rows = names.chain((columns) =>
+    fc.array(
+      fc
+        .tuple(...columns.map(() => cell))
+        .map((cells) => Object.fromEntries(columns.map((name, index) => [name, cells[index]]))),
+      { minLength: 1, maxLength: 12 },
+    ),
+  );
+  await fc.assert(
+    fc.asyncProperty(rows, async (rows) => {
+      using engine = new Engine();
+      const job = { map: () => {}, teardown: (emit) => rows.forEach((row) => emit([], row)), reducers: 0 };
+      const result = await engine.run(job, 'x');
+      const pairs = rows.map((row) => [[], row]);
+      expect(result.contents.table).toMatchObject({ rows: rows.length, columns: expect.any(Array) });
+      expect(await result.pairs()).toEqual(pairs);
+      for (const format of ['csv', 'tsv', 'text', 'input'] as const)
+        expect(await result.saved(format)).toBe(
+          String(await buffer(writeTable(() => ReadableStream.from([pairs]), format))),
+        );
+    }),
+    { seed: 11, numRuns: 400 },
+  );
+});
+
+test('rows of different shapes, and pairs among them, share one header', async () => {
+  using engine = new Engine();
+  const emitted = [
+    ['k', 1],
+    [[], { a: 'x', gone: undefined }],
+    [[], { b: 'y', a: 'z' }],
+  ];
+  const result = await engine.run({ map: (line, emit) => emit(...emitted[line]), reducers: 0 }, '0\n1\n2\n');
+  expect(await result.text()).toBe('key\tvalue\ta\tb\nk\t1\t\t\n\t\tx\t\n\t\tz\ty\n');
 });

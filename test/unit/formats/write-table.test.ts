@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { expect, test } from 'vitest';
-import { readingAgain, resultAsTable, writeTable } from '../../../core/formats/index.ts';
+import { readingAgain, writeTable } from '../../../core/formats/index.ts';
 import { scratch, store } from './support.ts';
 
 const inBatches = (...batches) =>
@@ -64,13 +64,14 @@ test('JSON Lines keep types', async () => {
 });
 
 test('a result reads as a table, unchanged', async () => {
-  const { name, bytes } = resultAsTable(
+  const bytes = writeTable(
     inBatches([
       [[], { a: '=1', b: ' x' }],
       [[], { a: null, b: null }],
     ]),
+    'input',
   );
-  const stored = await store({ [name]: bytes }, readingAgain({ format: 'pairs' }, { format: 'csv' }));
+  const stored = await store({ 'result.csv': bytes }, readingAgain({ format: 'pairs' }, { format: 'csv' }));
   expect(stored.values()).toEqual([
     { a: '=1', b: ' x' },
     { a: '', b: '' },
