@@ -1,10 +1,9 @@
 // Saves a result as a table.
 import { types } from 'node:util';
 import { UserError } from '../errors.ts';
-import { CsvScanner } from './csv-scanner.ts';
 import { csvLine, inBuffers } from './csv-text.ts';
-import { decodeText } from './cursor.ts';
 import { cellText, stringifyJson } from './json.ts';
+import { reseparate } from './reseparate.ts';
 import {
   cellsUnder,
   COLUMNS_MAX,
@@ -27,9 +26,6 @@ const SEPARATED = {
 
 type SeparatedFormat = keyof typeof SEPARATED;
 export type TableFormat = SeparatedFormat | 'jsonl' | 'parquet';
-
-/** A printed line without any of these needs no quotes and no apostrophe, whatever its separator. */
-const DELICATE = /[",;]|(?:^|[\t\n])(?!-[\d.]+[\t\n])[^\S\t\n]*[-=+@＝＋－＠]/g;
 
 interface Survey {
   /** The types found in each column. */
@@ -66,9 +62,9 @@ export async function* writePrinted(
   blocks: AsyncIterable<Buffer>,
   format: SeparatedFormat,
 ): AsyncGenerator<Uint8Array, void> {
+  const { separator, show } = SEPARATED[format];
   yield header(columns, ascii, format);
-  for await (const block of blocks)
-    yield format === 'text' ? block : Buffer.from(rewrite(decodeText(block), format));
+  for await (const block of blocks) yield format === 'text' ? block : reseparate(block, separator, show);
 }
 
 function header(columns: string[], cellsAreAscii: boolean, format: SeparatedFormat): Buffer {
@@ -76,25 +72,6 @@ function header(columns: string[], cellsAreAscii: boolean, format: SeparatedForm
   // Without this mark, Excel reads a CSV in the PC's own code page.
   const mark = format === 'csv' && !(cellsAreAscii && columns.every(isAscii)) ? '\ufeff' : '';
   return Buffer.from(mark + csvLine(columns.map(show), separator));
-}
-
-function rewrite(text: string, format: SeparatedFormat): string {
-  const { separator, show } = SEPARATED[format];
-  const scanner = new CsvScanner(text, 1, { separator: '\t' });
-  let written = '';
-  for (let start = 0; start < text.length;) {
-    // A match may start with the end of the line before.
-    DELICATE.lastIndex = Math.max(0, start - 1);
-    const found = DELICATE.test(text);
-    const plainEnd = found ? text.lastIndexOf('\n', DELICATE.lastIndex - 1) + 1 : text.length;
-    written += text.slice(start, plainEnd).replaceAll('\t', separator);
-    if (!found) break;
-    scanner.after = plainEnd;
-    scanner.advance();
-    written += csvLine(scanner.cells().map(show), separator);
-    start = scanner.after;
-  }
-  return written;
 }
 
 const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
