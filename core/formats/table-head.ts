@@ -62,8 +62,7 @@ export function openTable(head: Head, reading: Reading): Opening {
   const opening = { layout, start: header.after, line: header.nextLine };
   // Whoever names the header's line gets every row below it.
   if (reading.headerLine !== undefined) return opening;
-  if (!head.whole)
-    return { ...opening, isTotals: (text) => labelledTotals(text, layout)?.cells.includes('') ?? false };
+  if (!head.whole) return { ...opening, isTotals: (text) => looksLikeTotals(text, layout, body) };
   layout.totalsLine = findTotalsLine(head, layout, header.nextLine);
   return opening;
 }
@@ -218,6 +217,19 @@ function labelledTotals(text: string, dialect: Dialect): Row | undefined {
   return TOTALS_LABEL.test(row?.cells.find(Boolean) ?? '') ? row : undefined;
 }
 
+function numberIn(row: Row, index: number, { decimals }: Layout): number {
+  return Number(readNumber(row.cells[index] ?? '', decimals?.[index] === ',' ? ',' : '.'));
+}
+
+/** For a table too long to add up: the row has such a label, and a gap or a number beyond those of the first rows. */
+function looksLikeTotals(text: string, layout: Layout, body: Row[]): boolean {
+  const last = labelledTotals(text, layout);
+  const size = (row: Row, index: number): number => Math.abs(numberIn(row, index, layout)) || 0;
+  const standsOut = (cell: string, index: number): boolean =>
+    cell === '' || body.every((row) => size(row, index) < size(last!, index));
+  return last?.cells.some(standsOut) ?? false;
+}
+
 /** A last row that is labelled as a total and does add up the rows above it. */
 function findTotalsLine(head: Head, layout: Layout, firstLine: number): number | undefined {
   const lastLine =
@@ -228,11 +240,9 @@ function findTotalsLine(head: Head, layout: Layout, firstLine: number): number |
   if (!labelledTotals(lastLine, layout)) return undefined;
   const rows = sampleRows(head, layout, firstLine, Infinity);
   const last = rows.pop();
-  const numberIn = (row: Row, index: number): number =>
-    Number(readNumber(row.cells[index] ?? '', layout.decimals?.[index] === ',' ? ',' : '.'));
   const addsUp = last?.cells.some((_, index) => {
-    const sum = rows.reduce((total, row) => total + (numberIn(row, index) || 0), 0);
-    return sum !== 0 && Math.abs(sum - numberIn(last, index)) <= Math.abs(sum) * 1e-6;
+    const sum = rows.reduce((total, row) => total + (numberIn(row, index, layout) || 0), 0);
+    return sum !== 0 && Math.abs(sum - numberIn(last, index, layout)) <= Math.abs(sum) * 1e-6;
   });
   return addsUp && rows.length > 1 ? last?.line : undefined;
 }
