@@ -7,7 +7,7 @@ import { addressPath, adminTokenPath, API_VERSION, type ApiAddress } from '../co
 import { UserError } from '../core/errors.ts';
 import { userHome } from './settings-home.ts';
 
-export function readIfAllowed(path: string): string | undefined {
+function readIfAllowed(path: string): string | undefined {
   try {
     return readFileSync(path, 'utf8');
   } catch (error) {

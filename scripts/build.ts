@@ -11,7 +11,7 @@ const common: BuildOptions = {
   outdir: 'dist',
   outExtension: { '.js': '.mjs' },
   // msgpackr's optional native addon has reports of corrupt strings.
-  external: ['esbuild', 'pyodide', 'electron', 'msgpackr-extract'],
+  external: ['esbuild', 'electron', 'msgpackr-extract'],
   alias: { labreduce: './core/job/index.ts' },
   define: { 'process.env.MSGPACKR_NATIVE_ACCELERATION_DISABLED': '"true"' },
   // Bundled CommonJS packages still call require() for Node's own modules.

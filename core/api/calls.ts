@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { Member, NodeId } from '../cluster/types.ts';
-import type { Problem } from '../errors.ts';
 import { readingSchema, type Contents } from '../formats/types.ts';
 import {
   jobOptionsSchema,
@@ -204,6 +203,3 @@ export interface Answers {
 
 export type CallName = keyof typeof callSchemas;
 export type CallInput<Name extends CallName> = z.input<(typeof callSchemas)[Name]>;
-
-/** The body of every answer that is not 2xx. */
-export type Refusal = Problem;

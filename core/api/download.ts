@@ -4,6 +4,7 @@ import { serialize } from 'node:v8';
 import type { z } from 'zod';
 import { resultPairs, resultTable, resultText } from '../engine/results.ts';
 import { UserError } from '../errors.ts';
+import { partName } from '../formats/part-name.ts';
 import { storedFiles } from '../formats/stored.ts';
 import type { FileStream, OpenChunk } from '../formats/types.ts';
 import type { Dataset } from '../storage/entries.ts';
@@ -97,7 +98,7 @@ export async function* filesOf(
   if (!isResult(dataset)) return yield* storedFiles(contents, open, signal);
   for (const part of contents.parts?.chunkCounts.keys() ?? [])
     yield {
-      name: `part-${String(part).padStart(5, '0')}`,
+      name: partName(part),
       bytes: resultText(contents, open, { part, signal }),
     };
 }

@@ -11,7 +11,7 @@ export async function refresh(catalog: Catalog, signal: AbortSignal): Promise<vo
   signal.throwIfAborted();
 }
 
-export function datasetCalled(catalog: Catalog, nameOrId: string): Dataset {
+function datasetCalled(catalog: Catalog, nameOrId: string): Dataset {
   const matches = catalog.datasets().filter(({ id, name }) => name === nameOrId || id === nameOrId);
   if (matches.length > 1) {
     const choices = matches.map(({ id, owner }) => `${id} (from ${owner.name})`).join(', ');

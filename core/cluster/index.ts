@@ -1,3 +1,3 @@
-export { openIdentity, type Identity } from '../network/identity.ts';
-export { loadMembership, savedMembership, type Membership } from '../network/membership.ts';
-export { startNetwork, type Network } from './network.ts';
+export { openIdentity } from '../network/identity.ts';
+export { loadMembership, savedMembership } from '../network/membership.ts';
+export { startNetwork } from './network.ts';

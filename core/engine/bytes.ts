@@ -10,7 +10,7 @@ const NATIVE_TEXT_LENGTH_MIN = 20;
 // anew each time. Written like this, they compile to a few instructions.
 // oxlint-disable-next-line typescript/unbound-method
 const { charCodeAt } = String.prototype;
-export const codeAt = (text: string, index: number): number => charCodeAt.call(text, index);
+const codeAt = (text: string, index: number): number => charCodeAt.call(text, index);
 export const lengthOf = (text: string): number => ('' + text).length;
 
 /** A buffer that grows. `length` bytes of it are in use, and reading goes on from `at`. */

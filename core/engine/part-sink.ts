@@ -1,4 +1,5 @@
 import { ChunkWriter } from '../formats/chunk-file.ts';
+import { partName } from '../formats/part-name.ts';
 import type { SealedChunk } from '../formats/types.ts';
 import type { Tally } from '../job/types.ts';
 import { Bytes, compareBytes } from './bytes.ts';
@@ -20,10 +21,6 @@ export interface PartOrder {
   /** Whether the part will be merged with others, and so must record what each pair was grouped on. */
   merges: boolean;
   outputBytesMax: number;
-}
-
-export function partName(number: number): string {
-  return `part-${String(number).padStart(5, '0')}`;
 }
 
 /** Writes one part of a result as chunks of `pairs`. */

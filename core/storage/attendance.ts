@@ -7,7 +7,7 @@ const SAVE_EVERY_MS = 10 * 60_000;
 export const GONE_AFTER_MS = 3 * 24 * 3_600_000;
 
 /** Much of the room is off: more than two PCs, and more than a third. */
-export const isNight = (onlineCount: number, absentCount: number): boolean =>
+const isNight = (onlineCount: number, absentCount: number): boolean =>
   absentCount > 2 && 3 * absentCount > onlineCount + absentCount;
 
 /**

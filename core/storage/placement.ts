@@ -36,7 +36,7 @@ export function chooseHolders<Candidate extends Pc>(
  * only when a whole trio is off, and there are few trios. The one or two PCs left over enlarge a group, whose
  * trios rotate. Each PC is in equally many, so that all get the same share of the data and of the map tasks.
  */
-export function trios(pcs: readonly Pc[], seed: string): Pc[][] {
+function trios(pcs: readonly Pc[], seed: string): Pc[][] {
   const byHardware = Map.groupBy(shuffled(pcs, seed), ({ hardware }) => hardware);
   const groups = Array.from({ length: Math.max(1, Math.floor(pcs.length / COPIES)) }, (): Pc[] => []);
   // Dealing them out like cards parts the nodes that share a PC.

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { Connection } from '../../core/api/connection.ts';
 import type { DrainProgress } from '../../core/api/drain-calls.ts';
 import { UserError } from '../../core/errors.ts';
-import { ProgressLine } from './progress.ts';
+import { ProgressLine, transferLine } from './progress.ts';
 import { connectToNode, counted, say } from './shared.ts';
 
 const POLL_MS = 200;
@@ -27,6 +27,7 @@ export function addDrainCommands(program: Command): void {
 
 async function follow(node: Connection, first: DrainProgress): Promise<DrainProgress> {
   using line = new ProgressLine();
+  const startedAt = performance.now();
   let totalBytes = 0;
   let reason: string | undefined;
   let progress = first;
@@ -35,7 +36,9 @@ async function follow(node: Connection, first: DrainProgress): Promise<DrainProg
     if (progress.waiting && progress.waiting.code !== reason) line.say(progress.waiting.message);
     reason = progress.waiting?.code;
     totalBytes = Math.max(totalBytes, progress.bytesLeft);
-    if (!progress.waiting) line.onUpload(totalBytes - progress.bytesLeft, totalBytes);
+    const movedBytes = totalBytes - progress.bytesLeft;
+    if (!progress.waiting)
+      line.show(() => transferLine('Moving', movedBytes, totalBytes, performance.now() - startedAt));
     await delay(POLL_MS);
     progress = await node.post<DrainProgress>('drainProgress', { pc: first.pc });
   }

@@ -26,7 +26,7 @@ export function transferLine(verb: string, sent: number, total: number | null, e
   return `${verb} ${bar(sent / total)}  ${prettyBytes(sent)} of ${prettyBytes(total)}  ${rate}  ${left}`;
 }
 
-export function jobLine(job: JobProgress): string {
+function jobLine(job: JobProgress): string {
   const phase = (name: string, { done, total }: PhaseProgress): string =>
     total > 0 ? `${name} ${done}/${total}` : '';
   const parts = [

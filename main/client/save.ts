@@ -6,6 +6,7 @@ import type { DownloadOptions } from '../../core/api/calls.ts';
 import type { Connection } from '../../core/api/connection.ts';
 import { fromFrames } from '../../core/api/frames.ts';
 import { UserError } from '../../core/errors.ts';
+import { partName } from '../../core/formats/part-name.ts';
 
 const WRITE_BUFFER_BYTES = 2 ** 22;
 const PARTS_AT_ONCE = 2;
@@ -81,7 +82,7 @@ export async function saveParts(
 ): Promise<void> {
   const { parts } = await node.call('contents', { dataset }, signal);
   if (!parts) throw new UserError('not-a-result', "Only a job's result has parts.");
-  const names = parts.chunkCounts.map((_, part) => `part-${String(part).padStart(5, '0')}`);
+  const names = parts.chunkCounts.map((_, part) => partName(part));
   await mkdir(folder, { recursive: true });
   const waiting = names.entries();
   const saveSome = async (): Promise<void> => {

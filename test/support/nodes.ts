@@ -58,7 +58,7 @@ export async function until<T>(
   throw new Error(`Gave up waiting for ${what}`, { cause });
 }
 
-export function startCommand(home: string, args: string[], options: CommandOptions = {}): Running {
+function startCommand(home: string, args: string[], options: CommandOptions = {}): Running {
   const entering = options.namespace ? ['ip', 'netns', 'exec', options.namespace] : [];
   const [program, ...rest] = [...entering, process.execPath, LAUNCHER, ...args];
   const env = { ...process.env, LABREDUCE_HOME: home, LABREDUCE_GIVE_WAY: 'false', ...options.env };

@@ -5,7 +5,7 @@ import type { Print } from './language.ts';
 
 type Globals = typeof globalThis;
 
-export const LOCALE = 'en-US';
+const LOCALE = 'en-US';
 /** Deep enough to reach the job's own line from inside a library. */
 const STACK_FRAMES = 50;
 

@@ -83,7 +83,7 @@ test('empty input gives an empty result', async () => {
 });
 
 test('rows that their tasks printed are saved just as decoded rows are, and keep their types', async () => {
-  const unit = fc.constantFrom(...'a1-=+@",;\t\n\r .上\u2028\u00a0');
+  const unit = fc.constantFrom(...'a1-=+@",;\t\n\r .上\u2028\u00a0'.split(''));
   const cell = fc.oneof(
     { weight: 6, arbitrary: fc.string({ unit, maxLength: 4 }) },
     fc.constantFrom(null, -2.5, -Infinity, 7n, [1], new Date(0)),

@@ -1,0 +1,3 @@
+export function partName(number: number): string {
+  return `part-${String(number).padStart(5, '0')}`;
+}
