@@ -59,8 +59,9 @@ export function placePartitions(schedule: Schedule, job: Job): void {
 export function evictPartitions(schedule: Schedule, job: Job): void {
   const crew = crewOf(schedule, job);
   for (const [node, seat] of job.seats) {
-    if (crew.has(node)) continue;
     for (const task of seat.hosted.keys()) {
+      // A PC at which a task has failed suits it again only for as long as there is no other.
+      if (crew.has(node) && suits(schedule, job, task, node)) continue;
       if (!task.running.some(({ record }) => record.node === node)) unhost(schedule, job, task, node);
     }
   }

@@ -5,7 +5,7 @@ import { chunkIdSchema, type SealedChunk } from '../formats/types.ts';
 import type { Context } from './context.ts';
 import type { Copies } from './copies.ts';
 import { idSchema } from './entries.ts';
-import { noRoomError } from './errors.ts';
+import { isOutOfSpace, noRoomError } from './errors.ts';
 import { askToVouch } from './handover.ts';
 import type { Ledger } from './ledger.ts';
 import type { Locations } from './locations.ts';
@@ -64,7 +64,9 @@ export class Deposits {
         if (holders.length > 0) return holders;
         if (!isBlob) throw this.#noRoom(parcel);
         // A job must be able to end, and to say why, when every disk is past its limits.
-        await this.#parts.copies.keep(chunk.path, parcel);
+        await this.#parts.copies.keep(chunk.path, parcel).catch((error: unknown) => {
+          throw isOutOfSpace(error) ? this.#noRoom(parcel) : error;
+        });
         return [context.self];
       } finally {
         context.disk.discard(chunk.path);

@@ -13,6 +13,13 @@ test('no promise is broken in 100 seeded storms', async () => {
   expect(succeeded).toBeGreaterThan(100);
 });
 
+test.each([
+  [4129, 'a job is submitted when no disk has a byte free'],
+  [8189, 'a PC joins while a reduce waits at the one PC where it has failed'],
+])('no promise is broken by seed %i, in which %s', async (seed) => {
+  await expect(simulate(seed)).resolves.toMatchObject({ pcs: 2 });
+});
+
 test('a seed replays the same story', async () => {
   const stories: string[][] = [[], []];
   for (const story of stories) await simulate(7, (line) => story.push(line));
