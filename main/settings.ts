@@ -83,7 +83,8 @@ export async function openSettings(
     environment: readVariables(environment),
     flag: checkFlags(flags),
   };
-  const merge = (): Settings => Object.assign({}, ...ORIGINS.map((origin) => layers[origin])) as Settings;
+  const merge = (origins: readonly Origin[] = ORIGINS): Settings =>
+    Object.assign({}, ...origins.map((origin) => layers[origin])) as Settings;
   const originOf = (key: string): Origin => ORIGINS.findLast((origin) => key in layers[origin]) ?? 'default';
   const changes = new Emitter<Settings>();
   let current = merge();
@@ -110,6 +111,7 @@ export async function openSettings(
 
   return {
     current: () => current,
+    inherited: () => merge(['default', 'machine', 'room']),
     origins: () =>
       Object.fromEntries(KEYS.map((key) => [key, originOf(key)])) as Record<keyof Settings, Origin>,
     change(values, reset = []) {

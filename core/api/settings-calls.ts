@@ -24,6 +24,8 @@ export interface SettingsSummary {
   values: Pick<Settings, LiveKey>;
   origins: Record<LiveKey, Origin>;
   room: z.output<typeof roomSchema>;
+  /** What a PC has that sets nothing itself. */
+  roomValues: Pick<Settings, LiveKey>;
   state: GuestState;
 }
 

@@ -76,6 +76,8 @@ export type Origin = (typeof ORIGINS)[number];
 
 export interface SettingsStore {
   current(): Settings;
+  /** Without this PC's own file, variables and flags. */
+  inherited(): Settings;
   origins(): Record<keyof Settings, Origin>;
   /** Saves this PC's own values, and forgets those in `reset`. Refuses what a flag or a variable has fixed. */
   change(values: z.input<typeof liveSchema>, reset?: LiveKey[]): Promise<void>;

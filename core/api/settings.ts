@@ -34,6 +34,7 @@ export function settingsCalls({ catalog }: Services, settings: SettingsStore, gu
     values: liveOnly(settings.current()),
     origins: liveOnly(settings.origins()),
     room: roomPolicy(catalog),
+    roomValues: liveOnly(settings.inherited()),
     state: guest.state(),
   });
   return callGroup<typeof settingsCallSchemas, SettingsAnswers>(settingsCallSchemas, {

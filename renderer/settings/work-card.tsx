@@ -54,7 +54,7 @@ export function WorkCard(): ReactNode {
       onChange={setScope}
     />
   );
-  const form = ({ values, origins, room }: SettingsSummary): ReactNode => {
+  const form = ({ values, origins, room, roomValues }: SettingsSummary): ReactNode => {
     const name = scope === 'pc' ? 'changeSettings' : 'changeRoomPolicy';
     const own = Object.keys(origins).filter((key) => origins[key as LiveKey] === 'pc' && key !== 'name');
     const reset = (scope === 'pc' ? own : Object.keys(room)) as RoomKey[];
@@ -62,7 +62,7 @@ export function WorkCard(): ReactNode {
       <PolicyForm
         key={scope}
         scope={scope}
-        values={scope === 'pc' ? values : { ...values, ...room }}
+        values={scope === 'pc' ? values : roomValues}
         fixed={(key) => scope === 'pc' && ['flag', 'environment'].includes(origins[key])}
         save={async (change) => settings.mutate(await call(name, { values: change }))}
         reset={reset.length > 0 ? async () => settings.mutate(await call(name, { reset })) : undefined}

@@ -54,7 +54,7 @@ export async function replay(room: GeneratedRoom, attemptCount = room.pcs.length
     demo: () => null,
     clusterName: () => 'Room 214',
     pausedPcs: () => [],
-    settings: () => SETTINGS,
+    settings: () => ({ ...SETTINGS, roomValues: SETTINGS.values }),
     nearbyClusters: () => [{ id: 'lab', name: 'Room 214', pcs: room.pcs.length }],
     dataset: ({ dataset }) => room.datasets.find(({ id }) => id === dataset) ?? room.datasets[1],
     rows: ({ dataset, start, count }) => rowsOf(dataset, start, count),

@@ -49,6 +49,7 @@ test("the room's policy reaches every PC, outlasts a restart, and yields to a PC
   await second.start();
   expect(await settingsOf(second)).toMatchObject({
     values: { policy: 'always', diskCap: 2 ** 30 },
+    roomValues: { diskCap: 5 * 2 ** 30, slots: null },
     origins: { policy: 'room', diskCap: 'pc' },
   });
   await second.cli('settings', '--room', 'policy=');
