@@ -158,7 +158,18 @@ export const callSchemas = {
   /** The pairs with the largest numeric values, or a table's rows with the largest in `column`. */
   largest: z.object({ dataset, column: z.string().default('value'), count: z.int().min(1).max(100) }),
   /** A built-in's name, or files with the entry first. Imports resolve among those files alone. */
-  compile: z.union([z.object({ builtin: z.string() }), programSchema.pick({ sources: true })]),
+  /** With `streaming`, the sources are the scripts that its commands run. */
+  compile: z.union([
+    z.object({ builtin: z.string() }),
+    programSchema.pick({ sources: true }).extend({
+      streaming: z
+        .object({
+          commands: z.partialRecord(z.enum(['mapper', 'combiner', 'reducer']), z.string().max(10_000)),
+          properties: z.record(z.string(), z.string()),
+        })
+        .optional(),
+    }),
+  ]),
   describe: z.object({ program: programSchema, params: z.record(z.string(), z.string()) }),
   /** Runs a job on the first records of its inputs, on this PC. */
   tryJob: z.object({ program: programSchema, inputs, sides: inputs.default([]), options: jobOptionsSchema }),

@@ -101,7 +101,11 @@ function jobCalls(
   return {
     async compile(input) {
       if ('builtin' in input) return builtinProgram(input.builtin);
-      return (await import('../job/compile.ts')).compileSources(input.sources);
+      if (!input.streaming) return (await import('../job/compile.ts')).compileSources(input.sources);
+      const { commands, properties } = input.streaming;
+      const files = input.sources.map(({ name, text }) => ({ name, path: name, bytes: Buffer.from(text) }));
+      const { compileStreaming } = await import('../job/streaming/compile.ts');
+      return compileStreaming({ ...commands, files, properties, environment: {} });
     },
     describe: ({ program, params }, { signal }) => executor.describe(program, params, signal),
     async tryJob(submission, caller) {

@@ -1,13 +1,11 @@
 // The flags of `run` that describe a Hadoop Streaming job.
 import { Option, type Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
+import type { TypedCommands } from '../../core/job/streaming/types.ts';
 import type { Program } from '../../core/job/types.ts';
 import { collect } from './shared.ts';
 
-export interface StreamingFlags {
-  mapper?: string;
-  combiner?: string;
-  reducer?: string;
+export interface StreamingFlags extends TypedCommands {
   file?: string[];
   files?: string[];
   cmdenv?: string[];
@@ -61,6 +59,7 @@ export function isStreaming({ mapper, reducer }: StreamingFlags): boolean {
 
 export async function streamingProgram(flags: StreamingFlags): Promise<Program> {
   const { compileStreaming, noJava } = await import('../../core/job/streaming/compile.ts');
+  const { shippedFiles } = await import('../../core/job/streaming/shipping.ts');
   // A mapper gets the same lines from either input format.
   for (const format of [flags.inputformat, flags.outputformat]) {
     if (format && !/(^|\.)(KeyValue)?Text(In|Out)putFormat$/.test(format)) throw noJava(format);
@@ -73,7 +72,10 @@ export async function streamingProgram(flags: StreamingFlags): Promise<Program> 
   }
   return compileStreaming({
     ...flags,
-    files: [...(flags.file ?? []), ...(flags.files ?? []).flatMap((list) => list.split(','))],
+    files: shippedFiles(
+      [...(flags.file ?? []), ...(flags.files ?? []).flatMap((list) => list.split(','))],
+      flags,
+    ),
     environment: assignments('--cmdenv', flags.cmdenv),
     properties: assignments('-D', flags.define),
   });

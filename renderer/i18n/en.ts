@@ -62,10 +62,12 @@ export const en = {
     'no-preview':
       'These files are too large to preview before they are stored. You can still run a job on them.',
     'empty-folder': 'That folder holds no files.',
-    'not-a-job-file': 'A job is a .ts, .js or .py file of at most 1 MB.',
+    'not-a-job-file': 'A job is a .ts, .js or .py file, or Streaming scripts, of at most 1 MB each.',
     'name-in-use': 'A dataset has that name already. Choose another name.',
     'streaming-not-editable':
-      'A Streaming job is made of programs on its author’s PC. Change them there, and run it from the command line.',
+      'This job has files or options that only the command line can give. Change it there, and run it again.',
+    'programs-forbidden':
+      'This PC does not run other programs, so it cannot try this job. Its admin can allow them in Settings.',
   },
   phase: {
     map: 'Map',
@@ -197,6 +199,11 @@ export const en = {
     saveFile: 'Save file',
     params: 'Parameters',
     paramsHint: 'Your code reads these from task.params.',
+    propertiesHint: 'Hadoop’s -D properties. Programs get them as environment variables.',
+    mapper: 'Mapper',
+    combiner: 'Combiner (optional)',
+    reducer: 'Reducer',
+    commandsHint: 'Each is a file’s name or a shell command. They run only on PCs that allow other programs.',
     paramName: 'Name',
     addParam: 'Add a parameter',
     editorKeys: 'Ctrl + Enter tries the job on a sample. Ctrl + ] indents.',

@@ -1,5 +1,5 @@
 import { navigate } from 'wouter/use-hash-location';
-import type { JobSummary, Trial } from '../../core/api/calls.ts';
+import type { CallInput, JobSummary, Trial } from '../../core/api/calls.ts';
 import type { Reading } from '../../core/formats/types.ts';
 import type { Failure, Program, Traits } from '../../core/job/types.ts';
 import { call, Refused, UNREACHABLE } from '../api/client.ts';
@@ -18,13 +18,22 @@ import {
   type Staged,
 } from './draft.ts';
 import { asDataset, isJob, unusedName } from './picked-files.ts';
+import { commandsOf, filledCommands, type Commands } from './streaming.ts';
+
+import { TEMPLATES } from './templates.ts';
 
 const SAMPLE_NAME = 'sample';
 
 /** What the user has chosen to run. */
 export interface Choice {
-  source: { builtin: string } | { sources: Sources };
+  source: CallInput<'compile'>;
   params: Params;
+}
+
+/** A Streaming job's parameters are also its Hadoop properties. */
+export function codeChoice(sources: Sources, params: Params, commands?: Commands): Choice {
+  const streaming = commands && { commands: filledCommands(commands), properties: params };
+  return { source: { sources, streaming }, params };
 }
 
 export interface Prepared {
@@ -132,16 +141,28 @@ export function startFrom(dataset: string): void {
   navigate('/new');
 }
 
+/** The command line can say more than the form, and what it said must not be dropped unseen. */
+async function editableCommands(program: Program, params: Params): Promise<Commands> {
+  const commands = commandsOf(program);
+  const again = await call('compile', codeChoice(program.sources, params, commands).source);
+  if (again.code !== program.code) throw new Refused({ code: 'streaming-not-editable', message: '' });
+  return commands;
+}
+
 /** Opens a job that has run, with its data and options, and with the line that failed marked. */
 export async function editJob(job: JobSummary, fault?: Failure['at']): Promise<void> {
-  const { name, language, sources } = await call('jobProgram', { id: job.id });
-  if (language === 'streaming') throw new Refused({ code: 'streaming-not-editable', message: '' });
+  const program = await call('jobProgram', { id: job.id });
+  const { name, language, sources } = program;
   const { params, ...options } = job.options;
+  const commands = language === 'streaming' ? await editableCommands(program, params) : undefined;
   const mainName = job.inputs.map((input) => input.name).sort(mainFirst)[0];
   const { main = [], further = [] } = Object.groupBy(job.inputs, (input) =>
     input.name === mainName ? 'main' : 'further',
   );
-  if (isBuiltin(name)) {
+  if (commands) {
+    openCode(sources.length > 0 ? sources : TEMPLATES.streaming, 'streaming');
+    changeDraft({ codeParams: Object.entries(params), commands, fault });
+  } else if (isBuiltin(name)) {
     changeDraft({
       mode: 'builtin',
       builtin: name,

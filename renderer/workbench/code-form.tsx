@@ -2,11 +2,12 @@ import { Download, FolderOpen, Plus, Undo2, X } from 'lucide-react';
 import { lazy, Suspense, useState, type ReactNode } from 'react';
 import { Refused } from '../api/client.ts';
 import { t } from '../i18n/index.ts';
-import { Button, Segments } from '../parts/controls.tsx';
+import { Button, Segments, TextField } from '../parts/controls.tsx';
 import { Loading } from '../parts/display.tsx';
 import { takeFiles } from './actions.ts';
 import { changeDraft, openCode, useDraft, type CodeLanguage, type Draft } from './draft.ts';
 import { askForFiles, isJob } from './picked-files.ts';
+import { STEPS } from './streaming.ts';
 
 const Editor = lazy(() => import('./editor.tsx'));
 
@@ -22,13 +23,26 @@ async function openFile(): Promise<void> {
   await takeFiles(files);
 }
 
-function ParamRows(): ReactNode {
+function CommandFields(): ReactNode {
+  const commands = useDraft((draft) => draft.commands);
+  return STEPS.map((step) => (
+    <TextField
+      key={step}
+      label={t(`work.${step}`)}
+      hint={step === 'reducer' ? t('work.commandsHint') : undefined}
+      value={commands[step]}
+      onChange={(typed) => changeDraft({ commands: { ...commands, [step]: typed } })}
+    />
+  ));
+}
+
+function ParamRows({ hint }: { hint: string }): ReactNode {
   const params = useDraft((draft) => draft.codeParams);
   const set = (codeParams: Draft['codeParams']): void => changeDraft({ codeParams });
   return (
     <div className="stack">
       <h3>{t('work.params')}</h3>
-      {params.length === 0 && <small>{t('work.paramsHint')}</small>}
+      {params.length === 0 && <small>{hint}</small>}
       {params.map(([name, value], index) => (
         <div key={index} className="param-row">
           <input
@@ -94,7 +108,7 @@ export function CodeForm({
             </div>
           )}
           {replaced[language] && (
-            <Button look="quiet" icon={Undo2} act={() => openCode(replaced[language]!)}>
+            <Button look="quiet" icon={Undo2} act={() => openCode(replaced[language]!, language)}>
               {t('work.earlierCode')}
             </Button>
           )}
@@ -127,7 +141,8 @@ export function CodeForm({
         </Suspense>
       </div>
       <div className="job-form">
-        <ParamRows />
+        {language === 'streaming' && <CommandFields />}
+        <ParamRows hint={t(language === 'streaming' ? 'work.propertiesHint' : 'work.paramsHint')} />
         {children}
         <small>{t('work.editorKeys')}</small>
       </div>

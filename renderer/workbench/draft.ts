@@ -4,9 +4,10 @@ import type { Reading } from '../../core/formats/types.ts';
 import type { Failure, JobOptions, Program } from '../../core/job/types.ts';
 import type { PickedFile } from '../api/upload.ts';
 import type { BuiltinName } from './builtins.ts';
+import { areScripts, guessCommands, type Commands } from './streaming.ts';
 import { TEMPLATES } from './templates.ts';
 
-export type CodeLanguage = 'typescript' | 'python';
+export type CodeLanguage = keyof typeof TEMPLATES;
 export type Sources = Program['sources'];
 export type Params = JobOptions['params'];
 
@@ -34,6 +35,7 @@ export interface Draft {
   /** The code that was in the editor before another job was opened there. */
   replaced: Partial<Record<CodeLanguage, Sources>>;
   codeParams: [name: string, value: string][];
+  commands: Commands;
   /** The line that the editor marks. */
   fault: Failure['at'];
   options: Partial<Omit<JobOptions, 'params'>>;
@@ -53,11 +55,12 @@ export const useDraft = create<Draft>()(
       code: TEMPLATES,
       replaced: {},
       codeParams: [],
+      commands: guessCommands(TEMPLATES.streaming),
       fault: undefined,
       options: {},
       resultName: '',
     }),
-    { name: 'draft', version: 1, partialize: ({ code }) => ({ code }) },
+    { name: 'draft', version: 1, partialize: ({ code, commands }) => ({ code, commands }) },
   ),
 );
 
@@ -67,8 +70,12 @@ export function chooseData(data: Partial<Pick<Draft, 'staged' | 'dataset' | 'als
   changeDraft({ staged: null, dataset: null, alsoReads: [], ...data });
 }
 
-export function openCode(sources: Sources): void {
-  const mode = sources[0]!.name.endsWith('.py') ? 'python' : 'typescript';
+function languageOf(sources: Sources): CodeLanguage {
+  if (areScripts(sources)) return 'streaming';
+  return sources[0]!.name.endsWith('.py') ? 'python' : 'typescript';
+}
+
+export function openCode(sources: Sources, mode = languageOf(sources)): void {
   const { code, replaced } = useDraft.getState();
   const worthKeeping = [sources, TEMPLATES[mode]].every(
     (other) => JSON.stringify(other) !== JSON.stringify(code[mode]),
@@ -78,5 +85,6 @@ export function openCode(sources: Sources): void {
     code: { ...code, [mode]: sources },
     replaced: worthKeeping ? { ...replaced, [mode]: code[mode] } : replaced,
     fault: undefined,
+    ...(mode === 'streaming' && { commands: guessCommands(sources) }),
   });
 }

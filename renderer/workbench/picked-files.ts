@@ -65,7 +65,7 @@ export function asDataset(picked: PickedFile[]): { title: string; files: PickedF
 /** A folder of source code is data. Only loose code files are taken for a job. */
 export function isJob(files: PickedFile[]): boolean {
   return files.every(
-    ({ name, blob }) => /^[^/]+\.([cm]?[jt]s|py)$/.test(name) && blob.size <= JOB_FILE_BYTES_MAX,
+    ({ name, blob }) => /^[^/]+\.([cm]?[jt]s|py|sh|pl|rb|awk)$/.test(name) && blob.size <= JOB_FILE_BYTES_MAX,
   );
 }
 

@@ -27,9 +27,32 @@ def combine(a, b):
     return a + b
 `;
 
+const mapper = `#!/usr/bin/env python3
+import sys
+
+# Reads lines, and writes a key and a value with a tab between them.
+for line in sys.stdin:
+    for word in line.split():
+        print(word, 1, sep="\\t")
+`;
+
+const reducer = `#!/usr/bin/env python3
+import itertools
+import sys
+
+# The lines come sorted by key.
+pairs = (line.rstrip("\\n").split("\\t") for line in sys.stdin)
+for word, group in itertools.groupby(pairs, key=lambda pair: pair[0]):
+    print(word, sum(int(count) for _, count in group), sep="\\t")
+`;
+
 export const TEMPLATES = {
   typescript: [{ name: 'job.ts', text: typescript }],
   python: [{ name: 'job.py', text: python }],
+  streaming: [
+    { name: 'mapper.py', text: mapper },
+    { name: 'reducer.py', text: reducer },
+  ],
 };
 
 /** For a class to watch on a practice cluster, whose PCs share one machine's cores. */

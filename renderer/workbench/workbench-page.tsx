@@ -8,7 +8,7 @@ import { t } from '../i18n/index.ts';
 import { Button, Form, Segments } from '../parts/controls.tsx';
 import { Card } from '../parts/display.tsx';
 import { useSettled } from '../parts/hooks.ts';
-import { inputNames, prepare, run, sideNames, tryOnSample, type Choice } from './actions.ts';
+import { codeChoice, inputNames, prepare, run, sideNames, tryOnSample, type Choice } from './actions.ts';
 import { builtinFor, filledParams } from './builtins.ts';
 import { CodeForm } from './code-form.tsx';
 import { useColumns } from './columns.ts';
@@ -51,7 +51,7 @@ function markFault(error: unknown): never {
 }
 
 export function WorkbenchPage(): ReactNode {
-  const { staged, dataset, mode, code, codeParams, builtinParams, builtin: picked } = useDraft();
+  const { staged, dataset, mode, code, codeParams, commands, builtinParams, builtin: picked } = useDraft();
   const preview = usePreview(staged);
   const sample = dataset ? { dataset } : preview;
   const summary = useCall('dataset', sample.dataset ? { dataset: sample.dataset } : null, {
@@ -64,8 +64,8 @@ export function WorkbenchPage(): ReactNode {
     (): Choice =>
       mode === 'builtin'
         ? { source: { builtin }, params: filledParams(builtin, builtinParams[builtin], columns) }
-        : { source: { sources: code[mode] }, params: Object.fromEntries(codeParams) },
-    [mode, builtin, builtinParams, columns, code, codeParams],
+        : codeChoice(code[mode], Object.fromEntries(codeParams), mode === 'streaming' ? commands : undefined),
+    [mode, builtin, builtinParams, columns, code, codeParams, commands],
   );
   const [tried, setTried] = useState<Tried & { subject: string }>();
   const subject = [sample.dataset, mode, builtin].join();
@@ -84,6 +84,7 @@ export function WorkbenchPage(): ReactNode {
     ['builtin', t('work.builtins')],
     ['typescript', 'TypeScript'],
     ['python', 'Python'],
+    ['streaming', 'Hadoop Streaming'],
   ] as const;
 
   return (

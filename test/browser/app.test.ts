@@ -92,6 +92,34 @@ describe.skipIf(!CHROMIUM)('the app on a cluster of three', () => {
       ]);
   });
 
+  test.skipIf(process.platform === 'win32')(
+    'runs dropped Streaming scripts once a PC allows them, and edits them',
+    async () => {
+      await drop(page, room.write('fruit.txt', 'fig 2\nlime 1\nfig 5\n'));
+      await page.getByRole('cell', { name: 'fig 5' }).waitFor();
+      await drop(
+        page,
+        room.write('sum reducer.awk', '{ n[$1] += $2 } END { print "fig\\t" n["fig"] }\r\n'),
+        room.write('my_map.sh', "tr ' ' '\\t'\r\n"),
+      );
+      await expect.poll(() => page.getByLabel('Mapper', { exact: true }).inputValue()).toBe('my_map.sh');
+      await button(page, 'Try on a sample').click();
+      await page.getByText('Its admin can allow them in Settings').waitFor();
+      await button(page, 'Run').click();
+      await page.getByText(/Waiting.*programs/).waitFor();
+      await here.cli('settings', 'allowPrograms=true');
+      onTestFinished(async () => {
+        await here.cli('settings', 'allowPrograms=');
+      });
+      await expect.poll(() => shownRows(page)).toEqual([['fig', '7']]);
+
+      await button(page, 'Edit').click();
+      await page.getByLabel('Reducer', { exact: true }).fill('head -n 1');
+      await button(page, 'Try on a sample').click();
+      await page.getByRole('group', { name: 'After reduce' }).getByRole('row', { name: 'fig 2' }).waitFor();
+    },
+  );
+
   test('summarises a table through its form, and joins the result to another', async () => {
     // 上海 in GBK.
     const sales = Buffer.from('city;total\n\xc9\xcf\xba\xa3;7\nOslo;3\n\xc9\xcf\xba\xa3;5\n', 'latin1');

@@ -36,6 +36,9 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
   await page.locator('.preview td').first().waitFor();
   await page.locator('.chips select').first().selectOption('city');
   yield 'preview';
+  await click('.segments input >> nth=3', '.cm-content');
+  await page.locator('.job-form').scrollIntoViewIfNeeded();
+  yield 'streaming';
   await click('.segments input >> nth=1', '.cm-content');
   await page.locator('.cm-content').scrollIntoViewIfNeeded();
   yield 'editor';

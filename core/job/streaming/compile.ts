@@ -1,21 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, delimiter, dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { REDUCERS_MAX, type Program } from '../types.ts';
-import { interpreterOf, parseCommand, possiblePaths, type ShippedFile } from './commands.ts';
+import { interpreterOf, parseCommand, type ShippedFile } from './commands.ts';
 import { parseKeyParts } from './key-fields.ts';
-import type { Command, Fields, StreamingJob } from './types.ts';
+import type { Command, Fields, StreamingJob, TypedCommands } from './types.ts';
 
-/** They travel inside the job's program, to every PC. */
-const FILES_BYTES_MAX = 32 * 2 ** 20;
-
-export interface StreamingRequest {
-  mapper?: string;
-  combiner?: string;
-  reducer?: string;
-  /** Files or folders, each with an optional `#NAME` to have on the PCs. */
-  files: string[];
+export interface StreamingRequest extends TypedCommands {
+  files: ShippedFile[];
   environment: Record<string, string>;
   /** Hadoop's `-D` properties. */
   properties: Record<string, string>;
@@ -36,7 +27,7 @@ const RENAMED: Record<string, string> = {
 
 export function compileStreaming(request: StreamingRequest): Program {
   const properties = new Properties(request.properties);
-  const files = shippedFiles(request);
+  const files = request.files.map(asUnixScript);
   const command = (typed: string | undefined): Command | undefined => {
     if (typed === undefined || /\.Identity(Mapper|Reducer)$/.test(typed)) return undefined;
     if (!typed.trim())
@@ -131,58 +122,6 @@ class Properties {
       [...this.#given, ...this.#values].map(([name, value]) => [name.replaceAll(/\W/g, '_'), value]),
     );
   }
-}
-
-/** What was asked for, and any script of the submitter's that a command names. */
-function shippedFiles({ files: asked, mapper, combiner, reducer }: StreamingRequest): ShippedFile[] {
-  const files = new Map<string, ShippedFile>();
-  let room = FILES_BYTES_MAX;
-  const add = (path: string, name: string): void => {
-    const other = files.get(name);
-    if (other && resolve(other.path) !== resolve(path)) {
-      throw new UserError(
-        'streaming-file',
-        `${other.path} and ${path} would both be called ${name}. Write ${path}#NAME to rename one.`,
-      );
-    }
-    if (!other && (room -= statSync(path).size) < 0) {
-      throw new UserError(
-        'streaming-file',
-        `A job's files may hold ${FILES_BYTES_MAX / 2 ** 20} MB in all, and ${path} passes that.`,
-      );
-    }
-    files.set(name, asUnixScript({ name, path, bytes: readFileSync(path) }));
-  };
-  for (const entry of asked) {
-    const [, path = entry, name = basename(resolve(path))] = kindOf(entry)
-      ? []
-      : (/^(.+)#([^#/\\]+)$/.exec(entry) ?? []);
-    if (!kindOf(path)) throw new UserError('streaming-file', `There is no file or folder at ${path}.`);
-    if (kindOf(path) === 'file') add(path, name);
-    else for (const file of filesUnder(path)) add(file, posix.join(name, ...relative(path, file).split(sep)));
-  }
-  const installed = (process.env.PATH ?? '').split(delimiter);
-  for (const path of [mapper, combiner, reducer].flatMap((typed) => (typed ? possiblePaths(typed) : []))) {
-    if (files.has(posix.normalize(path)) || kindOf(path) !== 'file' || statSync(path).size > room) continue;
-    const isScript = interpreterOf({ name: path, bytes: readFileSync(path) });
-    if (isScript && (dirname(path) === '.' || !installed.includes(dirname(path)))) add(path, basename(path));
-  }
-  return [...files.values()];
-}
-
-function kindOf(path: string): 'file' | 'folder' | undefined {
-  try {
-    const status = statSync(path);
-    return status.isDirectory() ? 'folder' : status.isFile() ? 'file' : undefined;
-  } catch {
-    // Any word of a command is tried, and many could not even be a path.
-    return undefined;
-  }
-}
-
-function filesUnder(folder: string): string[] {
-  const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
-  return paths.filter((path) => kindOf(path) === 'file').sort();
 }
 
 /** Windows editors add a byte order mark and carriage returns, with which a `#!` line or a shell script fails. */

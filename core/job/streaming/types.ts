@@ -6,6 +6,12 @@ export type Word =
   /** One of the job's files. With `runWith`, it stands where a program does, and is run by that, if by any. */
   | { kind: 'file'; name: string; runWith?: string[] };
 
+export interface TypedCommands {
+  mapper?: string;
+  combiner?: string;
+  reducer?: string;
+}
+
 export interface Command {
   /** As it was typed, for messages. */
   typed: string;

@@ -1,0 +1,61 @@
+// Reads the files of a Streaming job from its submitter's disk. A node never does this.
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, delimiter, dirname, join, posix, relative, resolve, sep } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { interpreterOf, possiblePaths, type ShippedFile } from './commands.ts';
+import type { TypedCommands } from './types.ts';
+
+/** They travel inside the job's program, to every PC. */
+const FILES_BYTES_MAX = 32 * 2 ** 20;
+
+/** The files and folders that were `asked` for, each with an optional `#NAME`, and any script that a command names. */
+export function shippedFiles(asked: string[], { mapper, combiner, reducer }: TypedCommands): ShippedFile[] {
+  const files = new Map<string, ShippedFile>();
+  let room = FILES_BYTES_MAX;
+  const add = (path: string, name: string): void => {
+    const other = files.get(name);
+    if (other && resolve(other.path) !== resolve(path)) {
+      throw new UserError(
+        'streaming-file',
+        `${other.path} and ${path} would both be called ${name}. Write ${path}#NAME to rename one.`,
+      );
+    }
+    if (!other && (room -= statSync(path).size) < 0) {
+      throw new UserError(
+        'streaming-file',
+        `A job's files may hold ${FILES_BYTES_MAX / 2 ** 20} MB in all, and ${path} passes that.`,
+      );
+    }
+    files.set(name, { name, path, bytes: readFileSync(path) });
+  };
+  for (const entry of asked) {
+    const [, path = entry, name = basename(resolve(path))] = kindOf(entry)
+      ? []
+      : (/^(.+)#([^#/\\]+)$/.exec(entry) ?? []);
+    if (!kindOf(path)) throw new UserError('streaming-file', `There is no file or folder at ${path}.`);
+    if (kindOf(path) === 'file') add(path, name);
+    else for (const file of filesUnder(path)) add(file, posix.join(name, ...relative(path, file).split(sep)));
+  }
+  const installed = (process.env.PATH ?? '').split(delimiter);
+  for (const path of [mapper, combiner, reducer].flatMap((typed) => (typed ? possiblePaths(typed) : []))) {
+    if (files.has(posix.normalize(path)) || kindOf(path) !== 'file' || statSync(path).size > room) continue;
+    const isScript = interpreterOf({ name: path, bytes: readFileSync(path) });
+    if (isScript && (dirname(path) === '.' || !installed.includes(dirname(path)))) add(path, basename(path));
+  }
+  return [...files.values()];
+}
+
+function kindOf(path: string): 'file' | 'folder' | undefined {
+  try {
+    const status = statSync(path);
+    return status.isDirectory() ? 'folder' : status.isFile() ? 'file' : undefined;
+  } catch {
+    // Any word of a command is tried, and many could not even be a path.
+    return undefined;
+  }
+}
+
+function filesUnder(folder: string): string[] {
+  const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
+  return paths.filter((path) => kindOf(path) === 'file').sort();
+}
