@@ -136,7 +136,7 @@ export const downloadSchema = z.object({
    * `text` is a result as it is printed, or a stored dataset's files end to end. `files` frames them as an
    * upload does. `pairs` frames batches of a result's pairs in V8's serialization, which keeps their types.
    */
-  as: z.enum(['text', 'files', 'tar', 'csv', 'tsv', 'jsonl', 'parquet', 'pairs']).default('text'),
+  as: z.enum(['text', 'files', 'tar', 'csv', 'tsv', 'json', 'jsonl', 'parquet', 'pairs']).default('text'),
   part: z.int().min(0).optional(),
 });
 export type DownloadOptions = z.input<typeof downloadSchema>;

@@ -111,11 +111,11 @@ export async function* resultTable(
   options: ResultOptions,
   format: TableFormat,
 ): AsyncGenerator<Uint8Array> {
-  const { writePrinted, writeTable } = await import('../formats/write-table.ts');
+  const { isSeparated, writePrinted, writeTable } = await import('../formats/write-table.ts');
   const { table, chunks } = contents;
   const onlyRows = table?.rows === chunks.reduce((total, { records }) => total + records, 0);
   // The tasks printed their rows, and if those line up, no pair need be decoded.
-  if (table?.columns && onlyRows && format !== 'jsonl' && format !== 'parquet') {
+  if (table?.columns && onlyRows && isSeparated(format)) {
     yield* writePrinted(table.columns, table.ascii, printedLines(contents, openChunk, options), format);
   } else yield* writeTable(() => resultPairs(contents, openChunk, options), format);
 }

@@ -25,7 +25,9 @@ const SEPARATED = {
 };
 
 type SeparatedFormat = keyof typeof SEPARATED;
-export type TableFormat = SeparatedFormat | 'jsonl' | 'parquet';
+export type TableFormat = SeparatedFormat | 'json' | 'jsonl' | 'parquet';
+
+export const isSeparated = (format: TableFormat): format is SeparatedFormat => format in SEPARATED;
 
 interface Survey {
   /** The types found in each column. */
@@ -34,12 +36,7 @@ interface Survey {
 }
 
 export async function* writeTable(read: ReadPairs, format: TableFormat): AsyncGenerator<Uint8Array, void> {
-  if (format === 'jsonl') {
-    const toLine = (pair: Pair): string =>
-      `${stringifyJson(isRow(pair) ? pair[1] : { key: pair[0], value: pair[1] })}\n`;
-    for await (const pairs of read()) yield* inBuffers(pairs, toLine);
-    return;
-  }
+  if (format === 'json' || format === 'jsonl') return yield* writeJson(read, format === 'json');
   const survey = await surveyColumns(read);
   if (format === 'parquet') {
     const { writeParquet } = await import('./write-parquet.ts');
@@ -53,6 +50,17 @@ export async function* writeTable(read: ReadPairs, format: TableFormat): AsyncGe
   const cellsOf = cellsUnder(columns);
   for await (const pairs of read())
     yield* inBuffers(pairs, (pair) => csvLine(cellsOf(pair).map(show), separator));
+}
+
+async function* writeJson(read: ReadPairs, asArray: boolean): AsyncGenerator<Uint8Array, void> {
+  let written = 0;
+  const toLine = (pair: Pair): string => {
+    const text = stringifyJson(isRow(pair) ? pair[1] : { key: pair[0], value: pair[1] });
+    return asArray ? `${written++ > 0 ? ',' : ''}\n${text}` : `${text}\n`;
+  };
+  if (asArray) yield Buffer.from('[');
+  for await (const pairs of read()) yield* inBuffers(pairs, toLine);
+  if (asArray) yield Buffer.from('\n]\n');
 }
 
 /** The same as `writeTable`, from blocks of whole rows that are already written as `text`. */

@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Cluster } from '../cluster/types.ts';
 import { UserError } from '../errors.ts';
+import { builtinNames } from '../job/builtin-programs.ts';
 import { jobOptionsSchema, type Failure, type JobOptions, type Program, type Traits } from '../job/types.ts';
 import type { Bulk } from '../network/types.ts';
 import type { Log } from '../runtime.ts';
@@ -208,7 +209,9 @@ class Worker implements NodeExecutor {
     if (!('message' in described)) return described;
     const { code, message, at } = described;
     if (!at) throw new UserError(code, message);
-    throw new UserError(code, `${at.file}:${at.line}: ${message}\n  ${at.text}`, { ...at, reason: message });
+    // What a built-in refuses is in its parameters, so its own line of code would only distract.
+    if (builtinNames().includes(program.name)) throw new UserError(code, message.replace(/^Error: /, ''));
+    throw new UserError(code, `${at.file}:${at.line}: ${message}\n  ${at.text}`, at);
   }
 
   async tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult> {

@@ -19,7 +19,10 @@ export interface OutputFlags {
 export function addOutputOptions(command: Command): Command {
   return command
     .optionsGroup('The result:')
-    .option('-o, --output <file>', 'write it to a file; .csv, .tsv, .jsonl and .parquet choose that format')
+    .option(
+      '-o, --output <file>',
+      'write it to a file; .csv, .tsv, .json, .jsonl and .parquet choose that format',
+    )
     .option('--parts <folder>', "write the reducers' own files, part-00000 and so on")
     .option('--report <file>', 'write counters, totals and every attempt as JSON')
     .option('--no-print', 'leave it on the cluster');
@@ -28,6 +31,7 @@ export function addOutputOptions(command: Command): Command {
 export function checkOutputs({ output, parts, report: reportPath }: OutputFlags): void {
   for (const path of [output, parts && join(parts, 'part-00000'), reportPath])
     if (path) requireWritable(path);
+  if (output) formFor(output);
 }
 
 export function follow(

@@ -14,12 +14,21 @@ const PARTS_AT_ONCE = 2;
 const FORMS: Record<string, DownloadOptions['as']> = {
   '.csv': 'csv',
   '.tsv': 'tsv',
+  '.json': 'json',
   '.jsonl': 'jsonl',
   '.ndjson': 'jsonl',
   '.parquet': 'parquet',
 };
 
-export const formFor = (path: string): DownloadOptions['as'] => FORMS[extname(path).toLowerCase()] ?? 'text';
+export function formFor(path: string): DownloadOptions['as'] {
+  const ending = extname(path).toLowerCase();
+  // Text under such a name would not open.
+  if (/^\.(xlsx?|ods|gz|zst|zip|bz2|xz)$/.test(ending)) {
+    const advice = 'Use .csv, which spreadsheets open, or .tsv, .json, .jsonl, .parquet or .txt.';
+    throw new UserError('bad-output', `A result cannot be saved as ${ending}. ${advice}`);
+  }
+  return FORMS[ending] ?? 'text';
+}
 
 export const download = (
   node: Connection,

@@ -43,10 +43,7 @@ function faultOf({ detail }: Problem): Failure['at'] {
 
 function markFault(error: unknown): never {
   if (!(error instanceof Refused)) throw error;
-  if (useDraft.getState().mode !== 'builtin') changeDraft({ fault: faultOf(error) });
-  // What a built-in refuses is in its form, so its own line of code would only distract.
-  else if (error.detail?.reason)
-    throw new Refused({ code: 'bad-form', message: String(error.detail.reason) });
+  changeDraft({ fault: faultOf(error) });
   throw error;
 }
 

@@ -63,6 +63,14 @@ test('JSON Lines keep types', async () => {
   ).toBe('{"key":["a",1],"value":9007199254740993}\n{"key":"b"}\n{"at":"1970-01-01T00:00:00.000Z"}\n');
 });
 
+test('a JSON file is one array, however many pairs it has', async () => {
+  expect(JSON.parse(await saved('json', [['a', 1]], [], [[[], { b: 2 }]]))).toEqual([
+    { key: 'a', value: 1 },
+    { b: 2 },
+  ]);
+  expect(JSON.parse(await saved('json'))).toEqual([]);
+});
+
 test('a result reads as a table, unchanged', async () => {
   const bytes = writeTable(
     inBatches([
