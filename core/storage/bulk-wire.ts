@@ -1,21 +1,20 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream, openSync, type ReadStream } from 'node:fs';
+import { createReadStream, createWriteStream, openSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import { PassThrough, Transform, type Readable, type Writable } from 'node:stream';
+import { PassThrough, Readable, type Writable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { UserError } from '../errors.ts';
 import { CHUNK_FILE_BYTES_MAX, chunkIdSchema } from '../formats/types.ts';
+import { BLOCK_BYTES_MAX, fromBlocks, toBlocks, wholeBlocks } from '../network/blocks.ts';
 import type { Bulk, NodeId } from '../network/types.ts';
 import type { Log } from '../runtime.ts';
 import { idSchema } from './entries.ts';
 import { COPIES } from './placement.ts';
 import type { ChunkHost, ChunkWire, Parcel } from './ports.ts';
-
-const BUFFER_BYTES = 2 ** 20;
 
 const nodesSchema = z.array(z.string()).max(COPIES);
 const putSchema = z.object({
@@ -25,27 +24,10 @@ const putSchema = z.object({
   next: nodesSchema,
 });
 
-const openStream = (path: string): ReadStream =>
-  createReadStream('', { fd: openSync(path, 'r'), highWaterMark: BUFFER_BYTES });
-
-/** TLS yields 16 KB at a time, and each piece would cost a write to the disk and another to the next PC. */
-function inBlocks(): Transform {
-  let pieces: Buffer[] = [];
-  let bytes = 0;
-  const take = (): Buffer => {
-    const block = Buffer.concat(pieces, bytes);
-    [pieces, bytes] = [[], 0];
-    return block;
-  };
-  return new Transform({
-    highWaterMark: BUFFER_BYTES,
-    transform(piece: Buffer, _, done) {
-      pieces.push(piece);
-      bytes += piece.length;
-      done(null, bytes >= BUFFER_BYTES / 2 ? take() : undefined);
-    },
-    flush: (done) => done(null, take()),
-  });
+/** Opens the file at once, so that it may be moved or deleted while it is sent. */
+function openBlocks(path: string): Readable {
+  const file = createReadStream('', { fd: openSync(path, 'r'), highWaterMark: BLOCK_BYTES_MAX });
+  return Readable.from(toBlocks(file), { highWaterMark: 1 }).on('close', () => file.destroy());
 }
 
 /** `GET /chunks/ID` sends a copy. `PUT /chunks/ID` stores one and streams it on to the PCs named `next`. */
@@ -67,7 +49,7 @@ export class BulkWire implements ChunkWire {
       const id = pathname.slice('/chunks/'.length);
       if (request.method === 'GET') {
         using loan = host.lend(id);
-        if (loan) await pipeline(openStream(loan.path), response);
+        if (loan) await pipeline(openBlocks(loan.path), response);
         else response.writeHead(404).end();
         return;
       }
@@ -82,7 +64,7 @@ export class BulkWire implements ChunkWire {
   }
 
   async push(path: string, parcel: Parcel, chain: NodeId[], signal: AbortSignal): Promise<NodeId[]> {
-    const holders = await this.#put(openStream(path), parcel, chain, signal);
+    const holders = await this.#put(openBlocks(path), parcel, chain, signal);
     signal.throwIfAborted();
     return holders;
   }
@@ -122,7 +104,7 @@ export class BulkWire implements ChunkWire {
     if (!room) return void response.writeHead(507, { connection: 'close' }).end();
     const hungUp = new AbortController();
     response.on('close', () => response.writableFinished || hungUp.abort());
-    const onward = next.length > 0 ? new PassThrough({ highWaterMark: 2 * BUFFER_BYTES }) : undefined;
+    const onward = next.length > 0 ? new PassThrough({ highWaterMark: 2 * BLOCK_BYTES_MAX }) : undefined;
     const receiving = this.#receive(request, parcel.id, parcel.fileBytes, onward);
     const further = onward ? this.#put(onward, parcel, next, hungUp.signal) : [];
     const path = await receiving.catch((error: unknown) => {
@@ -140,17 +122,18 @@ export class BulkWire implements ChunkWire {
   async #receive(source: Readable, id: string, bytesMax: number, onward?: Writable): Promise<string> {
     const path = join(this.#folder, randomUUID());
     const hash = createHash('sha256');
-    let bytes = 0;
-    const blocks = inBlocks().on('data', (block: Buffer) => {
-      hash.update(block);
-      bytes += block.length;
-      if (bytes > bytesMax) source.destroy(new Error(`chunk ${id} is larger than it should be`));
-    });
+    const blocks = wholeBlocks();
     // If the next PC fails, its stream is destroyed, which unpipes it, and this one carries on.
     if (onward) blocks.pipe(onward);
     try {
       const fd = openSync(path, 'wx');
-      await pipeline(source, blocks, createWriteStream('', { fd, highWaterMark: 4 * BUFFER_BYTES }));
+      const file = createWriteStream('', { fd, highWaterMark: 4 * BLOCK_BYTES_MAX });
+      await pipeline(
+        source,
+        blocks,
+        fromBlocks(bytesMax, (bytes) => hash.update(bytes)),
+        file,
+      );
       if (hash.digest('hex') !== id) throw new UserError('chunk-corrupt', `Chunk ${id} arrived damaged.`);
       return path;
     } catch (error) {

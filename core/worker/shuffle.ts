@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import type { Run } from '../engine/types.ts';
+import { BLOCK_BYTES_MAX, fromBlocks, toBlocks, wholeBlocks } from '../network/blocks.ts';
 import type { Bulk, NodeId } from '../network/types.ts';
 import type { FetchResult, MapSource } from '../scheduler/types.ts';
 import type { MapOutputs } from './map-outputs.ts';
@@ -15,8 +16,7 @@ const ROUTE = 'shuffle-1';
 /** Keeps a request's answer header, which lists each run's length, within what HTTP allows. */
 const RUNS_PER_REQUEST = 500;
 const REQUEST_BYTES_MAX = 2 ** 20;
-const TRANSFER_BYTES = 2 ** 20;
-/** Each requested run's length in order, or -1 for one that is gone. The body is the runs, joined. */
+/** Each requested run's length in order, or -1 for one that is gone. The body is the runs, as blocks. */
 const LENGTHS_HEADER = 'run-lengths';
 
 const requestSchema = z.object({
@@ -62,18 +62,16 @@ async function sendRuns(
   response: ServerResponse,
   onUnreadable: (index: number) => void,
 ): Promise<void> {
-  const total = runs.reduce((bytes, run) => bytes + (run?.bytes ?? 0), 0);
-  response.writeHead(200, {
-    [LENGTHS_HEADER]: runs.map((run) => run?.bytes ?? -1).join(),
-    'content-length': total,
-  });
-  await pipeline(async function* () {
+  response.writeHead(200, { [LENGTHS_HEADER]: runs.map((run) => run?.bytes ?? -1).join() });
+  await pipeline(toBlocks(read()), response);
+
+  async function* read(): AsyncGenerator<Buffer> {
     for (const [index, run] of runs.entries()) {
       if (!run?.bytes) continue;
       try {
         await using file = await open(run.path);
         for (let sent = 0; sent < run.bytes;) {
-          const piece = Buffer.allocUnsafe(Math.min(TRANSFER_BYTES, run.bytes - sent));
+          const piece = Buffer.allocUnsafe(Math.min(BLOCK_BYTES_MAX, run.bytes - sent));
           const { bytesRead } = await file.read(piece, 0, piece.length, run.offset + sent);
           if (bytesRead === 0) throw new Error(`${run.path} was cut short.`);
           sent += bytesRead;
@@ -85,7 +83,7 @@ async function sendRuns(
         throw error;
       }
     }
-  }, response);
+  }
 }
 
 /** One job's runs on this PC: those of its own maps, read in place, and those fetched from others. */
@@ -184,13 +182,15 @@ export class JobShuffle {
         runs.set(attempts[index]!, { path, offset: neededBytes, bytes });
         neededBytes += bytes;
       }
-      if (Number(response.headers['content-length']) !== neededBytes)
-        throw new Error('The lengths do not add up.');
       if (neededBytes > Math.max(0, this.#ports.freeBytes())) {
         response.destroy();
         return full();
       }
-      await pipeline(response, createWriteStream(path, { highWaterMark: TRANSFER_BYTES }), { signal });
+      let receivedBytes = 0;
+      const unpacked = fromBlocks(neededBytes, ({ length }) => (receivedBytes += length));
+      const file = createWriteStream(path, { highWaterMark: 2 * BLOCK_BYTES_MAX });
+      await pipeline(response, wholeBlocks(), unpacked, file, { signal });
+      if (receivedBytes < neededBytes) throw new Error('The lengths do not add up.');
       const held = this.#fetched.get(partition) ?? new Map<string, Run>();
       for (const [attempt, run] of runs) held.set(attempt, run);
       this.#fetched.set(partition, held);

@@ -1,5 +1,6 @@
 // put, get and a sort's shuffle on shaped links, against plain TCP on the same links. Needs network namespaces.
-// node test/bench/wire.ts [RATE] [MEGABYTES]: by default 1gbit with 512 MB, then 100mbit with 128 MB.
+// node test/bench/wire.ts [RATE] [MEGABYTES] [text]: by default 1gbit with 512 MB, then 100mbit with 128 MB.
+// The data is random, which compression cannot help, or with `text` like prose.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -9,6 +10,7 @@ import { filesIn } from '../chaos/chaos.ts';
 import { hasNamespaces, Lan } from '../support/namespaces.ts';
 import { agreement, Room, until, type Pc } from '../support/nodes.ts';
 import { hashOf, seconds, writeRandomLines } from './big-file.ts';
+import { generate } from './yardstick/generate.ts';
 
 /** Sorts as the built-in does, but its reducers never end, which holds the map output still for timing. */
 const HELD_SORT = `export default {
@@ -77,7 +79,9 @@ async function measure(rate: string, megabytes: number) {
   using lan = new Lan(4);
   await using room = new Room();
   for (const host of lan.hosts) lan.shape(host, rate);
-  const input = writeRandomLines(room.path('input.txt'), megabytes * 1e6);
+  const input = room.path('text.txt');
+  if (process.argv.includes('text')) generate(room.folder, 'text.txt', megabytes, 1);
+  else writeRandomLines(input, megabytes * 1e6);
   const tcpSeconds = await plainTcpSeconds(lan, megabytes * 1e6);
   const show = (what: string, taken: number) =>
     console.log(
