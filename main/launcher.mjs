@@ -28,7 +28,11 @@ async function runUnderOwnNode() {
 }
 
 if (Number.parseInt(process.versions.node) >= 24) {
-  process.getBuiltinModule('node:module').enableCompileCache();
+  // Node's own choice is the shared temporary folder, where another user of the PC could plant code.
+  const cache = `${process.getBuiltinModule('node:os').homedir()}/.cache/labreduce`;
+  process.getBuiltinModule('node:module').enableCompileCache(cache);
+  // Threads look here.
+  process.env.NODE_COMPILE_CACHE = cache;
   await import(cli.href);
 } else {
   await runUnderOwnNode();

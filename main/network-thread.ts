@@ -1,4 +1,5 @@
 // libp2p, discovery and the election, on a thread of their own so that nothing else can delay a heartbeat.
+import { flushCompileCache } from 'node:module';
 import { parentPort, workerData } from 'node:worker_threads';
 import { driveElection } from '../core/cluster/election/driver.ts';
 import { messageSchema, type Pc } from '../core/cluster/election/messages.ts';
@@ -82,6 +83,8 @@ const election = driveElection({ ...init.self, ...placeOn(neighbourhood.adapters
 });
 
 parent.postMessage({ problem: null } satisfies Started);
+// Node would write it at the thread's exit, which never comes.
+flushCompileCache();
 publish(election.view());
 neighbourhood.lookAround(links, port);
 runtime.every(LOOK_AROUND_MS, () => neighbourhood.lookAround(links, port));

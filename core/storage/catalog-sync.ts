@@ -5,6 +5,8 @@ import { reignOf, type Context } from './context.ts';
 import { entrySchema, idSchema, type Entry } from './entries.ts';
 import type { Replica } from './replica.ts';
 
+/** What the timer asks of the master. In a larger room each PC asks less often. */
+const COMPARISONS_PER_TICK_MAX = 6;
 const COMPARE_TIMEOUT_MS = 3000;
 const BATCH_TIMEOUT_MS = 20_000;
 const DELIVERY_TIMEOUTS_MS = [2000, 4000, 8000, 16_000];
@@ -124,6 +126,7 @@ export class CatalogSync {
     look(context.cluster.view());
     context.onView(look);
     context.on(nudge, check);
-    context.onTick(check);
+    let ticks = 0;
+    context.onTick(() => ++ticks % Math.ceil(present.size / COMPARISONS_PER_TICK_MAX) === 0 && check());
   }
 }

@@ -3,7 +3,7 @@ import { jobOptionsSchema, type Program } from '../job/types.ts';
 import { RunnerProcess, type Death, type Order, type Runner, type RunnerSettings } from './runner-process.ts';
 import type { Limits, Outcome } from './runner/protocol.ts';
 
-/** After this long unused, a runner gives its memory back. One spare stays. */
+/** After this long unused, a runner gives its memory back. */
 const IDLE_MS = 30_000;
 const SPARE_MEMORY_BYTES = jobOptionsSchema.parse({}).memoryBytes;
 
@@ -36,7 +36,7 @@ interface Member {
   idleTimer?: NodeJS.Timeout;
 }
 
-/** This PC's runners. Spares start while no job runs, so that a job neither waits for them nor pays for them. */
+/** This PC's runners. Spares start when a job is about to come, and after one, since another often follows. */
 export class Pool implements AsyncDisposable {
   readonly #options: PoolOptions;
   /** The least recently used comes first. */
@@ -46,7 +46,6 @@ export class Pool implements AsyncDisposable {
 
   constructor(options: PoolOptions) {
     this.#options = options;
-    this.#addSpares(Math.min(1, options.slots()));
   }
 
   async perform(tenant: Tenant, order: Omit<Order, 'program' | 'limits'>): Promise<Outcome | Death> {
@@ -133,7 +132,7 @@ export class Pool implements AsyncDisposable {
     member.busy = false;
     if (!this.#members.has(member)) return;
     if (!member.runner.alive) return void this.#end(member);
-    member.idleTimer = setTimeout(() => this.#retire(member), IDLE_MS).unref();
+    member.idleTimer = setTimeout(() => void this.#end(member), IDLE_MS).unref();
     // With many jobs at once, those that have waited longest give their runners up.
     const idle = [...this.#members].filter((other) => !other.busy && other.tenant);
     let bytes = idle.reduce((total, other) => total + other.runner.residentBytes, 0);
@@ -142,14 +141,6 @@ export class Pool implements AsyncDisposable {
       bytes -= oldest.runner.residentBytes;
       void this.#end(oldest);
     }
-  }
-
-  #retire(member: Member): void {
-    const wanted = Math.min(1, this.#options.slots());
-    const otherSpares = [...this.#members].filter((other) => other !== member && !other.tenant).length;
-    if (!member.tenant && otherSpares < wanted) return;
-    void this.#end(member);
-    this.#addSpares(wanted - otherSpares);
   }
 
   #addSpares(count: number): void {

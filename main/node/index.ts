@@ -1,4 +1,5 @@
 import { mkdir, rm } from 'node:fs/promises';
+import { flushCompileCache } from 'node:module';
 import { writeFile } from 'atomically';
 import type { Tokens } from '../../core/api/access.ts';
 import type { CallGroup } from '../../core/api/call-group.ts';
@@ -82,6 +83,8 @@ export async function startNode({ home, flags, firstRun, extraCalls, tell }: Nod
   tell?.(
     `${name} is running${port ? ` on port ${port}` : ''}. See it with: labreduce ui. Add PCs with: labreduce invite`,
   );
+  // A PC is switched off more often than its node is stopped.
+  flushCompileCache();
   const running = stack.move();
   return { failure: failure.promise, [Symbol.asyncDispose]: () => running.disposeAsync() };
 }
