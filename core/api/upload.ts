@@ -10,7 +10,7 @@ import type { Workshop } from './services.ts';
 import { totals } from './summaries.ts';
 
 /** Enough to keep the disks and the wire busy while the next chunk is cut. */
-const CHUNKS_IN_FLIGHT_MAX = 3;
+const CHUNKS_IN_FLIGHT_MAX = 5;
 
 type Produce = (
   folder: string,
