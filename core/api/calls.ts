@@ -126,7 +126,12 @@ const id = z.string().min(1);
 const inputs = z.array(z.object({ name: z.string(), dataset }));
 
 /** The `options` query parameter of `POST /api/upload`. With no name, the dataset lasts for one job. */
-export const uploadSchema = z.object({ name: z.string().nullable(), reading: readingSchema });
+export const uploadSchema = z.object({
+  name: z.string().nullable(),
+  reading: readingSchema,
+  /** With this, the body is one bare file, and not frames. */
+  file: z.object({ name: z.string(), bytes: z.int().min(0) }).optional(),
+});
 export type UploadOptions = z.input<typeof uploadSchema>;
 
 /** The `options` query parameter of `GET /api/download`. */

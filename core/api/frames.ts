@@ -107,6 +107,14 @@ async function readHeader(source: ByteSource): Promise<FrameHeader> {
   throw malformed();
 }
 
+export async function* asOneFrame(
+  header: FrameHeader,
+  blocks: AsyncIterable<Uint8Array>,
+): AsyncGenerator<Uint8Array> {
+  yield frameHeader(header);
+  yield* blocks;
+}
+
 export async function* fromFrames(blocks: AsyncIterable<Uint8Array>): AsyncGenerator<FileStream> {
   const source = new ByteSource(blocks);
   while (await source.hasMore()) {

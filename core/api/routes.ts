@@ -12,7 +12,7 @@ import { callGroup, parseInput, type Caller, type CallGroup, type Handlers } fro
 import { callSchemas, downloadSchema, uploadSchema, type Answers, type DatasetDetail } from './calls.ts';
 import { chunksOf, datasetBytes } from './download.ts';
 import { followJob, serverSentEvents } from './events.ts';
-import { fromFrames } from './frames.ts';
+import { asOneFrame, fromFrames } from './frames.ts';
 import { findDataset, findJob, refresh, requireFreeName } from './lookup.ts';
 import type { Routes } from './server.ts';
 import type { Workshop } from './services.ts';
@@ -203,7 +203,9 @@ export function createRoutes(
     [Symbol.dispose]: () => retirement.abort(),
     calls: { ...calls, ...more },
     streams: streams(workshop, vitals),
-    upload: (options, caller, body) =>
-      storeFiles(workshop, fromFrames(body), parseInput(uploadSchema, options), caller),
+    upload(options, caller, body) {
+      const { file, ...target } = parseInput(uploadSchema, options);
+      return storeFiles(workshop, fromFrames(file ? asOneFrame(file, body) : body), target, caller);
+    },
   };
 }

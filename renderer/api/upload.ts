@@ -40,7 +40,13 @@ export function upload(
 ): Promise<Stored> {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open('POST', `/api/upload?${new URLSearchParams({ options: JSON.stringify(options) })}`);
+    // A browser reads a bare file straight from the disk, at half the cost of one that is part of a blob.
+    const only = files.length === 1 ? files[0] : undefined;
+    const file = only && { name: only.name, bytes: only.blob.size };
+    request.open(
+      'POST',
+      `/api/upload?${new URLSearchParams({ options: JSON.stringify({ ...options, file }) })}`,
+    );
     request.setRequestHeader('authorization', `Bearer ${token}`);
     request.responseType = 'json';
     request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded, total);
@@ -49,7 +55,7 @@ export function upload(
     request.onerror = () => reject(new Refused({ code: 'upload-broken', message: '' }));
     request.onabort = () => reject(new Refused({ code: 'upload-cancelled', message: '' }));
     signal.addEventListener('abort', () => request.abort());
-    request.send(frame(files));
+    request.send(only?.blob ?? frame(files));
   });
 }
 
