@@ -13,6 +13,9 @@ const SEGMENT_BYTES = 64;
 const MARK_GAP_BYTES_MAX = 64 * 1024;
 /** Marks are at most this fraction of what precedes them apart, so a chunk of any size divides evenly. */
 const MARK_GAP_FRACTION = 1 / 128;
+/** A small input is one chunk that all the tasks share, so its start is marked more finely. */
+const FINE_GAP_FRACTION = 1 / 512;
+const FINE_BYTES = 2 ** 20;
 
 /** How a segment's bytes divide into records. */
 export interface Layout {
@@ -109,8 +112,9 @@ export class ChunkIndexer {
     const { bytes, records } = this;
     if (this.#segments.length === 0) throw new Error('A record was added before any segment.');
     this.#marks.push([bytes, records, line, this.#segments.length - 1]);
-    this.#markDueBytes = bytes + Math.min(MARK_GAP_BYTES_MAX, Math.floor(bytes * MARK_GAP_FRACTION));
-    this.#markDueRecords = records + Math.floor(records * MARK_GAP_FRACTION);
+    const fraction = bytes < FINE_BYTES ? FINE_GAP_FRACTION : MARK_GAP_FRACTION;
+    this.#markDueBytes = bytes + Math.min(MARK_GAP_BYTES_MAX, Math.floor(bytes * fraction));
+    this.#markDueRecords = records + Math.floor(records * fraction);
   }
 
   digest(data: Uint8Array): void {
