@@ -65,7 +65,8 @@ test('damaged blocks end in an error or in no more bytes than were expected', as
     fc.asyncProperty(changes, async (changes) => {
       const damaged = Buffer.from(wire);
       for (const [back, byte] of changes) damaged[damaged.length - 1 - back] = byte;
-      const received = await receive(damaged, whole.length).catch(() => void refused++);
+      const received = await receive(damaged, whole.length).catch(() => undefined);
+      if (!received) refused++;
       expect(received?.length ?? 0).toBeLessThanOrEqual(whole.length);
     }),
     { seed: 3, numRuns: 300 },
