@@ -17,7 +17,7 @@ import {
   type Sources,
   type Staged,
 } from './draft.ts';
-import { asDataset, isJob, unusedName } from './picked-files.ts';
+import { asDataset, isEntry, isJob, unusedName } from './picked-files.ts';
 import { commandsOf, filledCommands, type Commands } from './streaming.ts';
 
 import { TEMPLATES } from './templates.ts';
@@ -130,8 +130,7 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
     const sources = await Promise.all(
       picked.map(async ({ name, blob }) => ({ name, text: await blob.text() })),
     );
-    const isEntry = ({ text }: Sources[number]): number => Number(/^(export default|def map\b)/m.test(text));
-    openCode(sources.sort((a, b) => isEntry(b) - isEntry(a)));
+    openCode(sources.sort((a, b) => Number(isEntry(b)) - Number(isEntry(a))));
   } else chooseData({ staged: stage(picked) });
   if (location.hash !== '#/new') navigate('/new');
 }

@@ -69,6 +69,11 @@ export function isJob(files: PickedFile[]): boolean {
   );
 }
 
+/** Whether a file defines a job, as opposed to being imported by one. */
+export function isEntry({ text }: { text: string }): boolean {
+  return /^(export default|def map\b)/m.test(text);
+}
+
 export function unusedName(title: string, taken: string[]): string {
   const stem =
     title

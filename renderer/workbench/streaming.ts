@@ -1,6 +1,7 @@
 // Hadoop Streaming jobs in the editor: which scripts are one, and what runs them.
 import type { StreamingJob, TypedCommands } from '../../core/job/streaming/types.ts';
 import type { Program } from '../../core/job/types.ts';
+import { isEntry } from './picked-files.ts';
 
 export type Commands = Required<TypedCommands>;
 type Sources = Program['sources'];
@@ -13,7 +14,7 @@ function commandsBy(commandOf: (step: keyof Commands) => string | undefined): Co
 
 /** Such scripts read standard input, where a job of ours defines `map`. */
 export function areScripts(sources: Sources): boolean {
-  if (sources.some(({ text }) => /^(export default|def map\b)/m.test(text))) return false;
+  if (sources.some(isEntry)) return false;
   return sources.some(
     ({ name, text }) => !/\.([cm]?[jt]s|py)$/.test(name) || /^\uFEFF?#!|\b(stdin|fileinput)\b/.test(text),
   );
