@@ -47,7 +47,9 @@ export async function startEmbeddedNode(home: string, inProcess: boolean): Promi
   // The self-test runs while the input is read. A job that runs in this process needs none.
   if (!inProcess) {
     const checking = sandbox.check();
-    stack.defer(async () => void (await checking));
+    stack.defer(async () => {
+      await checking;
+    });
   }
   const services = await startServices(stack, {
     folder,

@@ -103,7 +103,7 @@ describe.skipIf(!CHROMIUM)('the app on a cluster of three', () => {
   });
 
   test.skipIf(process.platform === 'win32')(
-    'runs dropped Streaming scripts once a PC allows them, and edits them',
+    'runs dropped Streaming scripts on default settings, and edits them',
     async () => {
       await drop(page, room.write('fruit.txt', 'fig 2\nlime 1\nfig 5\n'));
       await page.getByRole('cell', { name: 'fig 5' }).waitFor();
@@ -113,14 +113,7 @@ describe.skipIf(!CHROMIUM)('the app on a cluster of three', () => {
         room.write('my_map.sh', "tr ' ' '\\t'\r\n"),
       );
       await expect.poll(() => page.getByLabel('Mapper', { exact: true }).inputValue()).toBe('my_map.sh');
-      await button(page, 'Try on a sample').click();
-      await page.getByText('Its admin can allow them in Settings').waitFor();
       await button(page, 'Run').click();
-      await page.getByText(/Waiting.*programs/).waitFor();
-      await here.cli('settings', 'allowPrograms=true');
-      onTestFinished(async () => {
-        await here.cli('settings', 'allowPrograms=');
-      });
       await expect.poll(() => shownRows(page)).toEqual([['fig', '7']]);
 
       await button(page, 'Edit').click();
