@@ -6,6 +6,7 @@ import { fromFrames } from '../core/api/contract/frames.ts';
 import { decodePairs } from '../core/api/contract/typed-pairs.ts';
 import type { ReadOptions } from '../core/formats/types.ts';
 import type { Key, Value } from '../core/job/index.ts';
+import type { PackageOptions } from './client/environment.ts';
 import { ReconnectingClient, requireResult, type Following } from './client/reconnecting-client.ts';
 import { download, formFor, saveFile, saveParts } from './client/save.ts';
 import {
@@ -56,7 +57,8 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
 
 export type Input = Source | Result<unknown, unknown>;
 
-export interface RunOptions extends Omit<CallInput<'submit'>['options'], 'params'>, UploadWatcher, Following {
+export interface RunOptions
+  extends Omit<CallInput<'submit'>['options'], 'params'>, PackageOptions, UploadWatcher, Following {
   params?: Record<string, string | number | boolean>;
   /** Named inputs, beside or in place of the unnamed ones. */
   inputs?: Record<string, Input>;
@@ -72,6 +74,8 @@ export interface Lab extends AsyncDisposable {
   run<K = Key, V = Value>(job: string, input: Input | Input[], options?: RunOptions): Promise<Result<K, V>>;
   list(): Promise<DatasetSummary[]>;
   remove(name: string): Promise<void>;
+  /** How many tasks the room can run at once for this PC. */
+  slots(): Promise<number>;
   close(): Promise<void>;
 }
 
@@ -92,6 +96,9 @@ async function run<K, V>(
     sides = {},
     reading = {},
     as,
+    packages,
+    environmentFile,
+    platform,
     signal,
     onUpload,
     onNote,
@@ -108,6 +115,9 @@ async function run<K, V>(
       ...options,
       params: Object.fromEntries(Object.entries(params).map(([key, value]) => [key, String(value)])),
     },
+    packages,
+    environmentFile,
+    platform,
     resultName: as ?? null,
   };
   const { id } = await submit(client.node, request, { signal, onUpload, onNote });
@@ -138,6 +148,13 @@ export async function connect(options: { home?: string } = {}): Promise<Lab> {
     list: () => client.node.call('datasets', {}),
     async remove(dataset) {
       await client.node.call('remove', { dataset });
+    },
+    async slots() {
+      const { self, pcs } = await client.node.call('cluster', {});
+      const usable = pcs.filter(
+        (pc) => pc.online && (pc.availability === 'free' || (pc.availability === 'in-use' && pc.id === self)),
+      );
+      return usable.reduce((sum, pc) => sum + pc.slots, 0);
     },
     close,
     [Symbol.asyncDispose]: close,

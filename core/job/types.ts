@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { readOptionsSchema, tableSchema } from '../formats/types.ts';
 import { detailSchema } from '../schemas.ts';
+import { environmentRefSchema } from './environments/types.ts';
 import { REDUCERS_MAX } from './limits.ts';
 
 export { REDUCERS_MAX };
@@ -14,6 +15,10 @@ export const programSchema = z.object({
   sourceMap: z.string().optional(),
   /** The files as their author wrote them, by relative path, the entry first. */
   sources: z.array(z.object({ name: z.string(), text: z.string() })),
+  /** The packages that a Python or Streaming job runs with. */
+  environment: environmentRefSchema.optional(),
+  /** The same packages for the submitter's platform, if that is another. The job is described with them. */
+  standIn: environmentRefSchema.optional(),
 });
 export type Program = z.infer<typeof programSchema>;
 

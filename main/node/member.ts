@@ -15,6 +15,8 @@ import { loadMembership, openIdentity, savedMembership, startNetwork } from '../
 import { loneCluster } from '../../core/cluster/lone.ts';
 import { realRuntime, type Log } from '../../core/runtime.ts';
 import { startIdlePolicy } from '../../core/worker/idle-policy/index.ts';
+import { openSandbox } from '../../core/worker/sandbox/index.ts';
+import { privateFolders } from '../settings/home.ts';
 import type { SettingsStore } from '../settings/index.ts';
 import { chosenProfile, firstProfile, startServices } from './services.ts';
 
@@ -46,9 +48,14 @@ export async function startMember({
 }: MemberInit): Promise<JoinedNode> {
   await using stack = new AsyncDisposableStack();
   const { join: code, listen, port, peers, storageFolder } = settings.current();
-  const identity = await openIdentity(home);
+  const sandbox = openSandbox({
+    programFolders: () => settings.current().programFolders,
+    secrets: privateFolders(home, storageFolder),
+  });
+  const [identity, check] = await Promise.all([openIdentity(home), sandbox.check()]);
+  if (!check.works) log.warn({ reason: check.reason }, 'The sandbox does not work on this PC');
   const membership = await (firstRun && !code ? savedMembership(home) : loadMembership(home, code));
-  const profile = firstProfile(settings.current(), identity.hardware);
+  const profile = firstProfile(settings.current(), identity.hardware, check.works);
   const network =
     membership &&
     stack.use(await startNetwork({ home, identity, membership, profile, listen, port, peers, log }));
@@ -61,12 +68,13 @@ export async function startMember({
     folder,
     network: network ?? loneCluster(profile, identity.id),
     runtime: realRuntime(log),
+    sandbox,
     settings: () => settings.current(),
     inProcess: false,
   });
   const { cluster, catalog, runtime, executor } = services;
   if (network) stack.defer(followAdmin(network, catalog, log));
-  stack.defer(settings.onChange((changed) => cluster.updateProfile(chosenProfile(changed))));
+  stack.defer(settings.onChange((changed) => cluster.updateProfile(chosenProfile(changed, check.works))));
   stack.defer(followRoomPolicy(catalog, settings));
   const idlePolicy = stack.use(
     startIdlePolicy({ settings, cluster, catalog, runtime, runningTasks: () => executor.runningTasks() }),
@@ -75,7 +83,7 @@ export async function startMember({
   const routes = createRoutes(served, stack.use(startVitals(services, folder)), !membership, {
     ...settingsCalls(served, settings, idlePolicy),
     ...adminCalls(served, { home, storesFolder, listen, peers, configuredCode: code, network, rejoin }),
-    ...doctorCalls(served, network),
+    ...doctorCalls(served, network, check, settings),
     ...drainCalls(served),
     ...arrangementCalls(served),
     ...draftCalls(home),

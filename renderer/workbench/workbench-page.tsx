@@ -134,6 +134,7 @@ function Workbench(): ReactNode {
                     </>
                   ) : (
                     <CodeForm
+                      choice={choice}
                       job={job}
                       inputNames={reads.inputNames}
                       fault={marked.job === job ? marked.at : undefined}

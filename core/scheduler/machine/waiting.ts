@@ -1,7 +1,7 @@
 import { resumptionText } from '../../cluster/resumption.ts';
 import type { NodeId, Reason } from '../../cluster/types.ts';
 import type { Problem } from '../../errors.ts';
-import { eligibleWorkers } from './eligible-workers.ts';
+import { eligibleWorkers, hasPlatformFor, runsPrograms } from './eligible-workers.ts';
 import { absentEssential, holdersOf } from './queue.ts';
 import { freeSlots, isOnline, nameOf, type JobState, type WorkerState, type Schedule } from './state.ts';
 import type { Unreadable } from '../submission.ts';
@@ -44,7 +44,7 @@ export function whyWaiting(schedule: Schedule, job: JobState): Problem | null {
     const message = `Waiting for map output from ${pc}, which other PCs cannot reach. If this goes on, run labreduce doctor there.`;
     return { code: 'output-unreachable', message, detail: { pc } };
   }
-  if (job.running.size > 0) return null;
+  if (job.running.size > 0) return whyInstalling(schedule, job);
   if (job.starvedSince !== null || eligible.every((node) => freeSlots(schedule.workers.get(node)!) <= 0)) {
     const running = schedule.workers.values().flatMap((worker) => worker.running);
     const jobs = new Set(running.map((attempt) => attempt.job)).size;
@@ -53,6 +53,15 @@ export function whyWaiting(schedule: Schedule, job: JobState): Problem | null {
   }
   if (job.maps.needed === 0) return { code: 'shuffling', message: 'Moving map output to the reducers.' };
   return { code: 'slots-busy-nearby', message: 'Waiting for a free slot on a PC that suits its next task.' };
+}
+
+function whyInstalling(schedule: Schedule, job: JobState): Problem | null {
+  if (!job.entry.environment) return null;
+  const nodes = [...job.running].map(({ record }) => record.node);
+  if (!nodes.every((node) => schedule.members.get(node)?.installing)) return null;
+  const pcs = listed(schedule, nodes, 'conjunction');
+  const message = `Installing the job's packages on ${pcs}. Each PC does that once.`;
+  return { code: 'installing-packages', message, detail: { pcs } };
 }
 
 export function whyUnreadable(schedule: Schedule, reason: Unreadable): Problem {
@@ -103,10 +112,16 @@ function whyNoPc(schedule: Schedule, job: JobState): Problem {
     const message = 'Waiting for a PC with the version of LabReduce that this job came from. Update the PCs.';
     return { code: 'pcs-need-update', message };
   }
-  const { programs } = job.entry.traits;
-  const allowed = able.filter(({ capacity }) => programs.length === 0 || capacity.allowsPrograms);
-  if (programs.length > 0 && allowed.length === 0) {
-    const message = 'Waiting for a PC that may run programs. Start a node with --allow-programs.';
+  const fitting = able.filter(({ capacity }) => hasPlatformFor(capacity, job.entry));
+  if (fitting.length === 0) {
+    const { platform } = job.entry.environment!;
+    const message = `Waiting for an up-to-date ${platform} PC, which the job's packages are for. For other PCs, submit it with --platform.`;
+    return { code: 'no-pc-of-platform', message, detail: { platform } };
+  }
+  const allowed = fitting.filter(({ capacity }) => !runsPrograms(job.entry) || capacity.allowsPrograms);
+  if (allowed.length === 0) {
+    const message =
+      'Waiting for a PC that may run programs. `labreduce doctor` on a PC says what its sandbox needs.';
     return { code: 'programs-not-allowed', message };
   }
   const quarantine = allowed.map(({ id }) => schedule.reputations.get(id)?.quarantine).find(Boolean);

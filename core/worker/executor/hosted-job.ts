@@ -2,11 +2,12 @@
 // crash it, and stores the output. trial.ts does the same for a trial run.
 import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { isDiskFull } from '../../disk-full.ts';
 import type { TaskSpec } from '../../engine/types.ts';
 import { toProblem, UserError } from '../../errors.ts';
 import type { SealedChunk } from '../../formats/types.ts';
+import { decodeProgram } from '../../job/stored-program.ts';
 import { programSchema, type JobOptions, type Program } from '../../job/types.ts';
 import type {
   FetchResult,
@@ -21,6 +22,7 @@ import type { Storage } from '../../storage/types.ts';
 import { emptyFolder, superviseTask } from './bad-records.ts';
 import { ChunkUnavailableError, needChunk, withGoodCopies, type OpenChunks } from './open-chunks.ts';
 import type { Pool, Assignment } from './pool.ts';
+import { startsPrograms } from '../languages/programs.ts';
 import type { Notice, Outcome } from '../runner/protocol.ts';
 import { JobShuffle, type ShufflePorts } from '../shuffle/shuffle.ts';
 
@@ -109,7 +111,7 @@ export class HostedJob {
     const { id, program: blob, options } = this.#job.entry;
     const load = async (): Promise<Assignment> => {
       const bytes = await needChunk(blob.id, this.#services.storage.readBlob(blob.id, this.#life.signal));
-      const program = programSchema.parse(JSON.parse(new TextDecoder().decode(bytes)));
+      const program = programSchema.parse(decodeProgram(bytes));
       return { ...this.#services.assignmentOf(program, options), job: id };
     };
     return (this.#assignment ??= load().catch((error: unknown) => {
@@ -127,8 +129,7 @@ export class HostedJob {
   ): Promise<WorkResult> {
     const { storage, pool } = this.#services;
     const assignment = await this.#loadAssignment();
-    if (assignment.program.language === 'streaming' && !this.#services.allowsPrograms())
-      throw programsForbidden();
+    if (startsPrograms(assignment.program) && !this.#services.allowsPrograms()) throw programsForbidden();
     if (work.kind === 'reduce') {
       const fetched = await this.#shuffle.fetch(work.partition, work.sources, signal);
       if (fetched.kind === 'disk-full') return fetched;
@@ -153,7 +154,7 @@ export class HostedJob {
       if (ending.kind === 'chunk-corrupt') await emptyFolder(folder);
       return ending;
     });
-    if (outcome.kind === 'done') return this.#commit(attempt, work, folder, outcome, signal);
+    if (outcome.kind === 'done') return this.#commit(attempt, work, outcome, signal);
     if (outcome.kind === 'run-lost' && work.kind === 'reduce') {
       const lost = work.sources[outcome.run]!.attempt;
       this.#shuffle.reportCorrupt(lost, work.partition);
@@ -176,15 +177,10 @@ export class HostedJob {
   async #commit(
     attempt: string,
     work: Work,
-    folder: string,
     { result, skipLists }: Extract<Outcome, { kind: 'done' }>,
     signal: AbortSignal,
   ): Promise<WorkResult> {
     if (result.kind === 'sample') return result;
-    // The node can read files that a runner cannot, so a path from a runner must be checked.
-    const files = [...(result.kind === 'part' ? result.chunks : [result]), ...skipLists];
-    if (files.some(({ path }) => dirname(path) !== folder))
-      throw new Error('A task named a file outside its folder.');
     const done = { tally: result.tally, skipLists: await this.#store(skipLists, signal) };
     if (result.kind === 'map-output') {
       this.#services.outputs.keep(this.#job.entry.id, attempt, {
@@ -211,6 +207,9 @@ export class HostedJob {
   #resultOf(error: unknown, work: Work): WorkResult {
     if (error instanceof ChunkUnavailableError) return { kind: 'input-unavailable', chunkId: error.chunkId };
     const { code, message, detail } = toProblem(error);
+    // An environment's packages are chunks too.
+    if (code === 'chunk-unavailable' && typeof detail?.chunkId === 'string')
+      return { kind: 'input-unavailable', chunkId: detail.chunkId };
     if (isDiskFull(error)) return this.#diskFull(Number(detail?.neededBytes ?? this.#inputBytes(work)));
     return { kind: 'failed', blame: 'pc', failure: { code, message, detail } };
   }
@@ -231,6 +230,6 @@ export class HostedJob {
 
 export function programsForbidden(): UserError {
   const message =
-    'This PC does not run native programs. To allow them, start its node with --allow-programs.';
+    'This PC does not run programs, because its sandbox does not work. `labreduce doctor` says what to install.';
   return new UserError('programs-forbidden', message);
 }

@@ -9,8 +9,9 @@ import { saveText } from '../../parts/save-text.ts';
 import { useDraft } from '../draft/draft-store.ts';
 import type { CodeJob, ParamRow } from '../draft/draft.ts';
 import { FileList } from '../files/file-list.tsx';
-import type { InputNames } from '../draft/request.ts';
+import type { InputNames, ProgramChoice } from '../draft/request.ts';
 import { STEPS } from '../files/streaming.ts';
+import { PackagesField } from './packages-field.tsx';
 
 const Editor = lazy(() => import('./editor.tsx'));
 
@@ -60,13 +61,14 @@ function ParamRows({ job }: { job: CodeJob }): ReactNode {
 
 interface Props {
   job: CodeJob;
+  choice: ProgramChoice;
   inputNames: InputNames;
   /** The line that the editor marks. */
   fault: Failure['at'];
   onTry(this: void): void;
 }
 
-export function CodeForm({ job, inputNames, fault, onTry }: Props): ReactNode {
+export function CodeForm({ job, choice, inputNames, fault, onTry }: Props): ReactNode {
   const [, change] = useDraft();
   const { files, commands } = job;
   const [open, setOpen] = useState({ name: fault?.file, fault });
@@ -124,6 +126,7 @@ export function CodeForm({ job, inputNames, fault, onTry }: Props): ReactNode {
           shown={file?.name}
           onShow={(name) => setOpen({ ...open, name })}
         />
+        {job.kind !== 'typescript' && <PackagesField job={job} choice={choice} />}
         {job.kind === 'streaming' &&
           STEPS.map((step) => (
             <TextField

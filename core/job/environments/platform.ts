@@ -1,0 +1,13 @@
+import { join } from 'node:path';
+
+const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'osx', win32: 'win' };
+
+/** This PC's platform, as conda names it. */
+export function thisPlatform(): string {
+  const system = SYSTEMS[process.platform] ?? process.platform;
+  if (process.arch === 'x64') return `${system}-64`;
+  return `${system}-${system === 'linux' && process.arch === 'arm64' ? 'aarch64' : process.arch}`;
+}
+
+export const pythonIn = (prefix: string): string =>
+  process.platform === 'win32' ? join(prefix, 'python.exe') : join(prefix, 'bin', 'python');
