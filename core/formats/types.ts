@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Problem } from '../errors.ts';
 import { CHUNK_BYTES_MAX, READ_OPTION_SPECS, type OptionSpec } from './read-option-specs.ts';
 
-/** How stored bytes divide into records. `pairs` is a job's result, with its types intact. */
-export const formatSchema = z.enum(['lines', 'csv', 'jsonl', 'binary', 'files', 'pairs']);
+/** How stored bytes divide into records. `pairs` is a job's result, with its types intact, and `runs` a command's. */
+export const formatSchema = z.enum(['lines', 'csv', 'jsonl', 'binary', 'files', 'pairs', 'runs']);
 export type Format = z.infer<typeof formatSchema>;
 
 export const CHUNK_BYTES_DEFAULT = 32 * 2 ** 20;
@@ -40,6 +40,8 @@ export const readOptionsSchema = z.object({
   ...specSchemas,
   /** Leaves out what a folder holds under a name that starts with `.` or `_`, as Hadoop does. */
   skipHidden: z.boolean().optional(),
+  /** Stores each file byte for byte, whatever its size. Nothing is expanded or converted. */
+  verbatim: z.boolean().optional(),
   chunkBytes: z.int().min(1).max(CHUNK_BYTES_MAX).optional(),
   /** Leaves out the files that match, in archives too. A dataset does not keep this option or the next. */
   exclude: z.array(globSchema).max(GLOBS_MAX).optional(),

@@ -10,7 +10,7 @@ export { REDUCERS_MAX };
 export const programSchema = z.object({
   /** A built-in's name or the job file's. */
   name: z.string().max(255),
-  language: z.enum(['javascript', 'python', 'streaming']),
+  language: z.enum(['javascript', 'python', 'streaming', 'command']),
   code: z.string(),
   sourceMap: z.string().optional(),
   /** The files as their author wrote them, by relative path, the entry first. */
@@ -57,6 +57,8 @@ export const jobOptionsSchema = z.object({
     .min(1)
     .default(2 ** 35),
   maxPcs: z.int().min(1).optional(),
+  /** How many slots each run of a command takes. */
+  cores: z.int().min(1).max(4096).optional(),
 });
 export type JobOptions = z.infer<typeof jobOptionsSchema>;
 

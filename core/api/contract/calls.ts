@@ -17,6 +17,7 @@ import {
 import type { JobDetail, JobProgress, PcActivity } from '../../scheduler/types.ts';
 import type { Person } from '../../storage/catalog/entries.ts';
 import type { CodeChangeNotice } from '../handlers/room/code-change.ts';
+import { runCallSchemas, type RunAnswers } from './run-calls.ts';
 
 /** Live figures of one PC. They are sent only while a client has the event stream open. */
 export interface Vitals {
@@ -99,11 +100,20 @@ export interface JobSummary {
   params: Record<string, string>;
   options: JobOptions;
   environment?: EnvironmentRef & { requested: string[] };
+  /** For a command that runs once for each file or value. The counts are 0 until the job ends. */
+  runs?: {
+    total: number;
+    succeeded: number;
+    failed: number;
+    /** The job that this one retries, and the job that retries this one. */
+    retryOf: string | null;
+    retriedAs: string | null;
+  };
   /** The rest are null until the job ends. */
   durationMs: number | null;
   tally: TaskStats | null;
   failure: Failure | null;
-  /** The result's dataset id, while it is kept. */
+  /** The result's dataset id, while it is kept. A job of runs has one even if it failed or was cancelled. */
   result: string | null;
 }
 
@@ -243,9 +253,10 @@ export const callSchemas = {
   jobDetail: z.object({ id }),
   jobProgram: z.object({ id }),
   cancel: z.object({ id }),
+  ...runCallSchemas,
 };
 
-export interface Answers {
+export interface Answers extends RunAnswers {
   session: Session;
   cluster: ClusterSummary;
   datasets: DatasetSummary[];
