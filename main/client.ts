@@ -8,7 +8,7 @@ import type { ReadOptions } from '../core/formats/types.ts';
 import type { Key, Value } from '../core/job/index.ts';
 import type { PackageOptions } from './client/environment.ts';
 import { ReconnectingClient, requireResult, type Following } from './client/reconnecting-client.ts';
-import { download, formFor, saveFile, saveParts } from './client/save.ts';
+import { download, formFor, runsGoInFolder, saveFile, saveFiles, saveParts } from './client/save.ts';
 import {
   loadProgram,
   put,
@@ -19,6 +19,9 @@ import {
 } from './client/submit.ts';
 import { findNode } from './find-node.ts';
 import { findHome } from './settings/home.ts';
+import type { Sweep } from '../core/job/sweeps.ts';
+import type { Program } from '../core/job/types.ts';
+import { commandProgram, commandSide, memoryFor, typedValues } from './client/command.ts';
 
 export { UserError } from '../core/errors.ts';
 
@@ -32,7 +35,7 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
   constructor(client: ReconnectingClient, job: JobSummary) {
     this.#client = client;
     this.job = job;
-    this.dataset = requireResult(job);
+    this.dataset = (job.runs && job.result) || requireResult(job);
     this.counters = Object.fromEntries(job.tally?.counters ?? []);
   }
 
@@ -41,8 +44,10 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
       yield* decodePairs(await buffer(batch.bytes)) as Iterable<[K, V]>;
   }
 
-  /** The file's ending chooses the format. */
+  /** The file's ending chooses the format. Any other path is a folder for a command's files. */
   async save(path: string): Promise<void> {
+    if (this.job.runs && runsGoInFolder(path))
+      return void (await saveFiles(this.#client.node, this.dataset, path));
     await saveFile(path, download(this.#client.node, { dataset: this.dataset, as: formFor(path) }));
   }
 
@@ -68,10 +73,27 @@ export interface RunOptions
   as?: string;
 }
 
+export interface EachOptions extends Omit<RunOptions, 'params' | 'inputs' | 'reading'> {
+  timeoutMs?: number;
+  /** Environment variables for the runs. */
+  variables?: Record<string, string>;
+}
+
+/** A run's file or values, `exit`, `seconds`, `output` or the fields of a JSON object, and `error` if it failed. */
+export type RunRow = Record<string, Value>;
+
 export interface Lab extends AsyncDisposable {
   put(paths: string | string[], name: string, options?: ReadOptions & UploadWatcher): Promise<Stored>;
   /** Resolves when the job has succeeded. Aborting `signal` cancels it. */
   run<K = Key, V = Value>(job: string, input: Input | Input[], options?: RunOptions): Promise<Result<K, V>>;
+  /** Resolves once the runs have ended, even if some failed: `job.runs` counts them. A string is a shell line. */
+  each(
+    command: string | string[],
+    input: Input | Input[],
+    options?: EachOptions,
+  ): Promise<Result<[], RunRow>>;
+  /** Makes the runs that failed or never ran. The new result is whole, and replaces the old one. */
+  retry(result: Result<[], RunRow>, options?: Following): Promise<Result<[], RunRow>>;
   list(): Promise<DatasetSummary[]>;
   remove(name: string): Promise<void>;
   /** How many tasks the room can run at once for this PC. */
@@ -86,7 +108,7 @@ const named = ([name, input]: [string, Input]): NamedSource => ({
 
 async function run<K, V>(
   client: ReconnectingClient,
-  job: string,
+  program: Program,
   input: Input[],
   given: RunOptions,
 ): Promise<Result<K, V>> {
@@ -107,9 +129,11 @@ async function run<K, V>(
     ...options
   } = given;
   const request = {
-    program: await loadProgram(job),
+    program,
     inputs: [...input.map((each): [string, Input] => ['', each]), ...Object.entries(inputs)].map(named),
-    sides: Object.entries(sides).map(named),
+    sides: Object.entries(sides)
+      .map(named)
+      .map((side) => (program.language === 'command' ? commandSide(side) : side)),
     reading,
     options: {
       ...options,
@@ -121,12 +145,41 @@ async function run<K, V>(
     resultName: as ?? null,
   };
   const { id } = await submit(client.node, request, { signal, onUpload, onNote });
+  return resultOf(client, id, { signal, onProgress, onNodeLost });
+}
+
+async function resultOf<K, V>(
+  client: ReconnectingClient,
+  id: string,
+  following: Following,
+): Promise<Result<K, V>> {
   try {
-    return new Result(client, await client.follow(id, { signal, onProgress, onNodeLost }));
+    return new Result(client, await client.follow(id, following));
   } catch (error) {
-    if (signal?.aborted) await client.node.call('cancel', { id });
+    if (following.signal?.aborted) await client.node.call('cancel', { id });
     throw error;
   }
+}
+
+function each(
+  client: ReconnectingClient,
+  command: string | string[],
+  input: Input[],
+  given: EachOptions,
+): Promise<Result<[], RunRow>> {
+  const { timeoutMs, variables, ...options } = given;
+  const isSweep = (source: Input): source is Sweep =>
+    typeof source !== 'string' && !(source instanceof Result);
+  const values = typedValues(input.filter(isSweep));
+  const program = commandProgram({
+    command,
+    values,
+    timeoutMs,
+    variables,
+    printedBytesMax: options.outputBytesMax,
+  });
+  const files = input.filter((source) => !isSweep(source));
+  return run(client, program, files, { memoryBytes: memoryFor(options.cores), ...options });
 }
 
 /** Connects to this PC's node. With none running, it starts one that lasts until `close`. */
@@ -144,7 +197,10 @@ export async function connect(options: { home?: string } = {}): Promise<Lab> {
   return {
     put: (paths, name, { signal, onUpload, onNote, ...reading } = {}) =>
       put(client.node, [paths].flat(), { name, reading }, { signal, onUpload, onNote }),
-    run: (job, input, given = {}) => run(client, job, [input].flat(), given),
+    run: async (job, input, given = {}) => run(client, await loadProgram(job), [input].flat(), given),
+    each: async (command, input, given = {}) => each(client, command, [input].flat(), given),
+    retry: async ({ job }, following = {}) =>
+      resultOf(client, (await client.node.call('retry', { id: job.id })).id, following),
     list: () => client.node.call('datasets', {}),
     async remove(dataset) {
       await client.node.call('remove', { dataset });

@@ -10,6 +10,8 @@ export interface Split extends Piece {
   input: string;
   reading: Contents['reading'];
   chunkId: string;
+  /** The further chunks of a run's file. */
+  following?: string[];
   /** An estimate, for progress and scheduling. */
   bytes: number;
 }
@@ -30,6 +32,8 @@ export interface Plan {
   sampled: number[];
   /** Whether the result is the parts one after another, with no merge. */
   partsInOrder: boolean;
+  /** How many runs a command has. Each is a split. */
+  runs?: number;
 }
 
 /** What is the same for all of a job's tasks on one PC. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { UserError } from '../errors.ts';
 
-const FILES_MAX = 2_000_000;
+export const FILES_MAX = 2_000_000;
 const NAME_CHARS_MAX = 4096;
 
 /** A relative path that cannot leave the folder it is written to, on any system. */

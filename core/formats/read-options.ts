@@ -23,7 +23,8 @@ export function formatByName(name: string): Format | undefined {
   return EXTENSIONS.find(([, extensions]) => extensions.includes(extension))?.[0];
 }
 
-export const keepsBytes = ({ format }: ReadOptions): boolean => format === 'files' || format === 'binary';
+export const keepsBytes = ({ format, verbatim }: ReadOptions): boolean =>
+  verbatim || format === 'files' || format === 'binary';
 
 /** The format that was named, or that the other options belong to. */
 export function impliedFormat(readOptions: ReadOptions): Format | undefined {
@@ -41,7 +42,10 @@ export function storedReading({ reading, files }: Contents): Contents['reading']
 /** Whether a job can read a dataset as it is cut. What the job leaves out stays as it was stored. */
 export function readsAs(stored: Contents['reading'], wanted: ReadOptions): boolean {
   const format = impliedFormat(wanted) ?? stored.format;
-  if (stored.format === 'pairs') return format !== 'csv';
+  if (stored.format === 'runs') return false;
+  if (stored.format === 'pairs') return format !== 'csv' && !wanted.verbatim;
+  if (wanted.verbatim) return !wanted.exclude?.length;
+  if (stored.verbatim) return false;
   if (wanted.exclude?.length || (wanted.noQuotes === false && stored.noQuotes)) return false;
   if (stored.mixed || format !== stored.format || (wanted.skipHidden && stored.hasHidden)) return false;
   return CUT_BY.every(
@@ -51,6 +55,9 @@ export function readsAs(stored: Contents['reading'], wanted: ReadOptions): boole
 
 /** The options for cutting a dataset's stored files again. */
 export function optionsForRecut(stored: Contents['reading'], wanted: ReadOptions): ReadOptions {
+  if (wanted.verbatim) return { verbatim: true, exclude: wanted.exclude };
+  // Nothing has been decided about such files yet.
+  if (stored.verbatim || stored.format === 'runs') return wanted;
   if (stored.format === 'pairs') return { format: 'csv', separator: ',', headerLine: 1 };
   const { mixed, hasHidden: _, ...before } = stored;
   const format = impliedFormat(wanted) ?? stored.format;

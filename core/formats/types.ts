@@ -78,6 +78,27 @@ export const tableSchema = z.object({
 });
 export type Table = z.infer<typeof tableSchema>;
 
+export const runPartSchema = z.object({
+  first: z.int().min(0),
+  count: z.int().min(1),
+  failed: z.array(z.int().min(0)),
+  /** How many files its runs wrote. */
+  files: z.int().min(0),
+});
+/** Some consecutive runs of a command, by their places in its input. */
+export type RunPartSummary = z.infer<typeof runPartSchema>;
+
+const runsSchema = z.object({
+  total: z.int().min(0),
+  succeeded: z.int().min(0),
+  failed: z.int().min(0),
+  parts: z.array(runPartSchema.extend({ chunkCount: z.int().min(1) })),
+  /** The result of the job that was retried. This one has all that it had, and takes its place. */
+  replaces: z.string().optional(),
+  /** The datasets that a retry would read. */
+  holds: z.array(z.string()).optional(),
+});
+
 /** What a dataset holds. File names live in the chunks' own footers. */
 export const contentsSchema = z.object({
   reading: readOptionsSchema.extend({
@@ -89,11 +110,14 @@ export const contentsSchema = z.object({
   }),
   files: z.int().min(0),
   chunks: z.array(chunkSchema),
+  /** For each chunk, how many files start in it, and whether it begins with the rest of one. 0.1.0 did not note it. */
+  fileStarts: z.array(z.tuple([z.int().min(0), z.boolean()])).optional(),
   /** The first table's column names, for forms. */
   columns: z.array(z.string()).optional(),
   /** A result's layout: how many chunks each part has, and whether the parts follow one another in order. */
   parts: z.object({ chunkCounts: z.array(z.int().min(0)), inOrder: z.boolean() }).optional(),
   table: tableSchema.optional(),
+  runs: runsSchema.optional(),
 });
 export type Contents = z.infer<typeof contentsSchema>;
 

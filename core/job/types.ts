@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { readOptionsSchema, tableSchema } from '../formats/types.ts';
 import { detailSchema } from '../schemas.ts';
-import { environmentRefSchema } from './environments/types.ts';
+import { environmentRefSchema, PLATFORMS } from './environments/types.ts';
 import { REDUCERS_MAX } from './limits.ts';
 
 export { REDUCERS_MAX };
@@ -17,6 +17,8 @@ export const programSchema = z.object({
   sources: z.array(z.object({ name: z.string(), text: z.string() })),
   /** The packages that a Python or Streaming job runs with. */
   environment: environmentRefSchema.optional(),
+  /** Where its native code runs, if it has no environment to say so. The default is the submitter's platform. */
+  platform: z.enum(PLATFORMS).optional(),
   /** The same packages for the submitter's platform, if that is another. The job is described with them. */
   standIn: environmentRefSchema.optional(),
 });
@@ -36,6 +38,8 @@ export const jobManifestSchema = z.object({
   reduces: z.boolean(),
   /** Native programs that a PC must allow and have. */
   programs: z.array(z.string()),
+  /** Set for a command. Without `values` it has a run for each file. */
+  runs: z.object({ values: z.int().min(0).optional() }).optional(),
 });
 export type JobManifest = z.infer<typeof jobManifestSchema>;
 

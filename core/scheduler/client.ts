@@ -10,6 +10,8 @@ import type { Activity, JobDetail, Jobs, SchedulingPorts } from './types.ts';
 import { waitFor } from './wait.ts';
 
 const CANCEL_TIMEOUT_MS = 2000;
+/** Only a master knows which of a command's runs are finished, so it is waited for through any election. */
+const RUNS_CANCEL_TRIES = 30;
 const HISTORY_TRIES = 5;
 const SKIPS_SHOWN_MAX = 100;
 const RETRY_MS = 500;
@@ -49,6 +51,11 @@ export class JobsClient implements Jobs {
     return { attempts, tally: { ...stats, skipped }, rates, logs };
   }
 
+  async runs(jobId: string, signal: AbortSignal): ReturnType<Jobs['runs']> {
+    const { attempts, runs } = await this.#history(jobId, signal);
+    return { attempts, contents: runs ?? this.#ports.catalog.outcome(jobId)?.result };
+  }
+
   async *skips(jobId: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
     yield* this.#skipsIn(await this.#history(jobId, signal), signal);
   }
@@ -81,11 +88,13 @@ export class JobsClient implements Jobs {
   /** The master is asked first, because only it has the job's report. Any node can write the outcome. */
   async cancel(jobId: string): Promise<void> {
     this.#requireJob(jobId);
-    const { master } = this.#ports.cluster.view();
-    if (master) {
+    const { cluster, catalog } = this.#ports;
+    const hasRuns = catalog.job(jobId)!.traits.runs !== undefined;
+    for (let tries = hasRuns ? RUNS_CANCEL_TRIES : 1; tries > 0 && !catalog.outcome(jobId); tries--) {
+      const { master } = cluster.view();
       const options = { timeoutMs: CANCEL_TIMEOUT_MS, signal: this.#lifetime };
-      ask(this.#ports, master, cancelQuestion, jobId, options).catch(() => {});
-      await this.#outcomeWithin(jobId, CANCEL_TIMEOUT_MS, this.#lifetime);
+      if (master) ask(this.#ports, master, cancelQuestion, jobId, options).catch(() => {});
+      if (master || hasRuns) await this.#outcomeWithin(jobId, CANCEL_TIMEOUT_MS, this.#lifetime);
     }
     const durationMs = this.#latest?.jobs.find(({ id }) => id === jobId)?.elapsedMs ?? 0;
     const conclusion = {

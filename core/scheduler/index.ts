@@ -26,6 +26,7 @@ export function startScheduling(ports: SchedulingPorts): Jobs & Disposable {
   return {
     watch: (listener) => client.watch(listener),
     detail: (jobId, signal) => client.detail(jobId, signal),
+    runs: (jobId, signal) => client.runs(jobId, signal),
     skips: (jobId, signal) => client.skips(jobId, signal),
     cancel: (jobId) => client.cancel(jobId),
     [Symbol.dispose]() {

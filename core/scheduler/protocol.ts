@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { problemSchema, question } from '../cluster/rpc.ts';
 import { profileSchema, type Topic } from '../cluster/types.ts';
-import { chunkSchema } from '../formats/types.ts';
+import { chunkSchema, contentsSchema, runPartSchema } from '../formats/types.ts';
 import { failureSchema, taskStatsSchema, totalsSchema } from '../job/types.ts';
 import { bytesSchema as bytes } from '../schemas.ts';
 import { direction } from './reliable-channel.ts';
@@ -19,6 +19,7 @@ const attemptSpecSchema = z.object({
   startMs: z.number(),
   backupOf: id.nullable(),
   local: z.boolean(),
+  runs: count.optional(),
   /** The input fingerprint: a hash of a map's range boundaries, or of the map outputs that a reduce reads. */
   basis: z.string(),
 });
@@ -33,9 +34,16 @@ const taskOutputSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('sample'), ...statsFields, keys: z.array(bytes) }),
   z.object({ kind: z.literal('map-output'), ...statsFields, digest: z.string() }),
   z.object({ kind: z.literal('part'), ...statsFields, chunks: storedChunksSchema }),
+  runPartSchema.extend({
+    kind: z.literal('runs'),
+    ...statsFields,
+    chunks: storedChunksSchema,
+    ms: z.number(),
+  }),
 ]);
 /** The result of an attempt that succeeded. */
 export type TaskOutput = z.infer<typeof taskOutputSchema>;
+export type RunsOutput = Extract<TaskOutput, { kind: 'runs' }>;
 
 const diskFullSchema = z.object({
   kind: z.literal('disk-full'),
@@ -73,6 +81,7 @@ const recordSchema: z.ZodType<AttemptRecord> = attemptSpecSchema.omit({ basis: t
   state: z.enum(['running', 'committed', 'failed', 'lost', 'superseded', 'yielded', 'cancelled']),
   bytesIn: z.number(),
   bytesOut: z.number(),
+  pausedMs: z.number().optional(),
   failure: failureSchema.optional(),
 });
 const rateSchema = z.object({ atMs: z.number(), input: z.number(), shuffle: z.number(), output: z.number() });
@@ -192,6 +201,7 @@ export const activityTopic: Topic<Activity> = {
         map: phase,
         shuffle: phase,
         reduce: phase,
+        hasRuns: z.boolean().optional(),
         waiting: problemSchema.nullable(),
       }),
     ),
@@ -218,6 +228,8 @@ export const historySchema = z.object({
   logs: z.array(logSchema),
   /** Chunk ids. */
   skipLists: z.array(id).default([]),
+  /** A command's runs so far. Once it has ended, they are in its outcome. */
+  runs: contentsSchema.optional(),
 });
 export type JobHistory = z.infer<typeof historySchema>;
 

@@ -13,8 +13,8 @@ type Queued = Pick<JobEntry, 'owner' | 'plan'>;
 
 const grouped = (number: number): string => number.toLocaleString('en');
 
-const mapsIn = ({ inputs }: StoredPlan): number =>
-  inputs.flatMap(({ splitCounts }) => splitCounts).reduce((total, count) => total + count, 0);
+const mapsIn = ({ inputs, runs }: StoredPlan): number =>
+  runs ?? inputs.flatMap(({ splitCounts }) => splitCounts).reduce((total, count) => total + count, 0);
 
 const tasksIn = (plan: StoredPlan | undefined): number =>
   plan ? plan.sampled.length + mapsIn(plan) + plan.reducers : 0;

@@ -3,20 +3,22 @@ import { decidePlan, expandPlan } from '../engine/plan.ts';
 import type { Plan, StoredPlan } from '../engine/types.ts';
 import { datasetsReadBy, type Dataset, type JobEntry } from '../storage/catalog/entries.ts';
 import type { Catalog } from '../storage/types.ts';
+import { expandRunPlan } from '../engine/run-plan.ts';
 
 /**
- * The plan of a job with an environment is laid out as version 1. Its own number keeps it from a master that would
- * give its tasks to PCs of any platform, and from a PC that would run them without their packages.
+ * The plan of a job that runs native code is laid out as version 1. Its own number keeps it from a master or a PC
+ * that knows nothing of platforms, packages or runs.
  */
-export const ENVIRONMENT_PLAN_VERSION = 2;
+export const NATIVE_PLAN_VERSION = 2;
 
 const count = z.int().min(0);
 export const storedPlanSchema: z.ZodType<StoredPlan> = z.object({
-  version: z.literal([1, ENVIRONMENT_PLAN_VERSION]).transform(() => 1 as const),
+  version: z.literal([1, NATIVE_PLAN_VERSION]).transform(() => 1 as const),
   inputs: z.array(z.object({ index: count, splitCounts: z.array(count) })),
   reducers: count,
   sampled: z.array(count),
   partsInOrder: z.boolean(),
+  runs: count.optional(),
 });
 
 type NamedDatasets = { name: string; dataset: Dataset }[];
@@ -28,6 +30,8 @@ export interface PlannedJob {
   inputs: NamedDatasets;
   sides: NamedDatasets;
   environment?: Dataset;
+  /** The result of the job that this one retries. */
+  earlier?: Dataset;
 }
 
 /** Why a PC cannot take up a job: a dataset's entry has not reached it, or a newer version wrote the plan. */
@@ -44,5 +48,9 @@ export function readSubmission(catalog: Pick<Catalog, 'dataset'>, entry: JobEntr
     : decidePlan(entry.traits, entry.options, contents);
   if (!stored) return 'plan-unknown';
   const environment = entry.environment && catalog.dataset(entry.environment.dataset);
-  return { entry, plan: expandPlan(stored, contents), inputs, sides: withDatasets(entry.sides), environment };
+  const earlier = entry.retryOf?.dataset === undefined ? undefined : catalog.dataset(entry.retryOf.dataset);
+  const plan = stored.runs
+    ? expandRunPlan(stored.runs, contents, entry.program.id)
+    : expandPlan(stored, contents);
+  return { entry, plan, inputs, sides: withDatasets(entry.sides), environment, earlier };
 }

@@ -1,7 +1,7 @@
 import type { Cluster, NodeId } from '../cluster/types.ts';
 import type { Split } from '../engine/types.ts';
 import type { Problem } from '../errors.ts';
-import type { Chunk } from '../formats/types.ts';
+import type { Chunk, Contents, RunPartSummary } from '../formats/types.ts';
 import type { Failure, TaskStats } from '../job/types.ts';
 import type { Runtime, Stop } from '../runtime.ts';
 import type { Dataset, JobEntry } from '../storage/catalog/entries.ts';
@@ -40,6 +40,13 @@ export type Work =
   /** Every source has been fetched, though its own PC may have gone since. They are in split order. */
   | { kind: 'reduce'; partition: number; sources: MapSource[] };
 
+/** Up to `count` runs of a command, from the one that `split` stands for. Their files start in one chunk. */
+export interface RunsWork {
+  kind: 'runs';
+  split: Split;
+  count: number;
+}
+
 export type StoredChunk = Chunk & { holders: NodeId[] };
 
 export type WorkResult =
@@ -47,6 +54,14 @@ export type WorkResult =
   /** The chunks and skip lists in the next two are already replicated, with the job as their owner. */
   | { kind: 'map-output'; tally: TaskStats; skipLists: StoredChunk[]; digest: string }
   | { kind: 'part'; tally: TaskStats; skipLists: StoredChunk[]; chunks: StoredChunk[] }
+  /** `ms` is the runs' own time. */
+  | ({
+      kind: 'runs';
+      tally: TaskStats;
+      skipLists: StoredChunk[];
+      chunks: StoredChunk[];
+      ms: number;
+    } & RunPartSummary)
   /** These outputs turned out to be missing or corrupt. The reducer is not to blame. */
   | { kind: 'sources-lost'; attempts: string[] }
   /** No good copy of this chunk could be had. */
@@ -68,7 +83,7 @@ export interface Executor {
   run(
     job: RunnableJob,
     attempt: string,
-    work: Work,
+    work: Work | RunsWork,
     watcher: WorkWatcher,
     signal: AbortSignal,
   ): Promise<WorkResult>;
@@ -81,6 +96,8 @@ export interface Executor {
   preserve(jobId: string, attempt: string, note: Uint8Array): void;
   /** The outputs that were preserved before the node started. They are served again until discarded or released. */
   recover(): Promise<{ job: string; attempt: string; note: Uint8Array }[]>;
+  /** Freezes or thaws the job's processes here. False if this system cannot. */
+  setPaused(jobId: string, paused: boolean): boolean;
   /** Deletes a map output. */
   discard(jobId: string, attempt: string): void;
   /** Ends the job's runners and deletes all its temporary files. */
@@ -109,6 +126,8 @@ export interface JobProgress {
   map: PhaseProgress;
   shuffle: PhaseProgress;
   reduce: PhaseProgress;
+  /** It is a command, and its maps are runs. */
+  hasRuns?: boolean;
   /** Why nothing, or not all, of it can run now. */
   waiting: Problem | null;
 }
@@ -129,6 +148,10 @@ export interface AttemptRecord {
   local: boolean;
   bytesIn: number;
   bytesOut: number;
+  /** How many runs of a command it was given, from `task` on, or once committed how many it made. */
+  runs?: number;
+  /** How long it stood still for the person at its PC. */
+  pausedMs?: number;
   failure?: Failure;
 }
 
@@ -170,6 +193,8 @@ export interface Jobs {
   watch(listener: (activity: Activity) => void): Stop;
   /** From the master while the job runs, and from its stored report afterwards. */
   detail(jobId: string, signal: AbortSignal): Promise<JobDetail>;
+  /** A command's attempts, and the runs that have ended. `contents` is missing if the job has no result. */
+  runs(jobId: string, signal: AbortSignal): Promise<{ attempts: AttemptRecord[]; contents?: Contents }>;
   /** The skipped records so far, in task order, as JSON Lines of Failures. */
   skips(jobId: string, signal: AbortSignal): AsyncIterable<Uint8Array>;
   /** Resolves once the job has an outcome, which is not `cancelled` if it ended first. */

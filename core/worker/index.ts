@@ -4,7 +4,7 @@ import { hash, randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Cluster } from '../cluster/types.ts';
-import { UserError } from '../errors.ts';
+import { fromProblem, UserError } from '../errors.ts';
 import { builtinNames } from '../job/builtin-programs.ts';
 import {
   jobOptionsSchema,
@@ -20,6 +20,7 @@ import type {
   FetchResult,
   MapSource,
   RunnableJob,
+  RunsWork,
   Work,
   WorkResult,
   WorkWatcher,
@@ -29,17 +30,25 @@ import { deathFailure } from './executor/bad-records.ts';
 import { HostedJob, programsForbidden, type ExecutorServices } from './executor/hosted-job.ts';
 import { MapOutputs, type Recovered } from './shuffle/map-outputs.ts';
 import { Pool, type Assignment } from './executor/pool.ts';
-import { ANY_SHELL, findProgram, startsPrograms } from './languages/programs.ts';
+import { findProgram, startsPrograms } from './languages/programs.ts';
 import type { Runner } from './executor/runner-process.ts';
 import { serveMapOutputs } from './shuffle/shuffle.ts';
 import type { Environments } from './environments/types.ts';
 import type { Sandbox } from './sandbox/types.ts';
 import { SlowClock } from './executor/slowdown.ts';
 import type { TrialRequest, TrialResult } from './executor/trial.ts';
+import type { RunSummary } from '../formats/runs/summary.ts';
+import { describeCommand } from '../job/command/compile.ts';
+import { ANY_SHELL } from '../job/streaming/commands.ts';
+import { CAN_PAUSE } from './sandbox/pause.ts';
 
 const DESCRIBE_STALL_MS = 30_000;
 const DESCRIPTIONS_KEPT = 200;
 const TRIAL_MS_MAX = 30_000;
+const TOO_SLOW = {
+  code: 'trial-too-slow',
+  message: `The trial took over ${TRIAL_MS_MAX / 1000} s, and was stopped. The job itself may still run.`,
+};
 
 export interface ExecutorOptions {
   /** It must exist, and is best on the disk of the chunks, which are then linked and not copied. */
@@ -67,6 +76,7 @@ export interface NodeExecutor extends Required<Executor>, AsyncDisposable {
   /** Rejects with a UserError if the job cannot be loaded or is not a job. */
   describe(program: Program, params: JobOptions['params'], signal: AbortSignal): Promise<JobManifest>;
   tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult>;
+  tryRun(request: TrialRequest, signal: AbortSignal): Promise<RunSummary>;
   runningTasks(): number;
 }
 
@@ -156,7 +166,7 @@ class LocalExecutor implements NodeExecutor {
   async run(
     job: RunnableJob,
     attempt: string,
-    work: Work,
+    work: Work | RunsWork,
     watcher: WorkWatcher,
     signal: AbortSignal,
   ): Promise<WorkResult> {
@@ -194,6 +204,11 @@ class LocalExecutor implements NodeExecutor {
 
   async recover(): Promise<Recovered[]> {
     return this.#services.outputs.recover();
+  }
+
+  setPaused(jobId: string, paused: boolean): boolean {
+    if (CAN_PAUSE) this.#services.pool.setPaused(jobId, paused);
+    return CAN_PAUSE;
   }
 
   discard(jobId: string, attempt: string): void {
@@ -237,16 +252,34 @@ class LocalExecutor implements NodeExecutor {
     const { emptyTrial, tryOnFirstRecords } = await import('./executor/trial.ts');
     const described = await this.#describe(request.program, request.options.params, signal);
     if ('message' in described) return { ...emptyTrial(), failure: described };
-    // Installing it is no part of the trial's time.
-    const { environment } = request.program;
-    using _environment = environment && (await this.#options.environments!.open(environment, signal));
+    const trial = await this.#inTime(request, signal, (timed) =>
+      tryOnFirstRecords(request, described, this.#services, timed),
+    );
+    return trial ?? { ...emptyTrial(), failure: TOO_SLOW };
+  }
+
+  async tryRun(request: TrialRequest, signal: AbortSignal): Promise<RunSummary> {
+    if (!this.#options.allowsPrograms()) throw programsForbidden();
+    const { tryFirstRun } = await import('./executor/run-trial.ts');
+    const run = await this.#inTime(request, signal, (timed) => tryFirstRun(request, this.#services, timed));
+    if (run) return run;
+    throw fromProblem(TOO_SLOW);
+  }
+
+  /** Undefined if the trial takes too long. Installing its environment is no part of that time. */
+  async #inTime<Value>(
+    { program }: TrialRequest,
+    signal: AbortSignal,
+    trial: (signal: AbortSignal) => Promise<Value>,
+  ): Promise<Value | undefined> {
+    using _environment =
+      program.environment && (await this.#options.environments!.open(program.environment, signal));
     const deadline = AbortSignal.timeout(TRIAL_MS_MAX);
     try {
-      return await tryOnFirstRecords(request, described, this.#services, AbortSignal.any([signal, deadline]));
+      return await trial(AbortSignal.any([signal, deadline]));
     } catch (error) {
       if (!deadline.aborted) throw error;
-      const message = `The first records took over ${TRIAL_MS_MAX / 1000} s, too long for a trial. The job itself may still run.`;
-      return { ...emptyTrial(), failure: { code: 'trial-too-slow', message } };
+      return undefined;
     }
   }
 
@@ -263,6 +296,7 @@ class LocalExecutor implements NodeExecutor {
     params: JobOptions['params'],
     signal: AbortSignal,
   ): Promise<JobManifest | Failure> {
+    if (program.language === 'command') return describeCommand(program);
     // Describing a Streaming job runs none of its programs, so it needs no environment.
     if (program.language === 'streaming' && program.environment) {
       const described = await this.#describe({ ...program, environment: undefined }, params, signal);

@@ -8,6 +8,7 @@ import { addDataCommands } from './commands/data.ts';
 import { addDemoCommands } from './commands/demo.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDrainCommands } from './commands/drain.ts';
+import { addEachCommands } from './commands/each.ts';
 import { addEnvCommands } from './commands/env.ts';
 import { addExportCommand } from './commands/export.ts';
 import { describeFault } from './output/faults.ts';
@@ -47,6 +48,7 @@ const program = new Command('labreduce')
   .configureHelp({ showGlobalOptions: true });
 program.commandsGroup('Jobs:');
 addRunCommand(program);
+addEachCommands(program);
 addJobCommands(program);
 addExportCommand(program);
 addPythonClientCommand(program);

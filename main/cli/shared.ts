@@ -4,6 +4,9 @@ import type { Connection } from '../../core/api/client/connection.ts';
 import { requireNode } from '../find-node.ts';
 import { findHome } from '../settings/home.ts';
 
+/** An unnamed result above this size is deleted from the cluster once it is synced to a file. */
+export const KEPT_RESULT_BYTES_MAX = 64 * 2 ** 20;
+
 export const homeOf = (command: Command): string =>
   findHome(command.optsWithGlobals<{ home?: string }>().home);
 

@@ -6,6 +6,7 @@ import type { FileStream } from '../../core/formats/types.ts';
 import { thisPlatform } from '../../core/job/environments/platform.ts';
 import {
   keyOf,
+  knownPlatform,
   requestFor,
   splitPackages,
   type EnvironmentRequest,
@@ -69,6 +70,8 @@ export async function withEnvironment(
 ): Promise<Program> {
   if (packages.length === 0 && environmentFile === undefined) {
     if (platform === undefined) return program;
+    if (['streaming', 'command'].includes(program.language))
+      return { ...program, platform: knownPlatform(platform) };
     throw new UserError('bad-option', '--platform says which PCs the packages are for. Add --with or --env.');
   }
   const file =
@@ -80,7 +83,7 @@ export async function withEnvironment(
   const specs = [...(file?.specs ?? []), ...packages.flatMap(splitPackages)];
   const request = requestFor(program.language, { ...file, specs, platform });
   const environment = await stored(node, request, watcher);
-  if (program.language === 'streaming' || request.platform === thisPlatform())
+  if (program.language !== 'python' || request.platform === thisPlatform())
     return { ...program, environment };
   return {
     ...program,

@@ -76,6 +76,12 @@ export function describeFailure({ message, at, record }: Failure): string {
 
 /** The id of the job's result. */
 export function requireResult(job: JobSummary): string {
+  const later = job.runs?.retriedAs;
+  if (later && !job.result)
+    throw new UserError(
+      'job-retried',
+      `Job ${job.id} was retried. Its runs are now with: labreduce wait ${later}`,
+    );
   if (job.state === 'cancelled') throw new UserError('job-cancelled', `Job ${job.id} was cancelled.`);
   if (job.failure)
     throw new UserError(job.failure.code, `${job.name} failed: ${describeFailure(job.failure)}`, {

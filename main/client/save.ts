@@ -67,19 +67,28 @@ export async function saveFile(path: string, content: Content, sync = true): Pro
   return await files.commit();
 }
 
-/** Does not sync: there may be a million files, and the dataset stays on the cluster. */
+/** A command's result is saved as its runs' files, unless the path is that of a table or a text. */
+export const runsGoInFolder = (path: string): boolean =>
+  isFolder(path) ||
+  /[/\\]$/.test(path) ||
+  (formFor(path) === 'text' && !/\.(txt|log|out)$/i.test(path) && !/^\/dev\//.test(path));
+
+/** By default it does not sync: there may be a million files, and the dataset stays on the cluster. */
 export async function saveFiles(
   node: Connection,
   dataset: string,
   folder: string,
   signal?: AbortSignal,
-): Promise<void> {
+  sync = false,
+): Promise<boolean> {
+  let synced = sync;
   for await (const { name, bytes } of fromFrames(download(node, { dataset, as: 'files' }, signal))) {
     const path = join(folder, name);
     if (['', '..'].includes(relative(folder, path).split(sep)[0]!))
       throw new UserError('bad-name', `The stored file "${name}" would land outside ${folder}.`);
-    await saveFile(path, bytes, false);
+    synced = (await saveFile(path, bytes, sync)) && synced;
   }
+  return synced;
 }
 
 /** How to write the part files. Only a Streaming job sets options for them. */

@@ -15,7 +15,8 @@ import type { Program, JobManifest } from '../../core/job/types.ts';
 import { withEnvironment, type PackageOptions } from './environment.ts';
 import { listFiles, openFiles, type LocalFile } from './files.ts';
 import { notesOn } from './matches.ts';
-import { sweepFile, type Sweep } from './sweeps.ts';
+import { sweepFile } from './sweeps.ts';
+import type { Sweep } from '../../core/job/sweeps.ts';
 
 /** A path, a folder, a glob, `-` for standard input, `@NAME` for a stored dataset, or parameters. */
 export type Source = string | Sweep;

@@ -1,45 +1,10 @@
 import { UserError } from '../../core/errors.ts';
 import { stringifyJson } from '../../core/formats/json/json.ts';
 import type { Format } from '../../core/formats/types.ts';
+import { valuesOf, type Sweep } from '../../core/job/sweeps.ts';
 import type { LocalFile } from './files.ts';
 
-const VALUES_MAX = 100_000_000;
 const VALUES_PER_BLOCK = 50_000;
-
-/** An input made of parameters: the numbers from `from` to `to` inclusive, or a list of values. */
-export type Sweep = { range: { from: number; to: number; step?: number } } | { list: unknown[] };
-
-export function parseRange(text: string): Sweep {
-  const [, from, to, step = '1'] =
-    /^(-?\d+(?:\.\d+)?)\.\.(-?\d+(?:\.\d+)?)(?::(-?\d+(?:\.\d+)?))?$/.exec(text) ?? [];
-  if (from === undefined)
-    throw new UserError('bad-range', `Write a range as 1..100, or with a step as 0..1:0.05, not ${text}.`);
-  return { range: { from: Number(from), to: Number(to), step: Number(step) } };
-}
-
-const decimalPlaces = (number: number): number => {
-  const [digits = '', exponent = '0'] = number.toExponential().split('e');
-  return Math.max(0, (digits.split('.')[1]?.length ?? 0) - Number(exponent));
-};
-
-function valuesOf(sweep: Sweep): { count: number; at(index: number): unknown } {
-  if ('list' in sweep) return { count: sweep.list.length, at: (index) => sweep.list[index] };
-  const { from, to, step = 1 } = sweep.range;
-  // Counting in whole units keeps 0.1 + 0.2 from becoming 0.30000000000000004, and the last value from being missed.
-  const scale = 10 ** Math.max(...[from, to, step].map(decimalPlaces));
-  const [first, last, stride] = [from, to, step].map((number) => Math.round(number * scale)) as [
-    number,
-    number,
-    number,
-  ];
-  const count = Math.floor((last - first) / stride) + 1;
-  if (count >= 1 && count <= VALUES_MAX && Number.isSafeInteger(first) && Number.isSafeInteger(last))
-    return { count, at: (index) => (first + index * stride) / scale };
-  throw new UserError(
-    'bad-range',
-    `A range must reach its end in 1 to ${VALUES_MAX.toLocaleString('en')} steps, within 15 digits.`,
-  );
-}
 
 /** One value on each line: as text for a job that reads lines, and with its type for one that reads `jsonl`. */
 export function sweepFile(sweep: Sweep, format: Format | undefined): LocalFile {
@@ -56,5 +21,10 @@ export function sweepFile(sweep: Sweep, format: Format | undefined): LocalFile {
       yield Buffer.from(Array.from({ length }, (_, index) => `${line(values.at(start + index))}\n`).join(''));
     }
   }
-  return { name: 'list' in sweep ? 'list' : 'range', bytes: null, open: blocks };
+  // The ending has a grid's records read as objects.
+  return {
+    name: 'grid' in sweep ? 'grid.jsonl' : 'list' in sweep ? 'list' : 'range',
+    bytes: null,
+    open: blocks,
+  };
 }

@@ -10,7 +10,7 @@ test('a job with an environment waits for a PC of its platform, and runs only th
   const job = await lab.submit(
     { maps: 6 },
     {},
-    { entry: { environment }, traits: { programs: ['Rscript'] } },
+    { entry: { environment, platform: 'win-64' }, traits: { programs: ['Rscript'] } },
   );
   await lab.until(() => seen.jobs[0]?.waiting?.code === 'no-pc-of-platform');
   lab.world.setProfile(lab.pcs[2], { platform: 'win-64' });

@@ -18,6 +18,10 @@ export function readOptionsFor(declared: JobManifest['inputs'], name: string): R
 }
 
 export function requireInputs(manifest: JobManifest, inputs: string[], sides: string[]): void {
+  if (manifest.runs?.values !== undefined && inputs.length > 0) {
+    const message = 'A command runs on files or on values, not both. To give every run a file, use --side.';
+    throw new UserError('wrong-inputs', message, { fault: 'files-and-values' });
+  }
   for (const name of inputs) readOptionsFor(manifest.inputs, name);
   const input = inputNames(manifest.inputs).find((name) => !inputs.includes(name));
   if (input)
@@ -42,10 +46,10 @@ export function requireInputs(manifest: JobManifest, inputs: string[], sides: st
       fault: 'twice',
       name: twice,
     });
-  if (inputs.length === 0)
+  if (inputs.length === 0 && manifest.runs?.values === undefined)
     throw new UserError(
       'wrong-inputs',
-      'Give the job an input: a file, a folder, a glob, or @NAME for a stored dataset.',
+      `Give the job an input: a file, a folder, a glob, ${manifest.runs ? '--range, --list, --grid, ' : ''}or @NAME for a stored dataset.`,
       { fault: 'none' },
     );
 }

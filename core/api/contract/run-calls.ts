@@ -1,6 +1,7 @@
 // The calls for a job that runs a command once for each file or value.
 import { z } from 'zod';
 import { jobOptionsSchema, programSchema } from '../../job/types.ts';
+import type { RunSummary } from '../../formats/runs/summary.ts';
 
 const id = z.string().min(1);
 const inputs = z.array(z.object({ name: z.string(), dataset: z.string().min(1) }));
@@ -13,30 +14,17 @@ export interface RunsOverview {
   repeatedMs: number;
 }
 
-/** A run that has ended. */
-export interface RunSummary {
-  index: number;
-  /** Its file's path, its value, or its grid values as `rate=0.1 seed=3`. */
-  label: string;
-  /** Null if it never started, or was stopped. */
-  exit: number | null;
-  seconds: number;
-  /** Null if it succeeded. Its code and detail are worded like any other problem's. */
-  failure: {
-    code: string;
-    message: string;
-    detail?: Record<string, string | number | boolean | null>;
-  } | null;
-  /** What else its owner should know, such as that a link was left out. */
-  notes: NonNullable<RunSummary['failure']>[];
-  /** The start of its standard output, and the whole size. */
-  output: string;
-  outputBytes: number;
-  /** The end of its standard error. */
-  errors: string;
-  /** The first of the files that it wrote, and how many there are. */
-  files: { name: string; bytes: number }[];
-  fileCount: number;
+export type { RunSummary };
+
+/** What a job's owner should hear of its runs. Each list has the first few. */
+export interface RunsNews {
+  failed: RunSummary[];
+  /** Runs that succeeded, with notes. */
+  noted: RunSummary[];
+  notedCount: number;
+  /** Names that several runs wrote, each with two of those. Such files are saved in a folder for each run. */
+  clashes: { name: string; labels: string[] }[];
+  clashCount: number;
 }
 
 export const runCallSchemas = {
@@ -63,6 +51,7 @@ export const runCallSchemas = {
   runs: z.object({ id }),
   /** Those of these runs that have ended. */
   runSummaries: z.object({ id, indexes: z.array(z.int().min(0)).max(100) }),
+  runsNews: z.object({ id }),
 };
 
 export interface RunAnswers {
@@ -71,6 +60,7 @@ export interface RunAnswers {
   retry: { id: string; copies: number };
   runs: RunsOverview;
   runSummaries: RunSummary[];
+  runsNews: RunsNews;
 }
 
 /** The `options` query parameter of `GET /api/runOutput`: one file of a run, or with none its standard output. */

@@ -54,7 +54,7 @@ export function guardServices(services: NodeServices, network: Network): NodeSer
 
 /** These calls store chunks before they write to the catalog, so `guardServices` would refuse them too late. */
 export function guardRoutes(routes: Routes, network: Network): Routes {
-  const guarded = ['submit', 'runAgain', 'cancel', 'solveEnvironment'].map((name) => [
+  const guarded = ['submit', 'runAgain', 'retry', 'cancel', 'solveEnvironment'].map((name) => [
     name,
     forMembers(network, routes.calls[name]!),
   ]);

@@ -2,6 +2,7 @@
 // contract/ declares the calls, handlers/ answers them, client/ makes them, and this file joins them to the server.
 import { setMaxListeners } from 'node:events';
 import { createReadStream } from 'node:fs';
+import { posix } from 'node:path';
 import { z } from 'zod';
 import { chunkIdSchema } from '../../formats/types.ts';
 import { VERSION } from '../../installed.ts';
@@ -20,6 +21,8 @@ import type { VitalsFeed } from '../handlers/room/vitals.ts';
 import { callGroup, parseInput, type CallGroup } from './call-group.ts';
 import type { Routes } from './server.ts';
 import type { NodeServices } from './services.ts';
+import { runOutputSchema } from '../contract/run-calls.ts';
+import { runCalls, runOutput } from '../handlers/jobs/runs.ts';
 
 /** Encodes as RFC 8187 asks, which also forbids four characters that encodeURIComponent leaves alone. */
 function savedAs(fileName: string): string {
@@ -57,6 +60,14 @@ function streams(services: NodeServices, vitals: VitalsFeed): Routes['streams'] 
         : attachment;
       return { headers, body: await datasetBytes(services, dataset, wanted, signal) };
     },
+    async runOutput(options, { signal }) {
+      const wanted = parseInput(runOutputSchema, options);
+      const name = posix.basename(wanted.file ?? `run-${wanted.index + 1}.txt`);
+      return {
+        headers: { ...attachment, 'content-disposition': savedAs(name) },
+        body: await runOutput(services, wanted, signal),
+      };
+    },
     chunk(options, { signal }) {
       const { id } = parseInput(z.object({ id: chunkIdSchema }), options);
       async function* body(): AsyncGenerator<Uint8Array> {
@@ -90,6 +101,7 @@ export function createRoutes(
     ...datasetCalls(services),
     ...environmentCalls(services),
     ...jobCalls(services),
+    ...runCalls(services),
   });
   return {
     nodeId: cluster.view().self,

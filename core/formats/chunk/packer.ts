@@ -12,6 +12,8 @@ export interface Output {
 }
 
 export class Packer {
+  /** As in `Contents`. */
+  readonly fileStarts: [starts: number, continues: boolean][] = [];
   readonly #targetBytes: number;
   readonly #limitBytes: number;
   #indexer = new ChunkIndexer();
@@ -97,7 +99,10 @@ export class Packer {
       if (2 * bytes >= this.#targetBytes || bytes + length > this.#limitBytes) this.endChunk();
     }
     if (this.#placed === 'here') return;
-    this.#indexer.beginSegment(this.#name, this.#layout, this.#placed === 'earlier');
+    const continues = this.#placed === 'earlier';
+    if (this.#indexer.segmentsBytes === 0) this.fileStarts.push([0, continues]);
+    if (!continues) this.fileStarts.at(-1)![0]++;
+    this.#indexer.beginSegment(this.#name, this.#layout, continues);
     this.#placed = 'here';
   }
 }

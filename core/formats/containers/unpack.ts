@@ -70,6 +70,7 @@ async function expand(
   context: UnpackContext,
   depth: number,
 ): Promise<void> {
+  if (readOptions.verbatim) return context.visit(file, readOptions);
   const { name, source, path } = file;
   const start = (await source.peek(264)).toString('hex');
   const container = CONTAINERS.find(

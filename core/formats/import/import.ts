@@ -83,10 +83,10 @@ export async function importFiles(
       'There is nothing to read here but hidden files and what systems leave behind. To read such a file, give it by itself.';
     throw new UserError('only-litter', message);
   }
-  const chunks = await store.finish();
+  const cut = await store.finish();
   options.onMatches?.({ exclude: excluded.counts, encodings: encoded.counts });
   const stored = { ...survey.reading(readOptions), hasHidden: filter.keptHidden };
-  return { reading: stored, files: survey.files, chunks, columns: survey.columns };
+  return { reading: stored, files: survey.files, ...cut, columns: survey.columns };
 }
 
 /** Finds the format of a dataset whose files each chose their own. */

@@ -26,12 +26,16 @@ export async function* prepare(
   workspace: ImportWorkspace,
 ): AsyncGenerator<Prepared, void> {
   const { name, source } = file;
+  if (readOptions.verbatim) return yield { cut: asBlob(name), bytes: source };
   const head = await source.peek(HEAD_BYTES);
   const format = readOptions.format ?? guessFormat(name, head, readOptions);
   // The dialect of the CSV that the converters write.
   const ours = { separator: ',', noQuotes: undefined };
-  if (format === 'pairs') {
-    throw new UserError('not-a-result', `Only a job's result can be read as pairs, and ${name} is a file.`);
+  if (format === 'pairs' || format === 'runs') {
+    throw new UserError(
+      'not-a-result',
+      `Only a job's result can be read as ${format}, and ${name} is a file.`,
+    );
   }
   if (format === 'files' || format === 'binary') {
     yield { cut: await openBytes(file, format, readOptions), bytes: source };
@@ -104,6 +108,14 @@ function guessFormat(name: string, head: Buffer, readOptions: ReadOptions): Form
   return isText ? 'lines' : 'files';
 }
 
+const asBlob = (name: string): Cut => ({
+  name,
+  skipBytes: 0,
+  line: 1,
+  layout: { format: 'binary', recordBytes: BLOB_RECORD_BYTES },
+  ragged: true,
+});
+
 async function openBytes(
   { name, source }: SourceFile,
   format: 'files' | 'binary',
@@ -120,9 +132,7 @@ async function openBytes(
     );
   }
   // With no format named, a file of any size can at least be stored and fetched.
-  if (!readOptions.format && (await source.isLongerThan(CHUNK_BYTES_MAX))) {
-    return { ...start, layout: { format: 'binary', recordBytes: BLOB_RECORD_BYTES }, ragged: true };
-  }
+  if (!readOptions.format && (await source.isLongerThan(CHUNK_BYTES_MAX))) return asBlob(name);
   return { ...start, layout: { format } };
 }
 

@@ -4,7 +4,7 @@ import { ChunkSink } from '../chunk/chunk-sink.ts';
 import { Cutter, type Cut } from './cutter.ts';
 import { UniqueNames } from '../names.ts';
 import { Packer } from '../chunk/packer.ts';
-import { CHUNK_BYTES_DEFAULT, type Chunk, type SealedChunk } from '../types.ts';
+import { CHUNK_BYTES_DEFAULT, type Contents, type SealedChunk } from '../types.ts';
 import type { Workspace } from './workspace.ts';
 
 /** How much is scanned at a time. Its text then stays in the cache. */
@@ -72,11 +72,11 @@ export class FileStore implements AsyncDisposable {
     if (packer.queuedBytes >= WRITE_BYTES || this.#names.count % WRITE_FILES === 0) await this.#write();
   }
 
-  async finish(): Promise<Chunk[]> {
+  async finish(): Promise<Pick<Contents, 'chunks' | 'fileStarts'>> {
     this.#packer.endChunk();
     await this.#write();
     await this.#sink.finish();
-    return this.#sink.chunks;
+    return { chunks: this.#sink.chunks, fileStarts: this.#packer.fileStarts };
   }
 
   [Symbol.asyncDispose](): Promise<void> {

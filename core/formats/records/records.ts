@@ -32,7 +32,8 @@ export function recordsOf(block: Block, select?: Select): Cursor {
     case 'files':
       return new FileCursor(block);
     case 'pairs':
-      throw new Error('Pairs are decoded by the engine.');
+    case 'runs':
+      throw new Error('A result has its own reader.');
   }
 }
 

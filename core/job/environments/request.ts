@@ -48,18 +48,25 @@ export const splitPackages = (list: string): string[] =>
     .split(/\s*[,，]\s*(?![\s<>=!~])|(?<![\s<>=!~,])\s+(?=[^\s\d<>=!~,*])/)
     .filter(Boolean);
 
+export function knownPlatform(name: string): (typeof PLATFORMS)[number] {
+  const platform = PLATFORMS.find((known) => known === name);
+  if (platform) return platform;
+  throw new UserError(
+    'bad-platform',
+    `There is no platform called "${name}". Choose one of: ${PLATFORMS.join(', ')}`,
+  );
+}
+
 export function requestFor(
   language: Program['language'],
   { specs, channels = [], pip, platform = thisPlatform() }: Partial<EnvironmentRequest> & { specs: string[] },
 ): EnvironmentRequest {
   if (language === 'javascript') {
-    const message = 'Packages are for Python and Streaming jobs. A JavaScript job imports what it needs.';
+    const message =
+      'Packages are for Python jobs, Streaming jobs and commands. A JavaScript job imports what it needs.';
     throw new UserError('packages-not-used', message);
   }
-  if (!(PLATFORMS as readonly string[]).includes(platform)) {
-    const message = `There is no platform called "${platform}". Choose one of: ${PLATFORMS.join(', ')}`;
-    throw new UserError('bad-platform', message);
-  }
+  knownPlatform(platform);
   if (specs.length > PACKAGES_MAX) throw badPackage(`${specs[0]}, …`);
   const names = specs.map(nameOf);
   const implied = pip ? ['python', 'pip'] : language === 'python' ? ['python'] : [];

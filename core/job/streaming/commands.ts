@@ -23,6 +23,9 @@ const SHELL_WORDS = new Set(
 );
 const TOKEN = String.raw`\s+|\|\|?|&&|[;()]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s|;()])+`;
 
+/** What a job needs if it names no program. Every PC has one, but must still allow programs. */
+export const ANY_SHELL = 'a shell';
+
 export interface ShippedFile {
   name: string;
   /** Where it was on the submitter's PC, as typed. */
@@ -49,7 +52,12 @@ export function possiblePaths(typed: string): string[] {
   return [typed, ...(typed.match(new RegExp(TOKEN, 'g')) ?? []).map(unquoted)];
 }
 
-export function parseCommand(typed: string, files: ShippedFile[]): Command {
+/** `mayBeProgram` is asked about each word that stands where a program would, with its place among the pieces. */
+export function parseCommand(
+  typed: string,
+  files: ShippedFile[],
+  mayBeProgram: (text: string, at: number) => boolean = () => true,
+): Command {
   const spellings = new Map(
     files.flatMap((file) => [file.name, `./${file.name}`, file.path].map((text) => [text, file])),
   );
@@ -72,6 +80,7 @@ export function parseCommand(typed: string, files: ShippedFile[]): Command {
       !passes &&
       !OPENERS.has(text) &&
       !SHELL_WORDS.has(text) &&
+      mayBeProgram(text, words.length) &&
       !/[$`<>*]|^\./.test(text)
     ) {
       words.push({ kind: 'program', name: unquoted(text) });

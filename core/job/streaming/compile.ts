@@ -1,13 +1,13 @@
 // Hadoop Streaming: turns its commands, files and -D properties into a program.
 // This folder also has Hadoop's key-field partitioner and comparator, and its aggregate reducer.
-import { isUtf8 } from 'node:buffer';
 import { UserError } from '../../errors.ts';
 import { readOptionsSchema } from '../../formats/types.ts';
 import { REDUCERS_MAX, type Program } from '../types.ts';
-import { interpreterOf, parseCommand, type ShippedFile } from './commands.ts';
+import { parseCommand, type ShippedFile } from './commands.ts';
 import { parseKeyParts } from './key-fields.ts';
 import { Properties, unsupported } from './properties.ts';
 import type { Command, Compression, PartFiles, StreamingJob, TypedCommands } from './types.ts';
+import { packFiles } from './scripts.ts';
 
 export interface StreamingRequest extends TypedCommands {
   files: ShippedFile[];
@@ -36,7 +36,7 @@ const CODECS = new Map<string, Compression>([
 export function compileStreaming(request: StreamingRequest): Program {
   const properties = new Properties(request.properties);
   requireText(request, properties);
-  const files = request.files.map(asUnixScript);
+  const { files, sources } = packFiles(request.files);
   const command = (typed: string | undefined): Command | undefined => {
     if (typed === undefined || /\.Identity(Mapper|Reducer)$/.test(typed)) return undefined;
     if (!typed.trim())
@@ -44,7 +44,7 @@ export function compileStreaming(request: StreamingRequest): Program {
         fault: 'empty',
       });
     if (typed.startsWith('org.apache.hadoop.')) throw noJava(typed);
-    return parseCommand(typed, files);
+    return parseCommand(typed, request.files);
   };
   const { reducer } = request;
   const outputSeparator = properties.text('mapreduce.output.textoutputformat.separator');
@@ -58,7 +58,7 @@ export function compileStreaming(request: StreamingRequest): Program {
     // Hadoop's defaults, on which scripts rely: one reducer sees everything, and one mapper a whole small file.
     reducers: reducer === 'NONE' ? 0 : properties.whole('mapreduce.job.reduces', 0, REDUCERS_MAX),
     splits: properties.whole('mapreduce.job.maps', 1, 100_000, request.sweeps ? SWEEP_SPLITS : 1),
-    files: files.map(({ name, bytes }) => ({ name, base64: bytes.toString('base64') })),
+    files,
     environment: { ...properties.asEnvironment(), ...request.environment },
     mapOutput: properties.fields('map'),
     reduceOutput: properties.fields('reduce'),
@@ -70,12 +70,11 @@ export function compileStreaming(request: StreamingRequest): Program {
     outputSeparator: outputSeparator === '\t' ? undefined : outputSeparator,
     partFiles: partFiles(properties, request.lazyOutput),
   };
-  const scripts = files.filter((file) => interpreterOf(file) && isUtf8(file.bytes));
   return {
-    name: (properties.get('mapreduce.job.name') ?? scripts[0]?.name ?? 'streaming').slice(0, 255),
+    name: (properties.get('mapreduce.job.name') ?? sources[0]?.name ?? 'streaming').slice(0, 255),
     language: 'streaming',
     code: JSON.stringify(job),
-    sources: scripts.map(({ name, bytes }) => ({ name, text: bytes.toString() })),
+    sources,
   };
 }
 
@@ -146,10 +145,4 @@ function noJava(name: string): UserError {
     `LabReduce runs no Java classes, and has nothing in place of ${name}.`,
     { fault: 'java', name },
   );
-}
-
-/** Windows editors add a byte order mark and carriage returns, with which a `#!` line or a shell script fails. */
-function asUnixScript(file: ShippedFile): ShippedFile {
-  if (!interpreterOf(file) || !isUtf8(file.bytes)) return file;
-  return { ...file, bytes: Buffer.from(new TextDecoder().decode(file.bytes).replaceAll('\r\n', '\n')) };
 }

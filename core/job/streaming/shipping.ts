@@ -1,15 +1,14 @@
-// Reads the files of a Streaming job from its submitter's disk. A node never does this.
+// Reads the files of a Streaming job or a command from its submitter's disk. A node never does this.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { UserError } from '../../errors.ts';
-import { interpreterOf, possiblePaths, type ShippedFile } from './commands.ts';
-import type { TypedCommands } from './types.ts';
+import { interpreterOf, type ShippedFile } from './commands.ts';
 
 /** They travel inside the job's program, to every PC. */
-const FILES_BYTES_MAX = 32 * 2 ** 20;
+export const FILES_BYTES_MAX = 32 * 2 ** 20;
 
-/** The files and folders that were `asked` for, each with an optional `#NAME`, and any script that a command names. */
-export function shippedFiles(asked: string[], { mapper, combiner, reducer }: TypedCommands): ShippedFile[] {
+/** The files and folders that were `asked` for, each with an optional `#NAME`, and any script among the words that are `named`. */
+export function shippedFiles(asked: string[], named: string[]): ShippedFile[] {
   const files = new Map<string, ShippedFile>();
   let bytesLeft = FILES_BYTES_MAX;
   const add = (path: string, name: string): void => {
@@ -29,15 +28,13 @@ export function shippedFiles(asked: string[], { mapper, combiner, reducer }: Typ
     files.set(name, { name, path, bytes: readFileSync(path) });
   };
   for (const entry of asked) {
-    const [, path = entry, name = basename(resolve(path))] = kindOf(entry)
-      ? []
-      : (/^(.+)#([^#/\\]+)$/.exec(entry) ?? []);
+    const { path, name = basename(resolve(path)) } = renamedPath(entry);
     if (!kindOf(path)) throw new UserError('streaming-file', `There is no file or folder at ${path}.`);
     if (kindOf(path) === 'file') add(path, name);
     else for (const file of filesUnder(path)) add(file, posix.join(name, ...relative(path, file).split(sep)));
   }
   const installed = (process.env.PATH ?? '').split(delimiter);
-  for (const path of [mapper, combiner, reducer].flatMap((typed) => (typed ? possiblePaths(typed) : []))) {
+  for (const path of named) {
     if (files.has(posix.normalize(path)) || kindOf(path) !== 'file' || statSync(path).size > bytesLeft)
       continue;
     const isScript = interpreterOf({ name: path, bytes: readFileSync(path) });
@@ -46,7 +43,13 @@ export function shippedFiles(asked: string[], { mapper, combiner, reducer }: Typ
   return [...files.values()];
 }
 
-function kindOf(path: string): 'file' | 'folder' | undefined {
+/** `PATH#NAME`, unless a file is really called that. */
+export function renamedPath(entry: string): { path: string; name?: string } {
+  const [, path = entry, name] = kindOf(entry) ? [] : (/^(.+)#([^#/\\]+)$/.exec(entry) ?? []);
+  return { path, name };
+}
+
+export function kindOf(path: string): 'file' | 'folder' | undefined {
   try {
     const status = statSync(path);
     return status.isDirectory() ? 'folder' : status.isFile() ? 'file' : undefined;

@@ -104,9 +104,14 @@ export class Agent implements Disposable {
       this.#capacity = capacity;
       // Send the capacity first, or the master would give this PC the tasks that it is about to stop.
       this.#channel?.send({ type: 'offer', offer: capacity });
-      this.#slots.setCapacity(capacity);
     }
-    const { master, members } = this.#ports.cluster.view();
+    const { self, master, members } = this.#ports.cluster.view();
+    const { reason } = members.find(({ id }) => id === self)!;
+    // A paused run keeps its memory, so it is stopped when the PC needs that.
+    this.#slots.setCapacity(
+      capacity,
+      capacity.availability === 'in-use' && (reason === 'person' || reason === 'busy'),
+    );
     const identity = `${master} ${members.find(({ id }) => id === master)?.boot}`;
     if (identity === this.#master) return;
     this.#master = identity;

@@ -16,7 +16,8 @@ import {
   type AttemptSpec,
 } from '../protocol.ts';
 import type { PlannedJob } from '../submission.ts';
-import type { RunnableJob, SchedulingPorts, Work, WorkResult } from '../types.ts';
+import type { RunnableJob, RunsWork, SchedulingPorts, Work, WorkResult } from '../types.ts';
+import { widthOf } from '../machine/state.ts';
 
 interface LocalJob {
   readonly runnable: RunnableJob;
@@ -25,6 +26,8 @@ interface LocalJob {
   /** How many more characters of the job's log this PC may send. The master would not keep more. */
   logRoom: number;
   boundaries: Uint8Array[];
+  /** Set while its runs are paused. It calls off their move to another PC. */
+  stopWaiting?: Stop;
   /** The attempts that are waiting or running. */
   readonly attempts: Map<string, LocalAttempt>;
 }
@@ -32,7 +35,7 @@ interface LocalJob {
 interface LocalAttempt {
   readonly job: LocalJob;
   readonly ticket: AttemptSpec;
-  readonly work: Work;
+  readonly work: Work | RunsWork;
   readonly control: AbortController;
   readonly startedAt: number;
   fraction: number;
@@ -40,6 +43,8 @@ interface LocalAttempt {
   log: string;
 }
 
+/** Longer than a PC stays in use after somebody has only touched its mouse. */
+export const PAUSE_MS_MAX = 10 * 60_000;
 const PROGRESS_EVERY_MS = 150;
 /** Progress is not acknowledged, so it is also repeated now and then in case the last was lost. */
 const PROGRESS_REPEATS_EVERY = 10;
@@ -67,15 +72,24 @@ export class Slots implements Disposable {
     this.#master = master;
   }
 
-  /** Stops the attempts that no longer fit the capacity, the youngest first. */
-  setCapacity(capacity: WorkerCapacity): void {
+  /**
+   * Stops the attempts that no longer fit the capacity, the youngest first. With `mayPause` the PC is expected
+   * back soon, and runs are paused for a while instead, as they have no way to save their work.
+   */
+  setCapacity(capacity: WorkerCapacity, mayPause: boolean): void {
     this.#capacity = capacity;
+    for (const job of this.#jobs.values()) {
+      const { entry } = job.runnable;
+      const givesWay =
+        !acceptsJob(capacity, entry) && acceptsJob({ ...capacity, availability: 'free' }, entry);
+      this.#setPaused(job, mayPause && givesWay && job.plan.runs !== undefined && job.attempts.size > 0);
+    }
     let room = capacity.slots;
     for (const attempt of [...this.#occupying, ...this.#waiting]) {
       if (attempt.control.signal.aborted) continue;
-      if (acceptsJob(capacity, attempt.job.runnable.entry) && room-- > 0) continue;
-      this.#stop(attempt);
-      this.#reportEnd(attempt.job, attempt.ticket, { kind: 'yielded' });
+      const { runnable, stopWaiting } = attempt.job;
+      const stays = acceptsJob(capacity, runnable.entry) || (stopWaiting && this.#occupying.has(attempt));
+      if (!stays || (room -= widthOf(runnable)) < 0) this.#yield(attempt);
     }
     this.#fill();
   }
@@ -137,10 +151,27 @@ export class Slots implements Disposable {
     for (const id of this.#jobs.keys()) this.#close(id);
   }
 
+  #setPaused(job: LocalJob, paused: boolean): void {
+    const { executor, runtime } = this.#ports;
+    if (paused === (job.stopWaiting !== undefined)) return;
+    job.stopWaiting?.();
+    job.stopWaiting = undefined;
+    if (!executor.setPaused(job.runnable.entry.id, paused) || !paused) return;
+    job.stopWaiting = runtime.after(PAUSE_MS_MAX, () => {
+      for (const attempt of job.attempts.values()) this.#yield(attempt);
+    });
+  }
+
+  #yield(attempt: LocalAttempt): void {
+    this.#stop(attempt);
+    this.#reportEnd(attempt.job, attempt.ticket, { kind: 'yielded' });
+  }
+
   #close(id: string): boolean {
     const job = this.#jobs.get(id);
     if (!job) return false;
     this.#jobs.delete(id);
+    job.stopWaiting?.();
     for (const attempt of job.attempts.values()) this.#stop(attempt);
     job.fetcher[Symbol.dispose]();
     if (this.#jobs.size === 0) {
@@ -168,7 +199,8 @@ export class Slots implements Disposable {
 
   #fill(): void {
     for (const attempt of this.#waiting) {
-      if (this.#occupying.size >= this.#capacity.slots) return;
+      const taken = [attempt, ...this.#occupying].reduce((sum, { job }) => sum + widthOf(job.runnable), 0);
+      if (taken > this.#capacity.slots) return;
       this.#waiting.delete(attempt);
       this.#occupying.add(attempt);
       void this.#run(attempt);
@@ -240,8 +272,9 @@ export class Slots implements Disposable {
   }
 }
 
-function workOf(job: LocalJob, spec: AttemptSpec): Work | undefined {
+function workOf(job: LocalJob, spec: AttemptSpec): Work | RunsWork | undefined {
   const { splits, sampled } = job.plan;
+  if (spec.runs) return { kind: 'runs', split: splits[spec.task]!, count: spec.runs };
   if (spec.kind === 'sample') return { kind: 'sample', split: splits[sampled[spec.task]!]! };
   if (spec.kind === 'map') return { kind: 'map', split: splits[spec.task]!, boundaries: job.boundaries };
   const sources = job.fetcher.runsOf(spec.task, spec.basis);

@@ -1,4 +1,4 @@
-import { type JobState, type WorkerState, type Phase, type Schedule } from './state.ts';
+import { widthOf, type JobState, type WorkerState, type Phase, type Schedule } from './state.ts';
 import type { Unreadable } from '../submission.ts';
 import { elapsedMs } from './tasks.ts';
 import type { Activity, JobProgress, PcActivity, PhaseProgress } from '../types.ts';
@@ -50,8 +50,10 @@ function remainingMs(
   reduce: PhaseProgress,
 ): number | null {
   const elapsed = elapsedMs(schedule, job);
-  if (job.running.size === 0 || fraction < ESTIMATED_FROM.fraction || elapsed < ESTIMATED_FROM.ms)
-    return null;
+  if (job.running.size === 0 || elapsed < ESTIMATED_FROM.ms) return null;
+  if (job.runs)
+    return job.runs.made === 0 ? null : (job.maps.needed * job.runs.ms) / job.runs.made / job.running.size;
+  if (fraction < ESTIMATED_FROM.fraction) return null;
   const running = [...job.running];
   const reducing = job.maps.needed === 0 && reduce.total > 0 && reduce.fraction >= ESTIMATED_FROM.fraction;
   const finishedMs = job.reduces.wonMs + (reducing ? 0 : job.maps.wonMs);
@@ -76,6 +78,7 @@ function jobProgress(schedule: Schedule, job: JobState): JobProgress {
     map,
     shuffle,
     reduce,
+    ...(job.runs && { hasRuns: true }),
     waiting: whyWaiting(schedule, job),
   };
 }
@@ -96,6 +99,13 @@ function workerActivity(schedule: Schedule, worker: WorkerState): PcActivity {
       backup: !!record.backupOf,
       fraction,
     };
+  }
+  for (const { job, record } of worker.running) {
+    for (let more = widthOf(job) - 1, slot = 0; more > 0; slot++) {
+      if (slots[slot]) continue;
+      slots[slot] = slots[record.slot]!;
+      more--;
+    }
   }
   let shuffling = 0;
   for (const job of schedule.jobs.values()) {

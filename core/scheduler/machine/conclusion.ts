@@ -14,12 +14,14 @@ import {
 } from './state.ts';
 import { elapsedMs } from './tasks.ts';
 import type { StoredChunk } from '../types.ts';
+import { runsResult } from './runs.ts';
 
 function phaseStats({ tasks }: Phase): TaskStats {
   return sumStats(tasks.values().flatMap(({ winner }) => (winner?.output ? [statsOf(winner.output)] : [])));
 }
 
 function jobStats(job: JobState): TaskStats {
+  if (job.runs) return sumStats(job.runs.committed.values().map(({ output }) => statsOf(output!)));
   const maps = phaseStats(job.maps);
   if (job.plan.reducers === 0) return maps;
   const reduces = phaseStats(job.reduces);
@@ -74,8 +76,12 @@ export function conclusionOf(
     skipLists: skipLists.map(withoutHolders),
     homes: homesOf(skipLists),
   };
-  if (state === 'failed') return { ...conclusion, failure: job.failure! };
-  if (state === 'cancelled') return conclusion;
+  if (state === 'failed') conclusion.failure = job.failure!;
+  if (job.runs) {
+    const { contents, stored } = runsResult(job);
+    return { ...conclusion, result: contents, homes: homesOf(stored) };
+  }
+  if (state !== 'succeeded') return conclusion;
   const parts = finalPhase(job).tasks.map(partOf);
   const result = {
     reading: { format: 'pairs' as const },

@@ -4,6 +4,8 @@ import { nextReduce } from './shuffle.ts';
 import {
   freeSlots,
   failureHistoryOf,
+  slotsOf,
+  widthOf,
   type Attempt,
   type JobState,
   type WorkerState,
@@ -12,6 +14,7 @@ import {
 } from './state.ts';
 import { nextBackup, remainingMs } from './stragglers.ts';
 import { drop, runMs, start } from './tasks.ts';
+import { ridersFor } from './runs.ts';
 
 /** Slot time is compared in steps of this, because moving a slot to another job costs a new runner. */
 const TURN_MS = 2000;
@@ -67,9 +70,10 @@ interface Share {
 
 function sharesOf(schedule: Schedule): Map<string, Share> {
   const shares = new Map<string, Share>();
-  for (const { submitter, running, usedMs } of schedule.jobs.values()) {
+  for (const job of schedule.jobs.values()) {
+    const { submitter, usedMs } = job;
     const share = shares.get(submitter) ?? { slots: 0, usedMs: 0 };
-    shares.set(submitter, { slots: share.slots + running.size, usedMs: share.usedMs + usedMs });
+    shares.set(submitter, { slots: share.slots + slotsOf(job), usedMs: share.usedMs + usedMs });
   }
   return shares;
 }
@@ -82,11 +86,26 @@ function mostDeservingFirst(jobs: JobState[], shares: Map<string, Share>): JobSt
     return (
       mine.slots - theirs.slots ||
       turns(mine) - turns(theirs) ||
-      a.running.size - b.running.size ||
+      slotsOf(a) - slotsOf(b) ||
       turns(a) - turns(b) ||
       a.startedAt - b.startedAt
     );
   });
+}
+
+function begin(schedule: Schedule, job: JobState, task: TaskState, worker: WorkerState): void {
+  start(schedule, job, task, worker, job.runs ? ridersFor(schedule, job, task) : []);
+  job.reserved = null;
+}
+
+/** Without this, narrower tasks would take each slot as it came free, and a wide one would never start. */
+function reserve(schedule: Schedule, job: JobState, workers: WorkerState[]): WorkerState | undefined {
+  const nearest = workers.toSorted(
+    (a, b) => freeSlots(b) - freeSlots(a) || Number(b.id === job.reserved) - Number(a.id === job.reserved),
+  );
+  const worker = choose(schedule, job, nearest, false)?.pc;
+  job.reserved = worker?.id ?? null;
+  return worker;
 }
 
 export function fillSlots(schedule: Schedule): void {
@@ -100,15 +119,27 @@ export function fillSlots(schedule: Schedule): void {
   let jobs = mostDeservingFirst([...schedule.jobs.values()], shares);
   while (jobs.length > 0 && idle.length > 0) {
     const job = jobs[0]!;
-    const chosen = choose(schedule, job, idle, true);
+    const width = widthOf(job);
+    const chosen = choose(
+      schedule,
+      job,
+      width > 1 ? idle.filter((worker) => freeSlots(worker) >= width) : idle,
+      true,
+    );
     if (!chosen) {
+      // Slots that only the job's own runs could free are left to others.
+      const blocked = idle.filter(
+        (worker) => width > 1 && worker.running.values().some((other) => other.job !== job),
+      );
+      const reserved = blocked.length > 0 && reserve(schedule, job, blocked);
+      if (reserved) idle.splice(idle.indexOf(reserved), 1);
       jobs.shift();
       continue;
     }
     const { task, pc: worker } = chosen;
-    start(schedule, job, task, worker);
+    begin(schedule, job, task, worker);
     job.starvedSince = null;
-    shares.get(job.submitter)!.slots++;
+    shares.get(job.submitter)!.slots += width;
     jobs = mostDeservingFirst(jobs, shares);
     idle.splice(idle.indexOf(worker), 1);
     if (freeSlots(worker) > 0)
@@ -116,10 +147,14 @@ export function fillSlots(schedule: Schedule): void {
   }
 }
 
+const isReserved = ({ jobs }: Schedule, { id }: WorkerState): boolean =>
+  jobs.values().some(({ reserved }) => reserved === id);
+
 /** Stops attempts of jobs that have more than their share of slots, since long tasks would not free them in time. */
 export function preempt(schedule: Schedule): void {
   if (schedule.jobs.size < 2) return;
-  const full = [...schedule.workers.values()].filter((worker) => freeSlots(worker) <= 0);
+  const all = [...schedule.workers.values()];
+  const full = all.filter((worker) => freeSlots(worker) <= 0 || isReserved(schedule, worker));
   for (const job of schedule.jobs.values()) {
     job.starvedSince = choose(schedule, job, full, false) ? (job.starvedSince ?? schedule.now) : null;
   }
@@ -146,20 +181,24 @@ function takeSlot(
 ): boolean {
   for (const victim of candidates) {
     if (victim.job === job || victim.record.state !== 'running') continue;
+    if (job.reserved !== null && job.reserved !== victim.record.node) continue;
     const lead =
       victim.job.submitter === job.submitter
-        ? victim.job.running.size - job.running.size
+        ? slotsOf(victim.job) - slotsOf(job)
         : shares.get(victim.job.submitter)!.slots - shares.get(job.submitter)!.slots;
     const stuckMs = STUCK_MS * 2 ** (victim.task.failureHistory?.preemptions ?? 0);
-    const stuck = job.running.size === 0 && schedule.now - victim.advancedAt > stuckMs;
-    const workMs = runMs(schedule, victim) - (schedule.now - victim.advancedAt);
+    const stillMs = schedule.now - victim.advancedAt;
+    // A run never shows progress, so all its time counts as work.
+    const workMs = runMs(schedule, victim) - (victim.job.runs ? 0 : stillMs);
     const waitedEnough = (schedule.now - job.starvedSince!) * WORK_LOST_PER_WAIT_MAX >= workMs;
-    if (!stuck && (lead < 2 || !waitedEnough)) continue;
+    const stuck = job.running.size === 0 && stillMs > stuckMs && (waitedEnough || !victim.job.runs);
+    if (!stuck && (lead <= Math.max(widthOf(victim.job), widthOf(job) - 1) || !waitedEnough)) continue;
     const chosen = choose(schedule, job, [schedule.workers.get(victim.record.node)!], false);
     if (!chosen) continue;
     if (stuck) failureHistoryOf(victim.job, victim.task).preemptions++;
     drop(schedule, victim, 'yielded');
-    start(schedule, job, chosen.task, chosen.pc);
+    if (freeSlots(chosen.pc) >= widthOf(job)) begin(schedule, job, chosen.task, chosen.pc);
+    else job.reserved = chosen.pc.id;
     return true;
   }
   return false;

@@ -1,17 +1,17 @@
 import type { NodeId } from '../../cluster/types.ts';
 import type { JobEntry } from '../../storage/catalog/entries.ts';
 import type { WorkerCapacity } from '../protocol.ts';
-import type { JobState, WorkerState, Schedule, TaskState } from './state.ts';
+import { widthOf, type JobState, type WorkerState, type Schedule, type TaskState } from './state.ts';
 
 export const runsPrograms = (entry: JobEntry): boolean =>
   entry.traits.programs.length > 0 || entry.environment !== undefined;
 
-export const hasPlatformFor = ({ platform }: WorkerCapacity, { environment }: JobEntry): boolean =>
-  !environment || environment.platform === platform;
+export const hasPlatformFor = ({ platform }: WorkerCapacity, entry: JobEntry): boolean =>
+  entry.platform === undefined || entry.platform === platform;
 
 /** Whether a PC's owner lets it run this job. */
 export function acceptsJob(capacity: WorkerCapacity, entry: JobEntry): boolean {
-  if (capacity.slots === 0 || capacity.availability === 'paused') return false;
+  if (capacity.slots < widthOf({ entry }) || capacity.availability === 'paused') return false;
   if (!capacity.engines.includes(entry.engine)) return false;
   if (!hasPlatformFor(capacity, entry)) return false;
   if (runsPrograms(entry) && !capacity.allowsPrograms) return false;

@@ -1,6 +1,7 @@
 import type { Split } from '../../engine/types.ts';
 import { type JobState, type Phase } from './state.ts';
 import type { PlannedJob } from '../submission.ts';
+import { createRunsState } from './runs.ts';
 
 function createPhase(kind: Phase['kind'], splits: (Split | null)[]): Phase {
   const phase: Phase = { kind, tasks: [], needed: splits.length, won: 0, wonMs: 0, wonSize: 0 };
@@ -22,8 +23,9 @@ function chunksOf({ entry, inputs, sides, environment }: PlannedJob): JobState['
 }
 
 export function createJob(submission: PlannedJob, now: number): JobState {
-  const { entry, plan, sides, environment } = submission;
+  const { entry, plan, sides, environment, earlier } = submission;
   const sampled = plan.sampled.map((number) => plan.splits[number]!);
+  const maps = createPhase('map', plan.splits);
   const reduces = createPhase('reduce', Array<null>(plan.reducers).fill(null));
   return {
     id: entry.id,
@@ -37,8 +39,10 @@ export function createJob(submission: PlannedJob, now: number): JobState {
       ...(environment?.contents.chunks ?? []),
     ].map(({ id }) => id),
     samples: createPhase('sample', sampled),
-    maps: createPhase('map', plan.splits),
+    maps,
     reduces,
+    runs: plan.runs ? createRunsState(maps.tasks, earlier) : null,
+    reserved: null,
     attempts: new Map(),
     startedHere: new Set(),
     running: new Set(),

@@ -4,6 +4,7 @@ import type { NodeId } from '../../cluster/types.ts';
 import type { JournalEntry, JournalBatch } from '../protocol.ts';
 import { newId, sendOrder, type Attempt, type JobState, type Schedule } from './state.ts';
 import { commit, elapsedMs, remember, wantedFingerprint } from './tasks.ts';
+import { commitRuns } from './runs.ts';
 
 const REPLICAS = 3;
 const BATCH_ENTRIES_MAX = 500;
@@ -46,7 +47,8 @@ function sendEntries(
 
 /** Drops the oldest attempts without an output, down to 80% of the limit so that this scan is rare. */
 export function forgetSpentAttempts(job: JobState): void {
-  const useful = job.running.size + job.samples.won + job.maps.won + job.reduces.won;
+  const useful =
+    job.running.size + job.samples.won + (job.runs?.committed.size ?? job.maps.won) + job.reduces.won;
   const spent = job.attempts.size - useful;
   if (spent <= SPENT_ATTEMPTS_MAX) return;
   const oldest = job.attempts
@@ -121,6 +123,7 @@ function learn(schedule: Schedule, job: JobState, entry: JournalEntry): void {
       record.state === 'running' ? 'lost' : record.state === 'committed' ? 'superseded' : record.state;
     Object.assign(attempt.record, record, { state: ended, endMs: record.endMs ?? elapsedMs(schedule, job) });
   }
+  if (output?.kind === 'runs') return commitRuns(schedule, attempt, output);
   const { task } = attempt;
   if (!output || task.winner || (wantedFingerprint(job, task) ?? fingerprint) !== fingerprint) return;
   // A map that is running again will give an output that can be fetched, which this one may not.

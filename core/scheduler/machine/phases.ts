@@ -4,12 +4,15 @@ import { noteRate } from './journal.ts';
 import { finalPhase, type JobState, type Phase, type Schedule, type Conclusion } from './state.ts';
 import { digestOf, drop, revoke } from './tasks.ts';
 import { partOf, skipListsOf, historyOf, conclusionOf } from './conclusion.ts';
+import { reopenRuns, runsFailure } from './runs.ts';
 
 const isWon = (phase: Phase): boolean => phase.won === phase.tasks.length;
 
 /** Moves a job on to its next phase, or to its end, when its tasks allow. */
 export function advancePhases(schedule: Schedule, job: JobState): void {
   if (job.concluding) return;
+  if (job.runs?.cancelled) return conclude(schedule, job, 'cancelled');
+  if (job.runs) job.failure ??= runsFailure(schedule, job);
   if (job.failure) return conclude(schedule, job, 'failed');
   if (!job.boundaries && isWon(job.samples)) {
     const samples = job.samples.tasks.map(({ winner }) =>
@@ -61,6 +64,7 @@ export function conclude(schedule: Schedule, job: JobState, state: Conclusion['s
 export function reopen(schedule: Schedule, job: JobState, missing: string[]): void {
   job.concluding = false;
   const lacking = new Set(missing);
+  if (job.runs) return reopenRuns(schedule, job, lacking);
   for (const task of [...job.maps.tasks, ...job.reduces.tasks]) {
     const stored = [...partOf(task), ...skipListsOf(task)];
     if (stored.some(({ id }) => lacking.has(id))) revoke(schedule, job, task, 'lost');

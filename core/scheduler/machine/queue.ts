@@ -40,10 +40,11 @@ const isRetry = ({ failureHistory, winner }: TaskState): boolean =>
 export function enqueue(schedule: Schedule, job: JobState, task: TaskState): void {
   const { queue } = job;
   if (queue.stale || task.phase !== inputPhase(job)) return;
-  const { chunkId } = task.split!;
+  const { chunkId, following = [] } = task.split!;
+  const unreadable = following.find((id) => isUnreadable(schedule, job, id));
   const holders = holdersOf(schedule, job, chunkId).filter((node) => isOnline(schedule, node));
-  if (holders.length === 0 || isUnreadable(schedule, job, chunkId)) {
-    queue.absent.add(chunkId);
+  if (unreadable || holders.length === 0 || isUnreadable(schedule, job, chunkId)) {
+    queue.absent.add(unreadable ?? chunkId);
   } else if (isRetry(task)) {
     if (!queue.retries.includes(task)) queue.retries.push(task);
   } else {
@@ -65,7 +66,7 @@ export function refreshQueue(schedule: Schedule, job: JobState): void {
   for (const task of tasks.toReversed()) if (isQueued(task)) enqueue(schedule, job, task);
 }
 
-const isPlain = (task: TaskState): boolean => isQueued(task) && !isRetry(task);
+export const isPlain = (task: TaskState): boolean => isQueued(task) && !isRetry(task);
 
 function front(tasks: TaskState[] | undefined): TaskState | undefined {
   while (tasks?.length && !isPlain(tasks.at(-1)!)) tasks.pop();

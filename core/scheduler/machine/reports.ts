@@ -11,6 +11,7 @@ import {
   type Schedule,
 } from './state.ts';
 import { advance, commit, drop, host, remember, resume, wantedFingerprint } from './tasks.ts';
+import { commitRuns } from './runs.ts';
 
 export function applyReport(schedule: Schedule, job: JobState, worker: WorkerState, report: JobReport): void {
   switch (report.type) {
@@ -68,6 +69,9 @@ function attemptReported(
   }
   if (ending && !isTaskOutput(ending)) {
     if (wasRunning) handleUnfinished(schedule, attempt, ending);
+  } else if (ending?.kind === 'runs') {
+    commitRuns(schedule, attempt, ending);
+    updateReputations(schedule, attempt);
   } else if (!isOfUse(attempt)) {
     if (task.winner !== attempt) drop(schedule, attempt, 'superseded');
   } else if (ending) {

@@ -56,6 +56,11 @@ export function handleUnfinished(
     const programs = job.entry.traits.programs.join(', ');
     const message = `Waiting for a PC that has ${programs}. Install that for all users, add its folder to programFolders, or name its package with --with.`;
     exclude(schedule, job, node, { code: 'programs-missing', message, detail: { programs } });
+    const lacks = (member: NodeId): boolean => job.excluded.get(member)?.problem.code === 'programs-missing';
+    if (job.runs && schedule.members.keys().every(lacks)) {
+      const fault = `No PC has ${programs}. Check its spelling, install it for all users, add its folder to programFolders, or name its package with --with.`;
+      job.failure ??= { code: 'no-such-program', message: fault, detail: { programs } };
+    }
   }
 }
 

@@ -21,6 +21,7 @@ import { wakeBy, type ScheduleEffect, type WorkerState, type Schedule } from './
 import { findStragglers } from './stragglers.ts';
 import type { PlannedJob } from '../submission.ts';
 import { end, unhost } from './tasks.ts';
+import { reviewRuns } from './runs.ts';
 
 const LISTEN_MS = 500;
 const RESTART_GRACE_MS = 10_000;
@@ -70,6 +71,7 @@ export function apply(schedule: Schedule, event: ScheduleEvent, now: number): vo
     case 'cancel':
     case 'ended': {
       const job = schedule.jobs.get(event.job);
+      if (job?.runs && event.type === 'cancel') return void (job.runs.cancelled = true);
       for (const worker of schedule.workers.values())
         worker.early = worker.early.filter((report) => report.job !== event.job);
       if (job && event.type === 'cancel') conclude(schedule, job, 'cancelled');
@@ -129,6 +131,7 @@ function review(schedule: Schedule): void {
   schedule.reviewAt = schedule.now + REVIEW_EVERY_MS;
   for (const job of schedule.jobs.values()) {
     evictPartitions(schedule, job);
+    if (job.runs) reviewRuns(schedule, job);
     findStragglers(schedule, job);
     forgetSpentAttempts(job);
     if (job.rateAt <= schedule.now && job.attempts.size > 0) noteRate(schedule, job);

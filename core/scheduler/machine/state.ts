@@ -2,7 +2,7 @@ import type { Member, NodeId } from '../../cluster/types.ts';
 import type { Plan, Split } from '../../engine/types.ts';
 import type { Problem } from '../../errors.ts';
 import type { Failure } from '../../job/types.ts';
-import type { JobEntry, OutcomeEntry } from '../../storage/catalog/entries.ts';
+import type { Dataset, JobEntry, OutcomeEntry } from '../../storage/catalog/entries.ts';
 import type {
   JournalEntry,
   JobReport,
@@ -74,6 +74,8 @@ export interface Attempt {
   readonly record: AttemptRecord;
   readonly job: JobState;
   readonly task: TaskState;
+  /** The tasks of a command that it was given besides its own. */
+  riders: TaskState[];
   readonly fingerprint: string;
   fraction: number;
   advancedAt: number;
@@ -138,6 +140,21 @@ export interface WorkerJobState {
   probationUntil: number;
   /** The worker cannot reach other PCs' map outputs, so it hosts no partition until then. */
   cutOffUntil: number;
+  succeededRuns: number;
+  failedRuns: number;
+}
+
+export interface RunsState {
+  /** The result of the job that this one retries. */
+  earlier: Dataset | undefined;
+  readonly committed: Set<Attempt>;
+  readonly failed: Set<TaskState>;
+  /** How many runs have been made, and their own time in all. */
+  made: number;
+  ms: number;
+  /** The job ends once this master has heard which runs are finished. */
+  cancelled: boolean;
+  reviewedAt: number | null;
 }
 
 /** Samples or maps that wait for a slot, the next one last. Started tasks are removed lazily. */
@@ -164,6 +181,10 @@ export interface JobState {
   readonly samples: Phase;
   readonly maps: Phase;
   readonly reduces: Phase;
+  /** Set for a command, whose maps are its runs. */
+  readonly runs: RunsState | null;
+  /** The PC whose slots are kept free until one of the job's tasks fits, if they take several. */
+  reserved: NodeId | null;
   readonly attempts: Map<string, Attempt>;
   /** The attempts that this master started. */
   readonly startedHere: Set<Attempt>;
@@ -230,7 +251,16 @@ export const isOnline = (schedule: Schedule, node: NodeId): boolean =>
 
 export const isQueued = (task: TaskState): boolean => task.needed && task.running.length === 0;
 
-export const freeSlots = (worker: WorkerState): number => worker.capacity.slots - worker.running.size;
+/** How many slots each of a job's attempts takes. */
+export const widthOf = ({ entry }: { entry: JobEntry }): number => entry.options.cores ?? 1;
+
+export const slotsOf = (job: JobState): number => job.running.size * widthOf(job);
+
+export function freeSlots(worker: WorkerState): number {
+  let free = worker.capacity.slots;
+  for (const { job } of worker.running) free -= widthOf(job);
+  return free;
+}
 
 /** The tasks that write the result. */
 export const finalPhase = (job: JobState): Phase => (job.plan.reducers === 0 ? job.maps : job.reduces);
@@ -260,6 +290,8 @@ export function workerJobState(job: JobState, node: NodeId): WorkerJobState {
     bytes: 0,
     probationUntil: 0,
     cutOffUntil: 0,
+    succeededRuns: 0,
+    failedRuns: 0,
   };
   job.workers.set(node, workerJob);
   return workerJob;

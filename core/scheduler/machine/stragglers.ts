@@ -21,6 +21,7 @@ const GAIN_FACTOR = 2;
 const GAIN_MS = 300;
 /** With no other task to compare it with, only an attempt that has stood still this long is a straggler. */
 const LONE_STALL_MS = 10_000;
+const OVERDUE_RUN_FACTOR = 3;
 /** A partition that is still being fetched this long after most reduces ended gets a second host. */
 const SLOW_FETCH_MS = 3000;
 
@@ -55,6 +56,15 @@ function typicalMsPerSize(schedule: Schedule, job: JobState, phase: Phase): numb
   return paces.sort((a, b) => a - b)[(paces.length - 1) >> 1];
 }
 
+/** A run shows no progress, and may rightly take much longer than others, so it is given much more time. */
+function isOverdueRun(schedule: Schedule, attempt: Attempt): boolean {
+  const { job, task } = attempt;
+  const { made, ms } = job.runs!;
+  if (made === 0) return false;
+  const relativeSize = Math.max(1, (task.size * made) / job.maps.wonSize);
+  return runMs(schedule, attempt) > LONE_STALL_MS + OVERDUE_RUN_FACTOR * relativeSize * (ms / made);
+}
+
 /** Lists the tasks that deserve a backup attempt, the furthest from its end first. */
 export function findStragglers(schedule: Schedule, job: JobState): void {
   job.stragglers = [];
@@ -64,6 +74,7 @@ export function findStragglers(schedule: Schedule, job: JobState): void {
   const straggles = (attempt: Attempt): boolean => {
     const { task } = attempt;
     if (task.running.length > 1) return false;
+    if (job.runs) return isOverdueRun(schedule, attempt);
     const showsRate = attempt.fraction > (attempt.firstReport?.fraction ?? 0);
     if (!showsRate && schedule.workers.get(attempt.record.node)!.slowUntil > schedule.now) return true;
     if (runMs(schedule, attempt) < JUDGED_AFTER_MS) return false;
@@ -128,6 +139,7 @@ export function nextBackup(schedule: Schedule, job: JobState, worker: WorkerStat
       : !!workerJob?.fetched.has(task) && workerJob.hosted.get(task) === job.reduceFingerprint;
   return job.stragglers.find(
     (task) =>
+      task.needed &&
       task.running.length === 1 &&
       wantedFingerprint(job, task) !== null &&
       hasInput(task) &&

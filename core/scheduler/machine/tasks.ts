@@ -7,6 +7,7 @@ import {
   isQueued,
   newId,
   sendOrder,
+  widthOf,
   type Attempt,
   type JobState,
   type WorkerState,
@@ -45,6 +46,7 @@ export function remember(
     record,
     job,
     task,
+    riders: [],
     fingerprint,
     fraction: 0,
     advancedAt: schedule.now,
@@ -62,13 +64,19 @@ export function resume(attempt: Attempt, worker: WorkerState): void {
   if (taken.has(record.slot)) for (record.slot = 0; taken.has(record.slot);) record.slot++;
   record.state = 'running';
   record.endMs = null;
-  task.running = [...task.running, attempt];
+  for (const own of [task, ...attempt.riders]) own.running = [...own.running, attempt];
   job.running.add(attempt);
   worker.running.add(attempt);
   job.unsent.add(attempt);
 }
 
-export function start(schedule: Schedule, job: JobState, task: TaskState, worker: WorkerState): void {
+export function start(
+  schedule: Schedule,
+  job: JobState,
+  task: TaskState,
+  worker: WorkerState,
+  riders: TaskState[] = [],
+): void {
   const { split } = task;
   const workerJob = ensureJobSent(schedule, job, worker.id);
   if (task.phase === job.maps && !workerJob.hasBoundaries) {
@@ -83,8 +91,10 @@ export function start(schedule: Schedule, job: JobState, task: TaskState, worker
     backupOf: task.running[0]?.record.id ?? null,
     local: split !== null && holdersOf(schedule, job, split.chunkId).includes(worker.id),
     basis: wantedFingerprint(job, task)!,
+    ...(job.runs && { runs: 1 + riders.length }),
   };
   const attempt = remember(schedule, job, spec, worker.id)!;
+  attempt.riders = riders;
   job.startedHere.add(attempt);
   resume(attempt, worker);
   sendOrder(schedule, worker.id, { type: 'start', job: job.id, ticket: spec });
@@ -97,10 +107,20 @@ export function end(schedule: Schedule, attempt: Attempt, state: AttemptRecord['
   job.unsent.add(attempt);
   if (!job.running.delete(attempt)) return;
   record.endMs = Math.max(record.startMs, elapsedMs(schedule, job));
-  job.usedMs += runMs(schedule, attempt);
-  task.running = task.running.filter((other) => other !== attempt);
+  job.usedMs += runMs(schedule, attempt) * widthOf(job);
   schedule.workers.get(record.node)?.running.delete(attempt);
-  if (isQueued(task)) requeue(schedule, job, task);
+  releaseRiders(schedule, attempt);
+  leave(schedule, attempt, task);
+}
+
+function leave(schedule: Schedule, attempt: Attempt, task: TaskState): void {
+  task.running = task.running.filter((other) => other !== attempt);
+  if (isQueued(task)) requeue(schedule, attempt.job, task);
+}
+
+export function releaseRiders(schedule: Schedule, attempt: Attempt): void {
+  // Each goes to the front of the queue, so the last goes first.
+  for (const rider of attempt.riders.splice(0).reverse()) leave(schedule, attempt, rider);
 }
 
 /** Ends an attempt, and has its PC stop it or delete what it made. */

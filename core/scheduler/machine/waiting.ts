@@ -3,7 +3,15 @@ import type { NodeId, Reason } from '../../cluster/types.ts';
 import type { Problem } from '../../errors.ts';
 import { eligibleWorkers, hasPlatformFor, runsPrograms } from './eligible-workers.ts';
 import { absentEssential, holdersOf } from './queue.ts';
-import { freeSlots, isOnline, nameOf, type JobState, type WorkerState, type Schedule } from './state.ts';
+import {
+  freeSlots,
+  isOnline,
+  nameOf,
+  widthOf,
+  type JobState,
+  type WorkerState,
+  type Schedule,
+} from './state.ts';
 import type { Unreadable } from '../submission.ts';
 
 const NAMES_SHOWN_MAX = 6;
@@ -45,7 +53,10 @@ export function whyWaiting(schedule: Schedule, job: JobState): Problem | null {
     return { code: 'output-unreachable', message, detail: { pc } };
   }
   if (job.running.size > 0) return whyInstalling(schedule, job);
-  if (job.starvedSince !== null || eligible.every((node) => freeSlots(schedule.workers.get(node)!) <= 0)) {
+  if (
+    job.starvedSince !== null ||
+    eligible.every((node) => freeSlots(schedule.workers.get(node)!) < widthOf(job))
+  ) {
     const running = schedule.workers.values().flatMap((worker) => worker.running);
     const jobs = new Set(running.map((attempt) => attempt.job)).size;
     const message = `Waiting for a free slot: ${jobs === 1 ? 'another job is' : `${jobs} other jobs are`} using them.`;
@@ -114,8 +125,8 @@ function whyNoPc(schedule: Schedule, job: JobState): Problem {
   }
   const fitting = able.filter(({ capacity }) => hasPlatformFor(capacity, job.entry));
   if (fitting.length === 0) {
-    const { platform } = job.entry.environment!;
-    const message = `Waiting for an up-to-date ${platform} PC, which the job's packages are for. For other PCs, submit it with --platform.`;
+    const platform = job.entry.platform!;
+    const message = `Waiting for an up-to-date ${platform} PC, which the job's programs are for. For other PCs, submit it with --platform.`;
     return { code: 'no-pc-of-platform', message, detail: { platform } };
   }
   const allowed = fitting.filter(({ capacity }) => !runsPrograms(job.entry) || capacity.allowsPrograms);
@@ -123,6 +134,11 @@ function whyNoPc(schedule: Schedule, job: JobState): Problem {
     const message =
       'Waiting for a PC that may run programs. `labreduce doctor` on a PC says what its sandbox needs.';
     return { code: 'programs-not-allowed', message };
+  }
+  const cores = widthOf(job);
+  if (cores > 1 && allowed.every(({ capacity }) => capacity.slots < cores)) {
+    const message = `Waiting for a PC with ${cores} slots, which each run takes.`;
+    return { code: 'no-pc-wide-enough', message, detail: { cores } };
   }
   const quarantine = allowed.map(({ id }) => schedule.reputations.get(id)?.quarantine).find(Boolean);
   if (quarantine) return quarantine.problem;

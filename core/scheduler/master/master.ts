@@ -26,6 +26,7 @@ import type { ScheduleEffect, Schedule } from '../machine/state.ts';
 import { readSubmission, type Unreadable } from '../submission.ts';
 import type { SchedulingPorts } from '../types.ts';
 import { historyOf } from '../machine/conclusion.ts';
+import { runsResult } from '../machine/runs.ts';
 
 const CHECK_CHANNELS_EVERY_MS = 2000;
 /** Closes the channel of a worker that still sends heartbeats but acknowledges no orders. */
@@ -79,7 +80,8 @@ export class Master implements Disposable {
       }),
       serveHistories(ports, (id) => {
         const job = this.#schedule.jobs.get(id);
-        return job ? historyOf(job) : this.#concluding.get(id);
+        if (!job) return this.#concluding.get(id);
+        return { ...historyOf(job), ...(job.runs && { runs: runsResult(job).contents }) };
       }),
       answer(cluster, cancelQuestion, (job) => {
         this.#apply({ type: 'cancel', job });
@@ -220,7 +222,10 @@ export class Master implements Disposable {
   }
 
   async #conclude({ conclusion, history }: Extract<ScheduleEffect, { type: 'conclude' }>): Promise<void> {
-    this.#concluding.set(conclusion.job, history);
+    this.#concluding.set(conclusion.job, {
+      ...history,
+      ...(conclusion.result?.runs && { runs: conclusion.result }),
+    });
     const missing = await writeOutcome(this.#ports, conclusion, history, this.#lifetime);
     this.#concluding.delete(conclusion.job);
     if (missing.length > 0) this.#apply({ type: 'result-missing', job: conclusion.job, chunks: missing });

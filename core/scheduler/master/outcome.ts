@@ -51,7 +51,7 @@ function tooLarge(
 }
 
 /**
- * Keeps trying until the job has an outcome. If some of a result's chunks have no copy online, it writes nothing
+ * Keeps trying until the job has an outcome. If some of a success's chunks have no copy online, it writes nothing
  * and returns their ids.
  */
 export async function writeOutcome(
@@ -70,7 +70,8 @@ export async function writeOutcome(
         history && storeReport(ports, writer, history),
         conclusion.result ? writer.claim(conclusion.homes, signal) : [],
       ]);
-      if (missing.length > 0) return missing;
+      // A command that failed or was cancelled keeps what it has, wherever that is.
+      if (missing.length > 0 && conclusion.state === 'succeeded') return missing;
       const outcome: OutcomeEntry = { ...conclusion, kind: 'outcome', id, at: runtime.wallClock() };
       if (report) {
         outcome.report = report.chunk;

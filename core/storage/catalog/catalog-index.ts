@@ -12,6 +12,8 @@ import { drainKey, isNameKey, nameKey } from './setting-keys.ts';
 import { entryIdOf, UNKNOWN_OWNER } from '../chunks/owners.ts';
 
 const OUTCOME_RANKS = { succeeded: 0, cancelled: 1, failed: 2 };
+/** Only a command's outcome has a result without success, and its finished runs must not be lost. */
+const rankOf = ({ state, result }: OutcomeEntry): number => OUTCOME_RANKS[state] + (result ? 0 : 3);
 
 /** A result has this name until it is given one, and can still be found by it afterwards. */
 export const defaultResultName = (jobId: string): string => `job-${jobId}`;
@@ -42,6 +44,8 @@ export class CatalogIndex {
   readonly #running = new Set<string>();
   /** The jobs that read each dataset, whether or not their entries have arrived. `activeReaders` prunes ended ones. */
   readonly #readers = new Map<string, string[]>();
+  /** For each dataset, the results with runs still to make, whose retry would read it. */
+  readonly #heldBy = new Map<string, string[]>();
   readonly #deleted = new Set<string>();
   readonly #abandoned = new Set<string>();
   readonly #settings = new Map<string, SettingEntry>();
@@ -111,7 +115,7 @@ export class CatalogIndex {
     // A job that succeeded in two partitions acknowledged both results, so the loser stays until the winner is deleted.
     if (entry?.kind === 'outcome') return !!entry.result && !this.#deleted.has(this.outcome(entry.job)!.id);
     if (entry?.kind !== 'dataset') return false;
-    if (entry.name !== null) return true;
+    if (entry.name !== null || this.#heldBy.get(id)?.some((result) => this.isKept(result))) return true;
     return this.wasRead(id) ? this.activeReaders(id).length > 0 : !this.#abandoned.has(id);
   }
 
@@ -243,10 +247,13 @@ export class CatalogIndex {
 
   #addOutcome(outcome: OutcomeEntry): void {
     const rival = this.#outcomes.get(outcome.job);
-    if (!rival || (OUTCOME_RANKS[outcome.state] - OUTCOME_RANKS[rival.state] || byId(outcome, rival)) < 0) {
+    if (!rival || (rankOf(outcome) - rankOf(rival) || byId(outcome, rival)) < 0) {
       this.#outcomes.set(outcome.job, outcome);
     }
     this.#running.delete(outcome.job);
+    const { holds = [], replaces } = outcome.result?.runs ?? {};
+    for (const dataset of holds) append(this.#heldBy, dataset, [outcome.id]);
+    if (replaces) this.#deleted.add(replaces);
     for (const blob of [outcome.report, ...(outcome.skipLists ?? [])]) {
       if (blob) this.#referToBlob(blob, outcome);
     }

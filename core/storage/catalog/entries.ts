@@ -48,10 +48,14 @@ const jobSchema = entry.extend({
   inputs: z.array(namedInputSchema),
   sides: z.array(namedInputSchema),
   environment: environmentRefSchema.optional(),
+  /** A job that runs native code runs only on PCs of this platform. */
+  platform: z.string().optional(),
+  /** The job whose failed runs this one makes again, and its result if it still had one. */
+  retryOf: z.object({ job: idSchema, dataset: idSchema.optional() }).optional(),
   resultName: z.string().nullable(),
 });
 
-/** A successful outcome is also a dataset, with the outcome's id, named `resultName` or `job-ID`. */
+/** An outcome with a result is also a dataset, with the outcome's id, named `resultName` or `job-ID`. */
 const outcomeSchema = entry.extend({
   kind: z.literal('outcome'),
   job: idSchema,
@@ -100,8 +104,8 @@ export type NewEntry = z.input<typeof entrySchema>;
 export type JobEntry = z.infer<typeof jobSchema>;
 
 /** The ids of the datasets that a job needs until it ends. */
-export const datasetsReadBy = ({ inputs, sides, environment }: JobEntry): string[] =>
-  [...inputs, ...sides, ...(environment ? [environment] : [])].map(({ dataset }) => dataset);
+export const datasetsReadBy = ({ inputs, sides, environment, retryOf }: JobEntry): string[] =>
+  [...inputs, ...sides, environment, retryOf].flatMap((read) => read?.dataset ?? []);
 
 export type OutcomeEntry = z.infer<typeof outcomeSchema>;
 export type SettingEntry = z.infer<typeof settingSchema>;

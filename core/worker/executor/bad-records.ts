@@ -33,14 +33,7 @@ export async function superviseTask(task: TaskCall, supervision: Supervision): P
     });
     if (death.kind !== 'died') return death;
     const { memoryBytes, pcMemoryBytes } = assignment.limits;
-    if (death.reason === 'memory' && pcMemoryBytes < memoryBytes) {
-      const message = `A task needed more than the ${size(pcMemoryBytes)} of memory that this PC allows.`;
-      return {
-        kind: 'failed',
-        blame: 'pc',
-        failure: { code: 'pc-memory-cap', message, detail: { memoryBytes: pcMemoryBytes } },
-      };
-    }
+    if (death.reason === 'memory' && pcMemoryBytes < memoryBytes) return memoryCapFailure(pcMemoryBytes);
     await emptyFolder(task.spec.folder);
     // Python takes its records in batches, and native programs all at once.
     const { language } = assignment.program;
@@ -91,6 +84,15 @@ async function probe(
 /** Formats a size in the units that `--memory` takes. */
 const size = (bytes: number): string => prettyBytes(bytes, { binary: true }).replace('i', '');
 
+export function memoryCapFailure(memoryBytes: number): Extract<Outcome, { kind: 'failed' }> {
+  const message = `A task needed more than the ${size(memoryBytes)} of memory that this PC allows.`;
+  return {
+    kind: 'failed',
+    blame: 'pc',
+    failure: { code: 'pc-memory-cap', message, detail: { memoryBytes } },
+  };
+}
+
 export function deathFailure({ reason, detail }: Death, { memoryBytes, stallMs }: Limits): Failure {
   switch (reason) {
     case 'memory': {
@@ -134,5 +136,5 @@ function withoutRepeats(notify: Supervision['notify']): () => Supervision['notif
 
 export async function emptyFolder(folder: string): Promise<void> {
   await rm(folder, { recursive: true, force: true });
-  await mkdir(folder);
+  await mkdir(folder, { recursive: true });
 }

@@ -3,6 +3,7 @@
 import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { isDiskFull } from '../../disk-full.ts';
 import type { TaskSpec } from '../../engine/types.ts';
 import { toProblem, UserError } from '../../errors.ts';
@@ -13,6 +14,7 @@ import type {
   FetchResult,
   MapSource,
   RunnableJob,
+  RunsWork,
   StoredChunk,
   Work,
   WorkResult,
@@ -20,11 +22,21 @@ import type {
 } from '../../scheduler/types.ts';
 import type { Storage } from '../../storage/types.ts';
 import { emptyFolder, superviseTask } from './bad-records.ts';
-import { ChunkUnavailableError, needChunk, withGoodCopies, type OpenChunks } from './open-chunks.ts';
+import {
+  ChunkUnavailableError,
+  needChunk,
+  withGoodCopies,
+  type NamedContents,
+  type OpenChunks,
+} from './open-chunks.ts';
 import type { Pool, Assignment } from './pool.ts';
 import { startsPrograms } from '../languages/programs.ts';
 import type { Notice, Outcome } from '../runner/protocol.ts';
 import { JobShuffle, type ShufflePorts } from '../shuffle/shuffle.ts';
+import { layOutShared, statsOfRuns, superviseRuns } from './hosted-runs.ts';
+import { unlessAborted } from '../../storage/context.ts';
+
+const CHUNKS_IN_FLIGHT_MAX = 4;
 
 export interface ExecutorServices extends ShufflePorts {
   storage: Storage;
@@ -56,16 +68,27 @@ export class HostedJob {
   async prepare(slots: number): Promise<void> {
     const assignment = await this.#loadAssignment();
     this.#life.signal.throwIfAborted();
-    this.#services.pool.warm(assignment, Math.min(slots, Math.max(this.#job.splitCount, this.#job.reducers)));
+    const width = this.#job.entry.options.cores ?? 1;
+    this.#services.pool.warm(
+      assignment,
+      Math.min(Math.floor(slots / width), Math.max(this.#job.splitCount, this.#job.reducers)),
+    );
   }
 
-  run(attempt: string, work: Work, watcher: WorkWatcher, signal: AbortSignal): Promise<WorkResult> {
+  run(
+    attempt: string,
+    work: Work | RunsWork,
+    watcher: WorkWatcher,
+    signal: AbortSignal,
+  ): Promise<WorkResult> {
     return this.#track(signal, async (signal) => {
       const folder = join(this.#folder, String(this.#tasks++));
       let result: WorkResult;
       try {
         mkdirSync(folder, { recursive: true });
-        result = await this.#attempt(attempt, work, folder, watcher, signal);
+        result = await (work.kind === 'runs'
+          ? this.#makeRuns(work, folder, signal)
+          : this.#attempt(attempt, work, folder, watcher, signal));
       } catch (error) {
         result = this.#resultOf(error, work);
       }
@@ -112,12 +135,40 @@ export class HostedJob {
     const load = async (): Promise<Assignment> => {
       const bytes = await needChunk(blob.id, this.#services.storage.readBlob(blob.id, this.#life.signal));
       const program = programSchema.parse(decodeProgram(bytes));
-      return { ...this.#services.assignmentOf(program, options), job: id };
+      if (startsPrograms(program) && !this.#services.allowsPrograms()) throw programsForbidden();
+      const assignment = { ...this.#services.assignmentOf(program, options), job: id };
+      if (program.language !== 'command') return assignment;
+      const sharedFolder = join(this.#folder, 'shared');
+      await this.#track(this.#life.signal, (signal) =>
+        layOutShared(sharedFolder, program, this.#sides, this.#services.storage, signal),
+      );
+      return { ...assignment, sharedFolder };
     };
     return (this.#assignment ??= load().catch((error: unknown) => {
       this.#assignment = undefined;
       throw error;
     }));
+  }
+
+  get #sides(): NamedContents[] {
+    return this.#job.sides.map(({ name, dataset }) => ({ name, contents: dataset.contents }));
+  }
+
+  async #makeRuns(work: RunsWork, folder: string, signal: AbortSignal): Promise<WorkResult> {
+    const { options, inputs } = this.#job.entry;
+    const { chunkId, following = [], bytes } = work.split;
+    const assignment = await unlessAborted(this.#loadAssignment(), signal);
+    // The chunks are fetched, and the file is made from them.
+    if (this.#services.freeBytes() <= 2 * bytes) return this.#diskFull(2 * bytes);
+    const chunkIds = inputs.length > 0 ? [chunkId, ...following] : [];
+    const outcome = await superviseRuns(
+      { work, chunkIds, options, assignment, folder, signal },
+      this.#services,
+    );
+    if (outcome.kind !== 'runs') return outcome.kind === 'failed' ? outcome : this.#diskFull(2 * bytes);
+    const { first, count, failed, files, ms, chunks } = outcome.runs;
+    const stored = { chunks: await this.#store(chunks, signal), skipLists: [] };
+    return { kind: 'runs', first, count, failed, files, ms, ...stored, tally: statsOfRuns(outcome) };
   }
 
   async #attempt(
@@ -129,7 +180,6 @@ export class HostedJob {
   ): Promise<WorkResult> {
     const { storage, pool } = this.#services;
     const assignment = await this.#loadAssignment();
-    if (startsPrograms(assignment.program) && !this.#services.allowsPrograms()) throw programsForbidden();
     if (work.kind === 'reduce') {
       const fetched = await this.#shuffle.fetch(work.partition, work.sources, signal);
       if (fetched.kind === 'disk-full') return fetched;
@@ -145,9 +195,7 @@ export class HostedJob {
       if (notice.kind === 'log') watcher.log(notice.text);
     };
     const outcome = await withGoodCopies(storage, signal, async (openChunks) => {
-      const sides = await openChunks.sides(
-        this.#job.sides.map(({ name, dataset }) => ({ name, contents: dataset.contents })),
-      );
+      const sides = await openChunks.sides(this.#sides);
       const setup = { options: { ...options, outputBytesMax }, reducers: this.#job.reducers, sides };
       const spec = await this.#specFor(work, folder, openChunks);
       const ending = await superviseTask({ kind: 'task', setup, spec }, { pool, assignment, notify, signal });
@@ -196,15 +244,13 @@ export class HostedJob {
 
   async #store(chunks: SealedChunk[], signal: AbortSignal): Promise<StoredChunk[]> {
     using writer = this.#services.storage.openWriter(this.#job.entry.id, { keepHere: true });
-    return await Promise.all(
-      chunks.map(async ({ path, ...chunk }) => ({
-        ...chunk,
-        holders: await writer.add({ ...chunk, path }, signal),
-      })),
-    );
+    return await pLimit(CHUNKS_IN_FLIGHT_MAX).map(chunks, async ({ path, ...chunk }) => ({
+      ...chunk,
+      holders: await writer.add({ ...chunk, path }, signal),
+    }));
   }
 
-  #resultOf(error: unknown, work: Work): WorkResult {
+  #resultOf(error: unknown, work: Work | RunsWork): WorkResult {
     if (error instanceof ChunkUnavailableError) return { kind: 'input-unavailable', chunkId: error.chunkId };
     const { code, message, detail } = toProblem(error);
     // An environment's packages are chunks too.
@@ -215,7 +261,7 @@ export class HostedJob {
   }
 
   /** The best guess at what a task writes. */
-  #inputBytes(work: Work): number {
+  #inputBytes(work: Work | RunsWork): number {
     if (work.kind !== 'reduce') return work.split.bytes;
     return work.sources.reduce(
       (bytes, { attempt }) => bytes + (this.#shuffle.run(attempt, work.partition)?.bytes ?? 0),

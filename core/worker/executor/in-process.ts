@@ -12,7 +12,7 @@ export class InProcessRunner implements Runner {
   readonly #session = new RunnerSession((notice) => this.#notify?.(notice), { heartbeat() {} });
 
   async perform({ program, call, notify, signal }: RunnerRequest): Promise<Outcome> {
-    await (this.#loaded ??= this.#session.load(program));
+    await (this.#loaded ??= this.#session.load({ program, isolated: false }));
     // Timers, signals and the local API get their turn between tasks.
     await nextTurn();
     signal.throwIfAborted();

@@ -23,6 +23,8 @@ export interface Assignment {
   programKey: string;
   job?: string;
   limits: Limits;
+  /** A command's scripts and side files. */
+  sharedFolder?: string;
   /** Stands in for a runner process. */
   substitute?: () => Runner;
 }
@@ -53,6 +55,7 @@ export class Pool implements AsyncDisposable {
   /** The least recently used comes first. */
   readonly #runners = new Set<PooledRunner>();
   readonly #ending = new Set<PromiseLike<void>>();
+  readonly #pausedJobs = new Set<string | undefined>();
   #closed = false;
 
   constructor(options: PoolOptions) {
@@ -79,6 +82,13 @@ export class Pool implements AsyncDisposable {
     } finally {
       this.#rest(pooled);
     }
+  }
+
+  /** Also holds for the runners that the job is yet to take. */
+  setPaused(job: string, paused: boolean): void {
+    this.#pausedJobs[paused ? 'add' : 'delete'](job);
+    for (const { assignment, runner } of this.#runners)
+      if (assignment?.job === job) runner.setPaused?.(paused);
   }
 
   /** Has `count` runners load the assignment's program, so that its first tasks find them ready. */
@@ -118,6 +128,7 @@ export class Pool implements AsyncDisposable {
    * next round of an iteration, or the next person's word count, then finds its code loaded and optimised.
    */
   async release(job: string): Promise<void> {
+    this.#pausedJobs.delete(job);
     const all = [...this.#runners];
     const own = all.filter((pooled) => pooled.assignment?.job === job);
     if (own.length === 0) return;
@@ -146,9 +157,10 @@ export class Pool implements AsyncDisposable {
       guarded && !assignment.substitute && assignment.limits.memoryBytes === SPARE_MEMORY_BYTES;
     const pooled = idle.findLast((other) => serves(other, assignment)) ??
       idle.find((other) => spareFits && !other.assignment) ?? {
-        runner: assignment.substitute?.() ?? this.#start(assignment.limits.memoryBytes, assignment.program),
+        runner: assignment.substitute?.() ?? this.#start(assignment.limits.memoryBytes, assignment),
         busy: true,
       };
+    if (this.#pausedJobs.has(assignment.job)) pooled.runner.setPaused?.(true);
     clearTimeout(pooled.idleTimer);
     this.#runners.delete(pooled);
     this.#runners.add(pooled);
@@ -179,13 +191,14 @@ export class Pool implements AsyncDisposable {
   }
 
   /** Without a program, it is a spare. */
-  #start(memoryBytes: number, program?: Program): Runner {
+  #start(memoryBytes: number, { program, sharedFolder }: Partial<Assignment> = {}): Runner {
     const { environments } = this.#options;
     const environment = program?.environment;
     return new RunnerProcess({
       ...this.#options,
       folder: this.#options.newPath(),
       memoryBytes,
+      sharedFolder,
       guarded: !program || !startsPrograms(program),
       openEnvironment: environment && ((signal) => environments!.open(environment, signal)),
       lowPriority: this.#options.lowPriority(),

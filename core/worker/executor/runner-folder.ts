@@ -18,7 +18,7 @@ import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { verifyChunkFile } from '../../formats/chunk/chunk-file.ts';
 import type { SealedChunk } from '../../formats/types.ts';
-import type { Outcome, TaskCall } from '../runner/protocol.ts';
+import type { Outcome, RunsCall, TaskCall } from '../runner/protocol.ts';
 
 const TRACE_BYTES_MAX = 64;
 
@@ -48,29 +48,8 @@ export class RunnerFolder {
   }
 
   /** Brings a task's inputs in, and gives the task in the runner's paths. */
-  async admit(call: TaskCall): Promise<TaskCall> {
-    const inside = (original: string): string => {
-      const path = join(this.inputs, hash('sha1', original));
-      this.#originals.set(path, original);
-      return path;
-    };
-    const { setup, spec } = call;
-    const admitted: TaskCall = {
-      ...call,
-      trace: call.trace && this.#trace,
-      setup: {
-        ...setup,
-        sides: setup.sides.map((side) => ({ ...side, chunkPaths: side.chunkPaths.map(inside) })),
-      },
-      spec:
-        spec.kind === 'reduce'
-          ? {
-              ...spec,
-              folder: this.#task,
-              runs: spec.runs.map((run) => ({ ...run, path: inside(run.path) })),
-            }
-          : { ...spec, folder: this.#task, chunkPath: inside(spec.chunkPath) },
-    };
+  async admit(call: TaskCall | RunsCall): Promise<TaskCall | RunsCall> {
+    const admitted = this.#inRunnersPaths(call);
     mkdirSync(this.#task);
     for (const [path, original] of this.#originals) {
       try {
@@ -83,6 +62,29 @@ export class RunnerFolder {
     return admitted;
   }
 
+  #inRunnersPaths(call: TaskCall | RunsCall): TaskCall | RunsCall {
+    const inside = (original: string): string => {
+      const path = join(this.inputs, hash('sha1', original));
+      this.#originals.set(path, original);
+      return path;
+    };
+    const folder = this.#task;
+    if (call.kind === 'runs') return { ...call, folder, chunkPaths: call.chunkPaths.map(inside) };
+    const { setup, spec } = call;
+    return {
+      ...call,
+      trace: call.trace && this.#trace,
+      setup: {
+        ...setup,
+        sides: setup.sides.map((side) => ({ ...side, chunkPaths: side.chunkPaths.map(inside) })),
+      },
+      spec:
+        spec.kind === 'reduce'
+          ? { ...spec, folder, runs: spec.runs.map((run) => ({ ...run, path: inside(run.path) })) }
+          : { ...spec, folder, chunkPath: inside(spec.chunkPath) },
+    };
+  }
+
   /** Moves what a task made to `folder`, and gives its outcome in the node's paths. */
   async collect(outcome: Outcome, folder: string, bytesMax: number): Promise<Outcome> {
     renameSync(this.#task, this.#taken);
@@ -92,7 +94,7 @@ export class RunnerFolder {
       if (path === undefined) throw new Error("A task's own file was damaged.");
       return { ...outcome, path };
     }
-    if (outcome.kind !== 'done') return outcome;
+    if (outcome.kind !== 'done' && outcome.kind !== 'runs') return outcome;
     const take = (path: string): string => {
       if (dirname(path) !== this.#task || basename(path).startsWith('.'))
         throw new Error('A task named a file outside its folder.');
@@ -103,6 +105,8 @@ export class RunnerFolder {
       for (const chunk of chunks) sealed.push(await privateCopy({ ...chunk, path: take(chunk.path) }));
       return sealed;
     };
+    if (outcome.kind === 'runs')
+      return { ...outcome, runs: { ...outcome.runs, chunks: await seal(outcome.runs.chunks) } };
     const result = { ...outcome.result };
     if (result.kind === 'part') result.chunks = await seal(result.chunks);
     else if (result.kind !== 'sample') result.path = take(result.path);

@@ -16,7 +16,13 @@ export function sandboxLimits(call: Call, limits: Limits, guarded: boolean): San
   return {
     memoryBytes: memoryBytes + (guarded ? GUARDED_RUNNER_BYTES : RUNNER_BYTES),
     processes: PROCESSES_MAX,
-    scratchBytes: SCRATCH_BYTES_MIN + (call.kind === 'task' ? 2 * mergedBytes(call) : 0),
+    scratchBytes:
+      SCRATCH_BYTES_MIN +
+      (call.kind === 'task'
+        ? 2 * mergedBytes(call)
+        : call.kind === 'runs'
+          ? call.inputBytes + 2 * call.outputBytesMax
+          : 0),
   };
 }
 

@@ -1,4 +1,5 @@
 import { addAbortListener } from 'node:events';
+import { realpathSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { deserialize } from 'node:v8';
 import { FrameReader } from '../../frames.ts';
@@ -18,6 +19,7 @@ import {
   type Outcome,
   type RecordIndex,
   type Reply,
+  type RunsCall,
   type Start,
   type TaskCall,
   type WatchdogReason,
@@ -44,6 +46,7 @@ export interface Runner extends AsyncDisposable {
   readonly residentBytes: number;
   /** One at a time, always with the same program. An abort ends the runner, and rejects once it is gone. */
   perform(request: RunnerRequest): Promise<Outcome | Death>;
+  setPaused?(paused: boolean): void;
 }
 
 export interface RunnerSettings {
@@ -56,6 +59,7 @@ export interface RunnerSettings {
   /** Whether to rank below every other program, and not only below the node. */
   lowPriority: boolean;
   freeBytes(): number;
+  sharedFolder?: string;
   openEnvironment?: (signal: AbortSignal) => Promise<OpenEnvironment>;
 }
 
@@ -109,6 +113,10 @@ export class RunnerProcess implements Runner {
     }
   }
 
+  setPaused(paused: boolean): void {
+    this.#started.then(({ child }) => child.setPaused(paused)).catch(() => {});
+  }
+
   [Symbol.asyncDispose](): Promise<void> {
     this.#kill();
     return (this.#disposal ??= (async () => {
@@ -120,6 +128,7 @@ export class RunnerProcess implements Runner {
 
   async #start(): Promise<Started> {
     const { sandbox, guarded, lowPriority, openEnvironment } = this.#settings;
+    const sharedFolder = this.#settings.sharedFolder && realpathSync(this.#settings.sharedFolder);
     const { signal } = this.#life;
     const environment = openEnvironment && this.#held.use(await openEnvironment(signal));
     const folder = this.#held.adopt(new RunnerFolder(this.#settings.folder), (own) => own.remove());
@@ -129,6 +138,7 @@ export class RunnerProcess implements Runner {
         builtPath('runner.mjs'),
         builtPath('python'),
         folder.inputs,
+        ...(sharedFolder ? [sharedFolder] : []),
         ...(environment ? [environment.prefix] : []),
       ],
       scratch: folder.scratch,
@@ -147,23 +157,40 @@ export class RunnerProcess implements Runner {
       return outcome;
     });
     const variables = guarded ? {} : programVariables(sandbox, folder, environment);
-    return { child, folder, ended, start: { guarded, variables, environmentPrefix: environment?.prefix } };
+    return {
+      child,
+      folder,
+      ended,
+      start: {
+        guarded,
+        variables,
+        environmentPrefix: environment?.prefix,
+        sharedFolder,
+        isolated: child.isolated,
+      },
+    };
   }
 
   async #perform(request: RunnerRequest): Promise<Outcome | Death> {
     const started = await this.#started;
     const { call, limits } = request;
     this.#limits = sandboxLimits(call, limits, this.#settings.guarded);
-    return call.kind === 'task' ? this.#performTask(started, request, call) : this.#ask(started, request);
+    return call.kind === 'task' || call.kind === 'runs'
+      ? this.#performTask(started, request, call)
+      : this.#ask(started, request);
   }
 
-  async #performTask(started: Started, request: RunnerRequest, call: TaskCall): Promise<Outcome | Death> {
+  async #performTask(
+    started: Started,
+    request: RunnerRequest,
+    call: TaskCall | RunsCall,
+  ): Promise<Outcome | Death> {
     const { child, folder } = started;
     this.#freeBytes = this.#settings.freeBytes();
     const outcome = await this.#ask(started, { ...request, call: await folder.admit(call) });
-    if (!this.alive && outcome.kind !== 'done') {
+    if (!this.alive && outcome.kind !== 'done' && outcome.kind !== 'runs') {
       await started.ended;
-      if (call.trace) folder.collectTrace(call.trace);
+      if (call.kind === 'task' && call.trace) folder.collectTrace(call.trace);
       return outcome;
     }
     if (outcome.kind === 'died') throw new Error('A runner reported its own death.');
@@ -171,7 +198,13 @@ export class RunnerProcess implements Runner {
       request.notify({ kind: 'log', text: '[A program left processes running. They were stopped.]\n' });
       this.#kill();
     }
-    const collected = await folder.collect(outcome, call.spec.folder, this.#limits.scratchBytes);
+    // Only the end of its sandbox stops all that a run started, where the runner cannot do that itself.
+    if (call.kind === 'runs' && !child.isolated && !isAllWell(outcome, call)) this.#kill();
+    const collected = await folder.collect(
+      outcome,
+      call.kind === 'runs' ? call.folder : call.spec.folder,
+      this.#limits.scratchBytes,
+    );
     if (!folder.reset()) this.#kill();
     return collected;
   }
@@ -246,6 +279,9 @@ export class RunnerProcess implements Runner {
     return { kind: 'died', reason: this.#errors.includes('out of memory') ? 'memory' : 'crash', detail };
   }
 }
+
+const isAllWell = (outcome: Outcome, { count }: RunsCall): boolean =>
+  outcome.kind === 'runs' && outcome.runs.count === count && outcome.runs.failed.length === 0;
 
 function flags({ memoryBytes, guarded }: RunnerSettings, { inputs, scratch }: RunnerFolder): string[] {
   // The watchdog enforces the cap. Telling V8 makes it collect garbage before that counts against the job.

@@ -2,12 +2,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { UserError } from '../../errors.ts';
-import type { Command, StreamingJob, Word } from '../../job/streaming/types.ts';
-import { findProgram } from './programs.ts';
+import type { Command, StreamingJob } from '../../job/streaming/types.ts';
+import { programEnvironment, spell } from './programs.ts';
 import type { Print } from './language.ts';
 
 const LINE_CHARACTERS_MAX = 2 ** 28;
@@ -58,7 +58,7 @@ export class NativePrograms {
       shell: true,
       cwd: this.#folder,
       windowsHide: true,
-      env: { ...this.#environment(), ...variables, ...this.#job.environment },
+      env: { ...programEnvironment(this.#folder), ...variables, ...this.#job.environment },
     });
     const closed = once(child, 'close') as Promise<[number | null, string | null]>;
     const [feeding, errors] = [this.#feed(input, child.stdin), this.#readErrors(child.stderr)];
@@ -99,18 +99,6 @@ export class NativePrograms {
     );
   }
 
-  #environment(): NodeJS.ProcessEnv {
-    const inherited = Object.entries(process.env).filter(([name]) => !/^(ELECTRON_|PATH$)/i.test(name));
-    return {
-      ...Object.fromEntries(inherited),
-      PATH: [process.env.PATH, this.#folder].join(delimiter),
-      // A fixed locale and hash seed give the same results on every PC.
-      LC_ALL: 'C.UTF-8',
-      PYTHONUTF8: '1',
-      PYTHONHASHSEED: '0',
-    };
-  }
-
   /** A program may stop reading early, as `head` does. Only a failure to get the input is an error. */
   async #feed(input: Iterable<string>, stdin: NodeJS.WritableStream): Promise<void> {
     stdin.on('error', () => {});
@@ -141,19 +129,6 @@ export class NativePrograms {
     }
     return last;
   }
-}
-
-function quote(text: string): string {
-  return process.platform === 'win32' ? `"${text}"` : `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
-function spell(word: Word): string {
-  if (word.kind === 'text') return word.text;
-  if (word.kind === 'program') return quote(findProgram(word.name) ?? word.name);
-  if (!word.runWith) return quote(word.name);
-  const [interpreter, ...options] = word.runWith;
-  const before = interpreter === undefined ? [] : [findProgram(interpreter) ?? interpreter, ...options];
-  return [...before, `.${sep}${word.name}`].map(quote).join(' ');
 }
 
 /** Lines end in LF or CRLF, and the last needs no end. */

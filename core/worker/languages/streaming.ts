@@ -11,11 +11,10 @@ import { monitorOf, type MapSpec, type ReduceSpec } from '../../engine/task/open
 import type { JobSetup, Sink, TaskHost, TaskSpec, TaskResult } from '../../engine/types.ts';
 import type { Emit, Key, Shuffle } from '../../job/index.ts';
 import { aggregate } from '../../job/streaming/aggregate.ts';
-import { programsOf } from '../../job/streaming/commands.ts';
+import { ANY_SHELL, programsOf } from '../../job/streaming/commands.ts';
 import { partitionOf, sortableKey, splitLine } from '../../job/streaming/key-fields.ts';
 import type { Command, StreamingJob } from '../../job/streaming/types.ts';
 import type { Failure, Program } from '../../job/types.ts';
-import { ANY_SHELL } from './programs.ts';
 import { sourceLine, type LoadedJob, type Print } from './language.ts';
 import { NativePrograms, ProgramError } from './native.ts';
 

@@ -5,6 +5,8 @@ import type { JobSetup, TaskSpec, TaskResult } from '../../engine/types.ts';
 import type { SealedChunk } from '../../formats/types.ts';
 import { frame } from '../../frames.ts';
 import type { Failure, JobOptions, Program, JobManifest } from '../../job/types.ts';
+import type { WrittenRuns } from '../../formats/runs/part-writer.ts';
+import type { RunRecord } from '../../formats/runs/record.ts';
 
 /** Standard input and output, which are all that every system's sandbox passes on. */
 export const CHANNEL = { requests: 0, replies: 1 };
@@ -26,7 +28,24 @@ export interface TaskCall {
   recordsMax?: number;
 }
 
-export type Call = { kind: 'load' } | { kind: 'describe'; params: JobOptions['params'] } | TaskCall;
+export interface RunsCall {
+  kind: 'runs';
+  /** It exists and is empty. */
+  folder: string;
+  first: number;
+  count: number;
+  /** The chunk in which the runs' files start, then those with the rest of a large one. Empty for values. */
+  chunkPaths: string[];
+  /** The first run's place among the files that start in that chunk. */
+  file: number;
+  inputBytes: number;
+  cores: number;
+  /** For each run. */
+  outputBytesMax: number;
+}
+
+export type Call =
+  RunsCall | { kind: 'load' } | { kind: 'describe'; params: JobOptions['params'] } | TaskCall;
 
 export interface Limits extends Pick<JobOptions, 'memoryBytes' | 'stallMs'> {
   /** What this PC's owner allows, which may be less than the job asks for. */
@@ -39,6 +58,10 @@ export interface Start {
   /** For the programs that it starts. They are sent here, since a sandbox's command line is public. */
   variables: Record<string, string>;
   environmentPrefix?: string;
+  /** A command's scripts and side files. */
+  sharedFolder?: string;
+  /** It has a process namespace of its own. */
+  isolated: boolean;
 }
 
 export interface Request {
@@ -51,12 +74,15 @@ export interface Request {
 export type Notice =
   | { kind: 'progress'; fraction: number }
   | { kind: 'log'; text: string }
-  | { kind: 'record'; record: RecordName };
+  | { kind: 'record'; record: RecordName }
+  /** A run is about to start. */
+  | ({ kind: 'run'; offset: number } & Pick<RunRecord, 'input' | 'folder'>);
 
 export type Outcome =
   | { kind: 'loaded' }
   | { kind: 'described'; manifest: JobManifest }
   | { kind: 'done'; result: TaskResult; skipLists: SealedChunk[] }
+  | { kind: 'runs'; runs: WrittenRuns & { bytesIn: number } }
   | { kind: 'failed'; blame: 'job' | 'pc'; failure: Failure }
   | { kind: 'chunk-corrupt'; path: string }
   | { kind: 'run-lost'; run: number }

@@ -18,10 +18,10 @@ export async function serve(): Promise<void> {
   let baseBytes = 0;
   for (const { start, call, limits } of requests()) {
     if (start) {
-      const { program, guarded, variables, environmentPrefix } = start;
+      const { guarded, variables } = start;
       Object.assign(process.env, variables);
       if (guarded && !process.permission) throw new Error('This runtime ignores --permission.');
-      await session.load(program, environmentPrefix);
+      await session.load(start);
       if (guarded) lockDown();
       baseBytes = process.memoryUsage.rss() + WATCHDOG_BYTES;
     }

@@ -7,16 +7,26 @@ import { UserError } from '../../errors.ts';
 import type { Failure, Program } from '../../job/types.ts';
 import { loadJavaScript } from '../languages/javascript.ts';
 import type { LoadedJob, Print } from '../languages/language.ts';
-import { LOG_CHARACTERS_MAX, type Call, type Notice, type Outcome, type TaskCall } from './protocol.ts';
+import {
+  LOG_CHARACTERS_MAX,
+  type Call,
+  type Notice,
+  type Outcome,
+  type Start,
+  type TaskCall,
+} from './protocol.ts';
 import { loadPython } from '../languages/python.ts';
 import { loadStreaming } from '../languages/streaming.ts';
 import type { Liveness } from './watchdog.ts';
+import type { CommandJob } from '../../job/command/types.ts';
+import { Command } from '../runs/command.ts';
 
 /** Loads one program and performs its calls, in a runner or in the node's own process. */
 export class RunnerSession {
   readonly #notify: (notice: Notice) => void;
   readonly #liveness: Liveness;
   #job: LoadedJob | undefined;
+  #command: Command | undefined;
   #logRoom = LOG_CHARACTERS_MAX;
 
   constructor(notify: (notice: Notice) => void, liveness: Liveness) {
@@ -25,8 +35,24 @@ export class RunnerSession {
   }
 
   /** Starts the program's language. None of the job's own code runs yet. */
-  async load(program: Program, environmentPrefix?: string): Promise<void> {
-    this.#job = await loadProgram(program, this.print, environmentPrefix);
+  async load({
+    program,
+    environmentPrefix,
+    sharedFolder,
+    isolated,
+  }: Omit<Start, 'guarded' | 'variables'>): Promise<void> {
+    const { language } = program;
+    if (language !== 'command')
+      this.#job = await loadProgram({ ...program, language }, this.print, environmentPrefix);
+    else {
+      const host = {
+        sharedFolder: sharedFolder!,
+        isolated,
+        notify: this.#notify,
+        heartbeat: () => this.#liveness.heartbeat(),
+      };
+      this.#command = new Command(JSON.parse(program.code) as CommandJob, host);
+    }
   }
 
   readonly print: Print = (text) => {
@@ -43,6 +69,7 @@ export class RunnerSession {
     try {
       if (call.kind === 'load') return { kind: 'loaded' };
       if (call.kind === 'describe') return { kind: 'described', manifest: this.#job!.describe(call.params) };
+      if (call.kind === 'runs') return { kind: 'runs', runs: await this.#command!.run(call) };
       return await this.#run(call);
     } catch (error) {
       return this.#outcomeOf(error);
@@ -96,7 +123,11 @@ export class RunnerSession {
   }
 }
 
-async function loadProgram(program: Program, print: Print, environmentPrefix?: string): Promise<LoadedJob> {
+async function loadProgram(
+  program: Program & { language: Exclude<Program['language'], 'command'> },
+  print: Print,
+  environmentPrefix?: string,
+): Promise<LoadedJob> {
   switch (program.language) {
     case 'javascript':
       return loadJavaScript(program, print);

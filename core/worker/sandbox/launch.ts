@@ -7,10 +7,12 @@ import { jobObject, loneProcess, processGroup, type ProcessTree } from './proces
 import type { Ending, SandboxedProcess, SandboxLimits, SandboxRequest } from './types.ts';
 import { folderBytes, groupUsage, Namespace, type Usage } from './usage.ts';
 import type { View } from './view.ts';
+import { signalFamily } from './pause.ts';
 
 const PROGRAMS_POLL_MS = 200;
 /** A command that starts no programs keeps its own limits, unless its guards have failed. */
 const GUARDED_POLL_MS = 2000;
+const PAUSE_AGAIN_POLLS = 10;
 
 /** Starts a command and holds it to its limits. Without a view it is not confined. */
 export async function launch(request: SandboxRequest, view: View | undefined): Promise<SandboxedProcess> {
@@ -41,6 +43,11 @@ export async function launch(request: SandboxRequest, view: View | undefined): P
   if (leadsGroup) tree = processGroup(child);
   else tree = startsPrograms || view ? jobObject(child) : loneProcess(child);
   let running = true;
+  let paused = false;
+  let pausedPolls = 0;
+  const setPaused = (wanted: boolean): void => {
+    if (running && wanted !== paused) signalFamily(pid, (paused = wanted) ? 'SIGSTOP' : 'SIGCONT');
+  };
   const kill = (): void => {
     if (running) tree.kill();
   };
@@ -56,6 +63,8 @@ export async function launch(request: SandboxRequest, view: View | undefined): P
     while (!exceeded) {
       await sleep(startsPrograms ? PROGRAMS_POLL_MS : GUARDED_POLL_MS, undefined, { ref: false });
       if (!running) return;
+      // A program can have a timer wake it.
+      if (paused && ++pausedPolls % PAUSE_AGAIN_POLLS === 0) signalFamily(pid, 'SIGSTOP');
       const usage = await (namespace?.usage(limits().processes) ??
         (isUnix && startsPrograms ? groupUsage(pid) : undefined));
       exceeded = await firstExceeded(limits(), request.scratch, usage);
@@ -65,7 +74,7 @@ export async function launch(request: SandboxRequest, view: View | undefined): P
   if (request.limits) void enforce(request.limits);
   await tree.ready;
   const otherProcesses = (): number => Math.max(0, (namespace?.processes().length ?? 0) - 1);
-  return { stdin, stdout, stderr, ended, kill, otherProcesses };
+  return { stdin, stdout, stderr, ended, kill, otherProcesses, isolated: namespace !== undefined, setPaused };
 }
 
 async function firstExceeded(

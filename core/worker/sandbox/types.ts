@@ -40,6 +40,10 @@ export interface SandboxedProcess {
   ended: Promise<Ending>;
   /** How many processes run besides the command itself, where the system tells. */
   otherProcesses(): number;
+  /** Whether it can reach no process but those that it starts. */
+  isolated: boolean;
+  /** Freezes or thaws it and all that it started, where `CAN_PAUSE`. */
+  setPaused(paused: boolean): void;
   /** Ends it and all that it started. */
   kill(): void;
 }

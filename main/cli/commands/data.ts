@@ -2,7 +2,15 @@ import { sep } from 'node:path';
 import type { Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import type { Connection } from '../../../core/api/client/connection.ts';
-import { download, formFor, isFolder, saveFile, saveFiles, saveParts } from '../../client/save.ts';
+import {
+  download,
+  formFor,
+  isFolder,
+  runsGoInFolder,
+  saveFile,
+  saveFiles,
+  saveParts,
+} from '../../client/save.ts';
 import { put } from '../../client/submit.ts';
 import { tuneForTransfers } from '../../transfer-tuning.ts';
 import { addReadingOptions, readingFrom, uploadWatcher, type ReadingFlags } from '../options/values.ts';
@@ -78,10 +86,13 @@ async function get(
   if (parts) await saveParts(node, dataset, parts, signal);
   if (!output) return parts ? undefined : await print(download(node, { dataset }, signal));
   const contents = await node.call('contents', { dataset });
-  const wantsFolder = isFolder(output) || output.endsWith('/') || output.endsWith(sep);
-  if (wantsFolder || (!contents.parts && contents.files !== 1))
-    return await saveFiles(node, dataset, output, signal);
-  await saveFile(output, download(node, { dataset, as: contents.parts ? formFor(output) : 'text' }, signal));
+  const isResult = (contents.parts ?? contents.runs) !== undefined;
+  const wantsFolder = contents.runs
+    ? runsGoInFolder(output)
+    : isFolder(output) || output.endsWith('/') || output.endsWith(sep);
+  if (wantsFolder || (!isResult && contents.files !== 1))
+    return void (await saveFiles(node, dataset, output, signal));
+  await saveFile(output, download(node, { dataset, as: isResult ? formFor(output) : 'text' }, signal));
 }
 
 export function addDataCommands(program: Command): void {

@@ -7,6 +7,7 @@ import { addOutputOptions, checkOutputs, deliver, follow, type OutputFlags } fro
 import { ProgressLine } from '../output/progress.ts';
 import { logText } from '../output/report.ts';
 import { connectToNode, homeOf, printable, printJson, printTable, say, stopSignal } from '../shared.ts';
+import { checkRunOutputs } from '../output/runs.ts';
 
 const STATES: JobSummary['state'][] = ['running', 'succeeded', 'failed', 'cancelled'];
 
@@ -33,8 +34,9 @@ async function untilEnded(client: ReconnectingClient, id: string, signal: AbortS
 }
 
 async function wait(id: string, flags: OutputFlags, command: Command): Promise<void> {
-  checkOutputs(flags);
   using client = new ReconnectingClient(homeOf(command), await connectToNode(command));
+  const { runs } = await client.node.call('job', { id });
+  (runs ? checkRunOutputs : checkOutputs)(flags);
   const signal = stopSignal();
   const job = await untilEnded(client, id, signal);
   await deliver(client.node, job, flags, false, signal);

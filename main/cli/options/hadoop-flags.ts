@@ -38,6 +38,8 @@ const adviceFor = (word: string): string | undefined => REFUSED.find(([flags]) =
 const inputPaths = (word: string): string[] => (existsSync(word) ? [word] : word.split(/,(?![^{]*\})/));
 
 export function respellHadoopFlags(argv: string[]): string[] {
+  const dashes = argv.indexOf('--');
+  if (dashes >= 0) return [...respellHadoopFlags(argv.slice(0, dashes)), ...argv.slice(dashes)];
   if (!argv.some((word) => /^--?(mapper|reducer)(=|$)/.test(word))) {
     const flag = argv.includes('run') && argv.find((word) => RESPELLED.has(word) || adviceFor(word));
     if (flag) throw needsPrograms(flag);

@@ -56,16 +56,17 @@ export function isStreaming(flags: StreamingFlags): boolean {
 }
 
 export async function streamingProgram(
-  flags: StreamingFlags & { range?: string; list?: string },
+  flags: StreamingFlags & { range?: string; list?: string; grid?: string[] },
 ): Promise<Program> {
   const { compileStreaming } = await import('../../../core/job/streaming/compile.ts');
+  const { possiblePaths } = await import('../../../core/job/streaming/commands.ts');
   const { shippedFiles } = await import('../../../core/job/streaming/shipping.ts');
   return compileStreaming({
     ...flags,
-    sweeps: flags.range !== undefined || flags.list !== undefined,
+    sweeps: (flags.range ?? flags.list ?? flags.grid) !== undefined,
     files: shippedFiles(
       [...(flags.file ?? []), ...(flags.files ?? []).flatMap((list) => list.split(','))],
-      flags,
+      [flags.mapper, flags.combiner, flags.reducer].flatMap((typed) => (typed ? possiblePaths(typed) : [])),
     ),
     environment: assignments('--cmdenv', flags.cmdenv),
     properties: assignments('-D', flags.define),

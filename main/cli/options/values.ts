@@ -40,6 +40,7 @@ const FORMATS: Record<string, ReadOptions> = {
   json: { format: 'jsonl' },
   binary: { format: 'binary' },
   files: { format: 'files' },
+  verbatim: { verbatim: true },
 };
 
 export interface ReadingFlags extends Omit<ReadOptions, 'format' | 'chunkBytes' | 'encodings'> {

@@ -10,8 +10,9 @@ import { download, formFor, requireWritable, saveFile, saveParts } from '../../c
 import { tuneForTransfers } from '../../transfer-tuning.ts';
 import { describeFault } from './faults.ts';
 import type { ProgressLine } from './progress.ts';
-import { closingSummary, logText, reportText } from './report.ts';
+import { closingSummary, logText, pcCount, reportText } from './report.ts';
 import { print, say } from '../shared.ts';
+import { summariseRuns, writeRuns } from './runs.ts';
 
 export interface OutputFlags {
   output?: string;
@@ -108,6 +109,12 @@ export async function deliver(
         ? logText(detail, cluster)
         : `The job wrote to its log. Read it with: labreduce logs ${job.id}`,
     );
+  if (job.runs && job.result) {
+    tuneForTransfers();
+    const synced = await writeRuns(node, job, flags, embedded, signal).catch(fail);
+    await summariseRuns(node, job, pcCount(detail), embedded, signal);
+    return synced;
+  }
   const synced = await writeResult(node, requireResult(job), flags, signal).catch(fail);
   say(closingSummary(job, detail));
   return synced;

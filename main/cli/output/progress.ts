@@ -31,7 +31,7 @@ function jobLine(job: JobProgress): string {
     total > 0 ? `${name} ${done}/${total}` : '';
   const parts = [
     bar(job.fraction),
-    phase('map', job.map),
+    phase(job.hasRuns ? 'runs' : 'map', job.map),
     phase('reduce', job.reduce),
     timeLeft(job.remainingMs),
     job.waiting?.message,

@@ -26,6 +26,7 @@ function report(job: JobSummary, detail: JobDetail, cluster: ClusterSummary): ob
     failure: job.failure,
     durationMs: job.durationMs,
     counters: Object.fromEntries(counters),
+    runs: job.runs,
     files: filesIn(job),
     records: { in: recordsIn, out: recordsOut },
     bytes: { in: bytesIn, out: bytesOut },
@@ -55,12 +56,14 @@ export async function* reportText(
   yield Buffer.from(`${comma && '\n  '}${whole.slice(end)}\n`);
 }
 
+export const pcCount = ({ attempts }: JobDetail): number =>
+  Math.max(1, new Set(attempts.filter(({ state }) => state === 'committed').map(({ node }) => node)).size);
+
 export function closingSummary(job: JobSummary, detail: JobDetail): string {
   const { counters, recordsIn, recordsOut, bytesIn, bytesOut } = job.tally ?? detail.tally;
   const { skipCount, skipped = [] } = detail.tally;
-  const pcs = new Set(detail.attempts.filter(({ state }) => state === 'committed').map(({ node }) => node));
   const lines = [
-    `${job.name} finished in ${prettyMs(Math.round(job.durationMs ?? 0))} on ${counted(Math.max(pcs.size, 1), 'PC')}.`,
+    `${job.name} finished in ${prettyMs(Math.round(job.durationMs ?? 0))} on ${counted(pcCount(detail), 'PC')}.`,
     `  In:  ${counted(filesIn(job), 'file')}, ${prettyBytes(bytesIn)}, ${counted(recordsIn, 'record')}`,
     `  Out: ${prettyBytes(bytesOut)}, ${counted(recordsOut, 'record')}`,
     ...counters.map(([name, value]) => `  ${name}: ${Number.isInteger(value) ? grouped(value) : value}`),

@@ -3,7 +3,8 @@ import { text } from 'node:stream/consumers';
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { listFiles } from '../../../main/client/files.ts';
-import { parseRange, sweepFile } from '../../../main/client/sweeps.ts';
+import { parseRange } from '../../../core/job/sweeps.ts';
+import { sweepFile } from '../../../main/client/sweeps.ts';
 import { Room } from '../../support/nodes.ts';
 
 test.each([

@@ -1,6 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
 import { showValue } from '../../../engine/codec/values.ts';
-import { resultPairs, resultRows } from '../../../engine/result/results.ts';
 import { UserError } from '../../../errors.ts';
 import { storedRows } from '../../../formats/records/stored.ts';
 import { isRow, rowsAsText, type Pair } from '../../../formats/export/table-rows.ts';
@@ -8,7 +7,7 @@ import type { OpenChunk } from '../../../formats/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Answers, Rows } from '../../contract/calls.ts';
 import { chunksOf, CorruptionReporter } from './chunks.ts';
-import { isResult } from './download.ts';
+import { isResult, pageOf, pairsOf } from './results.ts';
 import type { ClusterServices } from '../../server/services.ts';
 
 const PAIR_COLUMNS = ['key', 'value'];
@@ -30,15 +29,15 @@ export function rowsAt(
   count: number,
   signal: AbortSignal,
 ): Promise<Rows> {
-  const read = isResult(dataset) ? resultRows : storedRows;
+  const read = isResult(dataset) ? pageOf : storedRows;
   return browse(services, dataset, (open) => read(dataset.contents, open, start, count, signal));
 }
 
 /** Every row as `rowsAt` shows it, a page at a time. Pages may differ in their columns. */
 async function* allRows(dataset: Dataset, open: OpenChunk, signal: AbortSignal): AsyncGenerator<Rows> {
   if (isResult(dataset)) {
-    for await (const pairs of resultPairs(dataset.contents, open, { signal })) {
-      yield dataset.contents.table
+    for await (const pairs of pairsOf(dataset.contents, open, { signal })) {
+      yield dataset.contents.table || dataset.contents.runs
         ? rowsAsText(pairs)
         : { columns: PAIR_COLUMNS, rows: pairs.map((pair) => pair.map(showValue)) };
     }
@@ -94,7 +93,7 @@ export async function largestValues(
 ): Promise<Answers['largest']> {
   if (!isResult(dataset)) throw new UserError('not-rankable', "Only a job's result can be ranked.");
   return browse(services, dataset, (open) =>
-    largestOf(resultPairs(dataset.contents, open, { signal }), column, count),
+    largestOf(pairsOf(dataset.contents, open, { signal }), column, count),
   );
 }
 

@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { z } from 'zod';
 import type { Pair } from '../../../engine/codec/pairs.ts';
-import { resultPairs, resultTable, resultText } from '../../../engine/result/results.ts';
 import { UserError } from '../../../errors.ts';
 import { partName } from '../../../formats/export/part-name.ts';
 import { storedFiles } from '../../../formats/records/stored.ts';
@@ -14,17 +13,22 @@ import { toFrames } from '../../contract/frames.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import { titleOf } from './summaries.ts';
 import { encodePairs } from '../../contract/typed-pairs.ts';
+import { filesOfRuns } from '../../../formats/runs/views.ts';
+import { fromRuns, isResult, pairsOf, tableOf, textOf } from './results.ts';
 
 /** For reading a whole dataset, or one part of a result, from start to end. */
 function chunksInOrder(services: ClusterServices, dataset: Dataset, part?: number): CorruptionReporter {
   const { chunks, parts } = dataset.contents;
   const before = (index: number): number =>
     (parts?.chunkCounts ?? []).slice(0, index).reduce((sum, count) => sum + count, 0);
-  const wanted = part === undefined ? chunks : chunks.slice(before(part), before(part + 1));
+  // Runs are not read in the order of their chunks.
+  const wanted = dataset.contents.runs
+    ? []
+    : part === undefined
+      ? chunks
+      : chunks.slice(before(part), before(part + 1));
   return new CorruptionReporter(services, chunksOf(services, dataset, services.storage.openInOrder(wanted)));
 }
-
-export const isResult = (dataset: Dataset): boolean => dataset.contents.reading.format === 'pairs';
 
 type Form = z.output<typeof downloadSchema>['as'];
 
@@ -59,8 +63,9 @@ async function* asTar(open: () => AsyncIterable<FileStream>): AsyncGenerator<Uin
 async function* filesIn(dataset: Dataset, open: OpenChunk, signal: AbortSignal): AsyncGenerator<FileStream> {
   const { contents } = dataset;
   if (!isResult(dataset)) return yield* storedFiles(contents, open, signal);
+  if (contents.runs) return yield* fromRuns([contents, open, { signal }], filesOfRuns);
   for (const part of contents.parts?.chunkCounts.keys() ?? [])
-    yield { name: partName(part), bytes: resultText(contents, open, { part, signal }) };
+    yield { name: partName(part), bytes: textOf(contents, open, { part, signal }) };
 }
 
 export async function* filesOf(
@@ -120,7 +125,7 @@ export async function datasetBytes(
   }
   const chunks = chunksInOrder(services, dataset, part);
   const result = [dataset.contents, chunks.open, { part, signal }] as const;
-  if (as === 'text') return chunks.stream(resultText(...result));
-  if (as === 'pairs') return chunks.stream(toFrames(typedBatches(resultPairs(...result))));
-  return chunks.stream(resultTable(...result, as));
+  if (as === 'text') return chunks.stream(textOf(...result));
+  if (as === 'pairs') return chunks.stream(toFrames(typedBatches(pairsOf(...result))));
+  return chunks.stream(tableOf([...result], as));
 }

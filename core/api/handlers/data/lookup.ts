@@ -51,6 +51,15 @@ export async function findJob(catalog: Catalog, id: string, signal: AbortSignal)
   );
 }
 
+/** The job that retries each job, by the earlier one's id. One that ended with no result replaced nothing. */
+export function retriesIn(catalog: Catalog): Map<string, JobEntry> {
+  const counts = ({ id }: JobEntry): boolean =>
+    !catalog.outcome(id) || catalog.outcome(id)!.result !== undefined;
+  return new Map(
+    catalog.jobs().flatMap((job) => (job.retryOf && counts(job) ? [[job.retryOf.job, job]] : [])),
+  );
+}
+
 /** Includes the jobs whose entries this PC is still adding. */
 export function unfinishedJobs(catalog: Catalog): Omit<JobEntry, 'engine' | 'options'>[] {
   const pending = pendingEntries(catalog).filter((entry) => entry.kind === 'job');

@@ -8,6 +8,7 @@ import { placeOf } from '../room/arrangement.ts';
 import type { ClusterSummary, DatasetSummary, JobSummary } from '../../contract/calls.ts';
 import { witnessedCodeChange } from '../room/code-change.ts';
 import type { ClusterServices } from '../../server/services.ts';
+import { retriesIn } from './lookup.ts';
 
 export function summariseCluster(view: View, catalog: Catalog): ClusterSummary {
   const { members, ...roles } = view;
@@ -53,9 +54,10 @@ export function summariseDataset(dataset: Dataset, catalog: Catalog): DatasetSum
     at,
     reading: contents.reading,
     columns: contents.columns ?? contents.table?.columns ?? null,
-    isTable: contents.table !== undefined,
+    isTable: contents.table !== undefined || contents.runs !== undefined,
     files: contents.files,
     ...totals(contents.chunks),
+    ...(contents.runs && { records: contents.runs.succeeded + contents.runs.failed }),
     job: job ?? null,
     parts: contents.parts?.chunkCounts.length ?? null,
   };
@@ -80,8 +82,10 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
       reading: ids.reading,
     };
   };
-  return jobs.map(({ id, name, owner, at, inputs, sides, options, environment }) => {
+  const retries = jobs.some(({ traits }) => traits.runs) ? retriesIn(catalog) : undefined;
+  return jobs.map(({ id, name, owner, at, inputs, sides, options, environment, traits, plan, retryOf }) => {
     const outcome = catalog.outcome(id);
+    const { succeeded = 0, failed = 0 } = outcome?.result?.runs ?? {};
     return {
       id,
       name,
@@ -95,6 +99,13 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
       environment: environment && {
         ...environment,
         requested: catalog.dataset(environment.dataset)?.contents.environment?.requested ?? [],
+      },
+      runs: traits.runs && {
+        total: Number(plan!.runs),
+        succeeded,
+        failed,
+        retryOf: retryOf?.job ?? null,
+        retriedAs: retries!.get(id)?.id ?? null,
       },
       durationMs: outcome?.durationMs ?? null,
       tally: outcome?.tally ?? null,

@@ -11,6 +11,7 @@ import { findJob, refresh, requireJobName } from '../data/lookup.ts';
 import { newestFirst, summariseJob, summariseJobs } from '../data/summaries.ts';
 import { describeJob } from './describe.ts';
 import { prepareJob, programOf, submitJob } from './submit.ts';
+import { shippedSources } from '../../../job/streaming/scripts.ts';
 
 type Calls = Handlers<typeof callSchemas, Answers>;
 
@@ -36,12 +37,14 @@ export function jobCalls(
       if ('builtin' in input) return builtinProgram(input.builtin);
       if (!input.streaming) return (await import('../../../job/compile.ts')).compileSources(input.sources);
       const { commands, properties } = input.streaming;
-      const files = input.sources.map(({ name, text }) => ({ name, path: name, bytes: Buffer.from(text) }));
+      const files = shippedSources(input.sources);
       const { compileStreaming } = await import('../../../job/streaming/compile.ts');
       return compileStreaming({ ...commands, files, properties, environment: {} });
     },
     describe: ({ program, params }, { signal }) => describeJob(services, program, params, signal),
     async tryJob(submission, caller) {
+      if (submission.program.language === 'command')
+        throw new UserError('bad-request', 'A command is tried with tryRun.');
       const purpose = submission.failedOn ? 'whole-trial' : 'first-part';
       const prepared = await prepareJob(services, submission, caller, purpose);
       const [inputs = [], sides = []] = [prepared.inputs, prepared.sides].map((list) =>

@@ -1,5 +1,4 @@
 // Imports a stored dataset again into new chunks, for a job that needs other read options.
-import { resultTable } from '../../../engine/result/results.ts';
 import { UserError } from '../../../errors.ts';
 import { optionsForRecut, readsAs, storedReading } from '../../../formats/index.ts';
 import type { FileStream, Matches, ReadOptions } from '../../../formats/types.ts';
@@ -8,7 +7,8 @@ import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import type { Caller } from '../../server/call-group.ts';
 import { chunksOf } from '../data/chunks.ts';
-import { filesOf, isResult } from '../data/download.ts';
+import { filesOf } from '../data/download.ts';
+import { isResult, tableOf, textOf } from '../data/results.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { storeFiles } from '../data/upload.ts';
 
@@ -29,11 +29,19 @@ const rememberedByCatalog = new WeakMap<Catalog, Map<string, string>>();
 async function* filesToRechunk(
   services: NodeServices,
   dataset: Dataset,
+  { format }: ReadOptions,
   signal: AbortSignal,
 ): AsyncGenerator<FileStream> {
-  if (isResult(dataset)) {
-    const bytes = resultTable(dataset.contents, chunksOf(services, dataset), { signal }, 'input');
-    return yield { name: 'result.csv', bytes, last: true };
+  const { contents } = dataset;
+  // A command's result is the files that its runs wrote. With none, it is their table, or what they printed.
+  if (isResult(dataset) && !(contents.runs && contents.files > 0)) {
+    const open = chunksOf(services, dataset);
+    const isTable =
+      contents.table !== undefined || format === 'csv' || (contents.runs !== undefined && !format);
+    const bytes = isTable
+      ? tableOf([contents, open, { signal }], 'input')
+      : textOf(contents, open, { signal });
+    return yield { name: isTable ? 'result.csv' : 'result.txt', bytes, last: true };
   }
   let left = dataset.contents.files;
   for await (const file of filesOf(services, dataset, signal)) yield { ...file, last: --left === 0 };
@@ -49,8 +57,13 @@ export async function rechunkFor(
 ): Promise<Rechunked> {
   const { catalog } = services;
   const stored = storedReading(dataset.contents);
-  const asked = isResult(dataset) ? wanted : { ...given, ...wanted };
-  if (readsAs(stored, asked)) return { dataset };
+  const asked = stored.format === 'pairs' ? wanted : { ...given, ...wanted };
+  const { runs, fileStarts } = dataset.contents;
+  if (readsAs(stored, asked) && (fileStarts || !asked.verbatim)) return { dataset };
+  if (runs && runs.succeeded < runs.total) {
+    const message = `Some runs of @${dataset.name} failed or never ran, so it is not whole. Finish it with: labreduce retry ${dataset.job}`;
+    throw new UserError('runs-missing', message, { name: dataset.name });
+  }
   if (asked.format === 'pairs') {
     const message =
       "This job reads 'pairs', which is another job's result. Store that with --as NAME and pass @NAME.";
@@ -63,7 +76,7 @@ export async function rechunkFor(
   const earlier = remembered.get(key);
   if (earlier && catalog.isKept(earlier)) return { dataset: catalog.dataset(earlier)! };
 
-  const files = filesToRechunk(services, dataset, caller.signal);
+  const files = filesToRechunk(services, dataset, readOptions, caller.signal);
   const enoughBytes = purpose === 'first-part' ? FIRST_PART_BYTES : undefined;
   const imported = await storeFiles(
     services,

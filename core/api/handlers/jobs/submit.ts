@@ -4,7 +4,7 @@ import { fromProblem, toProblem, UserError } from '../../../errors.ts';
 import { decodeProgram, encodeProgram } from '../../../job/stored-program.ts';
 import type { JobOptions, Program, JobManifest } from '../../../job/types.ts';
 import { requireRoomFor } from '../../../scheduler/queue-limits.ts';
-import { ENVIRONMENT_PLAN_VERSION } from '../../../scheduler/submission.ts';
+import { NATIVE_PLAN_VERSION } from '../../../scheduler/submission.ts';
 import { requireStored } from '../../../worker/environments/stored.ts';
 import type { JobEntry } from '../../../storage/catalog/entries.ts';
 import type { Caller } from '../../server/call-group.ts';
@@ -15,6 +15,9 @@ import { readOptionsFor, requireInputs } from '../../contract/job-inputs.ts';
 import { findDataset, refresh, requireFreeName, requireKept, unfinishedJobs } from '../data/lookup.ts';
 import { addChecked } from '../data/pending-entries.ts';
 import type { NodeServices } from '../../server/services.ts';
+import { decideRunPlan } from '../../../engine/run-plan.ts';
+import { requireRunCount } from '../../../job/command/compile.ts';
+import { thisPlatform } from '../../../job/environments/platform.ts';
 
 export interface Submission {
   program: Program;
@@ -22,6 +25,7 @@ export interface Submission {
   name?: string;
   inputs: JobEntry['inputs'];
   sides: JobEntry['sides'];
+  retryOf?: JobEntry['retryOf'];
 }
 
 type Prepared = (Rechunked & Omit<JobEntry['inputs'][number], 'dataset'>)[];
@@ -67,6 +71,15 @@ export async function prepareJob(
   };
 }
 
+/** A job that no known PC could run would wait for ever. */
+function requireCores({ cluster }: NodeServices, manifest: JobManifest, { cores = 1 }: JobOptions): void {
+  if (cores === 1) return;
+  const most = manifest.runs ? Math.max(...cluster.view().members.map(({ slots }) => slots)) : 1;
+  if (cores <= most) return;
+  const message = `Each run would take ${cores} slots, and no PC has more than ${most} for it. Lower --cores.`;
+  throw new UserError('too-many-cores', message, { cores, most, field: 'cores' });
+}
+
 export async function submitJob(
   services: NodeServices,
   submission: Submission,
@@ -76,17 +89,28 @@ export async function submitJob(
   const { catalog, runtime, storage } = services;
   const { manifest, inputs, sides } = await prepareJob(services, submission, caller, 'job');
   const contents = inputs.map(({ name, dataset }) => ({ name, contents: dataset.contents }));
-  const plan = decidePlan(manifest, submission.options, contents);
+  const { program, options, retryOf } = submission;
+  const plan = manifest.runs
+    ? decideRunPlan(manifest.runs.values, contents)
+    : decidePlan(manifest, options, contents);
+  if (manifest.runs) requireRunCount(plan.runs!);
+  requireCores(services, manifest, options);
   const id = runtime.newId();
   using writer = storage.openWriter(id, { pending: true });
   const { chunk, holders } = await writer.addBlob(encodeProgram(submission.program), caller.signal);
   await refresh(catalog, caller.signal);
-  if (resultName !== null) requireFreeName(catalog, resultName);
+  // A retry's result takes the place, and so the name, of the earlier one.
+  const replaced = retryOf?.dataset === undefined ? undefined : catalog.dataset(retryOf.dataset);
+  if (resultName !== null) requireFreeName(catalog, resultName, replaced);
+  if (replaced) requireKept(catalog, replaced);
   for (const { dataset } of [...inputs, ...sides]) requireKept(catalog, dataset);
   const environment = submission.program.environment && {
     dataset: submission.program.environment.dataset,
     platform: requireStored(catalog, submission.program.environment.dataset).contents.environment.platform,
   };
+  const platform =
+    environment?.platform ??
+    (manifest.programs.length > 0 ? (program.platform ?? thisPlatform()) : undefined);
   requireRoomFor(caller.person, plan, unfinishedJobs(catalog));
   const byId = (list: Prepared): JobEntry['inputs'] =>
     list.map(({ name, dataset, cutFrom, reading }) => ({
@@ -103,12 +127,14 @@ export async function submitJob(
     program: chunk,
     homes: { [chunk.id]: holders },
     engine: ENGINE_VERSION,
-    plan: { ...plan, ...(environment && { version: ENVIRONMENT_PLAN_VERSION }) },
+    plan: { ...plan, ...(platform && { version: NATIVE_PLAN_VERSION }) },
     traits: manifest,
     options: submission.options,
     inputs: byId(inputs),
     sides: byId(sides),
     ...(environment && { environment }),
+    ...(platform && { platform }),
+    ...(retryOf && { retryOf }),
     resultName,
   });
   const matches = [...inputs, ...sides].flatMap((input) => input.matches ?? []);

@@ -1,0 +1,84 @@
+// One run's working folder: what is put there for it, and what it wrote.
+import { execFileSync } from 'node:child_process';
+import {
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmdirSync,
+  rmSync,
+  symlinkSync,
+  type Dirent,
+  type Stats,
+} from 'node:fs';
+import { join } from 'node:path';
+import { fromProblem } from '../../errors.ts';
+import { tooManyFiles } from './problems.ts';
+
+const FILES_MAX = 100_000;
+
+export interface Written {
+  files: { name: string; path: string; bytes: number }[];
+  /** Links, pipes and the like. */
+  others: string[];
+}
+
+const stampOf = ({ ino, size, mtimeMs }: Stats): string => `${ino} ${size} ${mtimeMs}`;
+
+export function removeFolder(path: string): void {
+  try {
+    rmdirSync(path);
+  } catch {
+    try {
+      rmSync(path, { recursive: true, force: true });
+    } catch {
+      // A program can take away the right to delete its files.
+      execFileSync('chmod', ['-R', 'u+rwX', path]);
+      rmSync(path, { recursive: true, force: true });
+    }
+  }
+}
+
+export class RunFolder implements Disposable {
+  readonly path: string;
+  readonly #given = new Map<string, string>();
+
+  constructor(path: string) {
+    this.path = path;
+    mkdirSync(path);
+  }
+
+  /** For a file that is now in the folder. It counts as written only if the run changes it. */
+  noteGiven(name: string): void {
+    this.#given.set(name, stampOf(lstatSync(join(this.path, name))));
+  }
+
+  link(shared: Dirent): void {
+    const [from, to] = [join(shared.parentPath, shared.name), join(this.path, shared.name)];
+    // On Windows, an ordinary account may link only folders.
+    if (process.platform === 'win32' && shared.isFile()) copyFileSync(from, to);
+    else symlinkSync(from, to, 'junction');
+    this.noteGiven(shared.name);
+  }
+
+  written(): Written {
+    const written: Written = { files: [], others: [] };
+    const visit = (name: string): void => {
+      const path = join(this.path, name);
+      const status = lstatSync(path);
+      if (this.#given.get(name) === stampOf(status)) return;
+      if (status.isDirectory())
+        for (const inner of readdirSync(path).sort()) visit(name ? `${name}/${inner}` : inner);
+      else if (status.isFile() && name) written.files.push({ name, path, bytes: status.size });
+      else written.others.push(name || '.');
+      if (written.files.length + written.others.length > FILES_MAX)
+        throw fromProblem(tooManyFiles(FILES_MAX));
+    };
+    visit('');
+    return written;
+  }
+
+  [Symbol.dispose](): void {
+    removeFolder(this.path);
+  }
+}

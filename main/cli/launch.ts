@@ -1,0 +1,119 @@
+// Starts a job on this PC's node, or on one inside this process, and sees it through to its result.
+import prettyBytes from 'pretty-bytes';
+import type { JobSummary } from '../../core/api/contract/calls.ts';
+import type { Connection } from '../../core/api/client/connection.ts';
+import { UserError } from '../../core/errors.ts';
+import { ReconnectingClient } from '../client/reconnecting-client.ts';
+import { datasetNamedBy, submit, type JobRequest, type UploadWatcher } from '../client/submit.ts';
+import { findNode, requireNode } from '../find-node.ts';
+import { uploadWatcher } from './options/values.ts';
+import { deliver, follow, type OutputFlags } from './output/deliver.ts';
+import { ProgressLine } from './output/progress.ts';
+import { counted, Interrupted, KEPT_RESULT_BYTES_MAX, say, stopSignal } from './shared.ts';
+
+export interface LaunchFlags extends OutputFlags {
+  as?: string;
+  local?: boolean;
+  detach?: boolean;
+}
+
+type Start = (node: Connection, watcher: UploadWatcher) => Promise<{ id: string; copies: number }>;
+
+/** Resolves with whether the result is synced to a file. */
+async function seeThrough(
+  client: ReconnectingClient,
+  start: Start,
+  flags: LaunchFlags,
+  embedded: boolean,
+  signal: AbortSignal,
+): Promise<{ job: JobSummary; synced: boolean }> {
+  using progress = new ProgressLine();
+  const { id } = await start(client.node, { signal, ...uploadWatcher(progress) });
+  const job = await follow(client, id, progress, signal).catch(async (error: unknown) => {
+    // Only Ctrl-C cancels. A closed terminal or a shutdown leaves the job to the cluster, if there is one.
+    if (!(error instanceof Interrupted) || (error.signal !== 'SIGINT' && !embedded)) throw error;
+    await client.node.call('cancel', { id });
+    progress.say(`Cancelled job ${id}.`);
+    progress[Symbol.dispose]();
+    const cancelled = await client.node.call('job', { id });
+    if (cancelled.runs && cancelled.result) {
+      await deliver(client.node, cancelled, flags, embedded, new AbortController().signal).catch(
+        (fault: Error) => say(fault.message),
+      );
+    }
+    throw error;
+  });
+  progress[Symbol.dispose]();
+  return { job, synced: await deliver(client.node, job, flags, embedded, signal) };
+}
+
+async function detach(node: Connection, start: Start, signal: AbortSignal): Promise<void> {
+  using progress = new ProgressLine();
+  const { id, copies } = await start(node, { signal, ...uploadWatcher(progress) });
+  progress.say(
+    `The job is stored with ${counted(copies, 'copy', 'copies')}. Get its result with: labreduce wait ${id}`,
+  );
+  console.log(id);
+}
+
+export async function launchOnNode(
+  client: ReconnectingClient,
+  start: Start,
+  flags: LaunchFlags,
+): Promise<void> {
+  const signal = stopSignal();
+  if (flags.detach) return detach(client.node, start, signal);
+  const { job, synced } = await seeThrough(client, start, flags, false, signal);
+  const delivered = flags.print || flags.output || flags.parts;
+  if (flags.as || !delivered) return say(`Stored as @${flags.as ?? `job-${job.id}`}.`);
+  const { bytesOut } = job.tally!;
+  if (bytesOut <= KEPT_RESULT_BYTES_MAX) return;
+  if (synced) await client.node.call('remove', { dataset: job.result! });
+  else {
+    say(`The result, ${prettyBytes(bytesOut)}, stays on the cluster as @job-${job.id}.`);
+    say(
+      `  Save it with:   labreduce get job-${job.id} -o FILE\n  Delete it with: labreduce rm job-${job.id}`,
+    );
+  }
+}
+
+async function launchEmbedded(
+  home: string,
+  request: JobRequest,
+  start: Start,
+  flags: LaunchFlags,
+): Promise<void> {
+  const needsNode = flags.detach
+    ? '--detach'
+    : flags.as
+      ? '--as'
+      : !flags.print && !flags.output && !flags.parts && '--no-print';
+  if (needsNode)
+    throw new UserError(
+      'no-node',
+      `${needsNode} needs a running node to keep the job. Open the app, or start one with: labreduce node`,
+    );
+  const signal = stopSignal();
+  const sources = [...request.inputs, ...request.sides];
+  using cluster = sources.some(({ source }) => datasetNamedBy(source)) ? await requireNode(home) : undefined;
+  const { startEmbeddedNode, copyDataset } = await import('../node/embedded.ts');
+  const inProcess = flags.local === true && request.program.language !== 'command';
+  await using node = await startEmbeddedNode(home, inProcess);
+  for (const name of new Set(sources.map(({ source }) => datasetNamedBy(source))))
+    if (name) await copyDataset(cluster!, name, node.services, signal);
+  // A job in this process may never yield, and then only the default handler can stop it.
+  if (inProcess) for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.removeAllListeners(name);
+  await seeThrough(new ReconnectingClient(home, node.connection), start, flags, true, signal);
+}
+
+export async function launch(
+  home: string,
+  requesting: Promise<JobRequest>,
+  flags: LaunchFlags,
+): Promise<void> {
+  const [request, node] = await Promise.all([requesting, flags.local ? undefined : findNode(home)]);
+  const start: Start = (connection, watcher) => submit(connection, request, watcher);
+  if (!node) return launchEmbedded(home, request, start, flags);
+  using client = new ReconnectingClient(home, node);
+  await launchOnNode(client, start, flags);
+}
