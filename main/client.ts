@@ -46,9 +46,8 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
 
   /** The file's ending chooses the format. Any other path is a folder for a command's files. */
   async save(path: string): Promise<void> {
-    if (this.job.runs && runsGoInFolder(path))
-      return void (await saveFiles(this.#client.node, this.dataset, path));
-    await saveFile(path, download(this.#client.node, { dataset: this.dataset, as: formFor(path) }));
+    if (this.job.runs && runsGoInFolder(path)) await saveFiles(this.#client.node, this.dataset, path);
+    else await saveFile(path, download(this.#client.node, { dataset: this.dataset, as: formFor(path) }));
   }
 
   async saveParts(folder: string): Promise<void> {

@@ -46,6 +46,7 @@ export function readsAs(stored: Contents['reading'], wanted: ReadOptions): boole
   if (stored.format === 'pairs') return format !== 'csv' && !wanted.verbatim;
   if (wanted.verbatim) return !wanted.exclude?.length;
   if (stored.verbatim) return false;
+  if (stored.isGrid && format === 'lines') return true;
   if (wanted.exclude?.length || (wanted.noQuotes === false && stored.noQuotes)) return false;
   if (stored.mixed || format !== stored.format || (wanted.skipHidden && stored.hasHidden)) return false;
   return CUT_BY.every(

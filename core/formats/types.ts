@@ -42,6 +42,8 @@ export const readOptionsSchema = z.object({
   skipHidden: z.boolean().optional(),
   /** Stores each file byte for byte, whatever its size. Nothing is expanded or converted. */
   verbatim: z.boolean().optional(),
+  /** The values of a grid. They are objects even to a job that reads lines, which is the default. */
+  isGrid: z.boolean().optional(),
   chunkBytes: z.int().min(1).max(CHUNK_BYTES_MAX).optional(),
   /** Leaves out the files that match, in archives too. A dataset does not keep this option or the next. */
   exclude: z.array(globSchema).max(GLOBS_MAX).optional(),

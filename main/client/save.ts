@@ -71,7 +71,7 @@ export async function saveFile(path: string, content: Content, sync = true): Pro
 export const runsGoInFolder = (path: string): boolean =>
   isFolder(path) ||
   /[/\\]$/.test(path) ||
-  (formFor(path) === 'text' && !/\.(txt|log|out)$/i.test(path) && !/^\/dev\//.test(path));
+  (formFor(path) === 'text' && !/\.(txt|log|out)$/i.test(path) && !path.startsWith('/dev/'));
 
 /** By default it does not sync: there may be a million files, and the dataset stays on the cluster. */
 export async function saveFiles(

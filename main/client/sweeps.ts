@@ -21,7 +21,7 @@ export function sweepFile(sweep: Sweep, format: Format | undefined): LocalFile {
       yield Buffer.from(Array.from({ length }, (_, index) => `${line(values.at(start + index))}\n`).join(''));
     }
   }
-  // The ending has a grid's records read as objects.
+  // The ending lets a job that reads a table take a grid as one.
   return {
     name: 'grid' in sweep ? 'grid.jsonl' : 'list' in sweep ? 'list' : 'range',
     bytes: null,

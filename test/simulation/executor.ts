@@ -5,12 +5,14 @@ import type {
   FetchResult,
   MapSource,
   RunnableJob,
+  RunsWork,
   Work,
   WorkResult,
   WorkWatcher,
 } from '../../core/scheduler/types.ts';
 import { byKey, fromBytes, isSkipped, keyOf, statsOf, toBytes, type Pair } from './model.ts';
 import type { Process, World } from './world.ts';
+import { ANY_SHELL } from '../../core/job/streaming/commands.ts';
 
 const PROGRESS_MS = 100;
 const DISK_FULL = { kind: 'disk-full', neededBytes: 5e9, freeBytes: 2e6 } as const;
@@ -20,6 +22,7 @@ export class FakeExecutor implements Executor {
   /** By job: each map output's partitions by attempt, and the fetched runs by attempt and partition. */
   readonly files = new Map<string, { outputs: Map<string, Pair[][]>; runs: Map<string, Pair[]> }>();
   readonly running = new Map<string, { job: RunnableJob; work: Work; signal: AbortSignal }>();
+  readonly paused = new Set<string>();
   busyMs = 0;
   /** Lets a test hold an attempt just before it ends. */
   beforeEnd: ((work: Work) => Promise<void> | undefined) | null = null;
@@ -51,14 +54,20 @@ export class FakeExecutor implements Executor {
     this.#process.pc.preserved.delete(attempt);
   }
 
+  setPaused(jobId: string, paused: boolean) {
+    this.paused[paused ? 'add' : 'delete'](jobId);
+    return true;
+  }
+
   release(jobId: string) {
+    this.paused.delete(jobId);
     this.files.delete(jobId);
     const { preserved } = this.#process.pc;
     for (const { job, attempt } of preserved.values()) if (job === jobId) preserved.delete(attempt);
   }
 
   hasPrograms(programs: string[]) {
-    return programs.every((program) => this.#process.pc.programs.includes(program));
+    return programs.every((program) => program === ANY_SHELL || this.#process.pc.programs.includes(program));
   }
 
   async run(job: RunnableJob, attempt: string, work: Work, watcher: WorkWatcher, signal: AbortSignal) {
@@ -127,7 +136,7 @@ export class FakeExecutor implements Executor {
   async #run(
     job: RunnableJob,
     attempt: string,
-    work: Work,
+    work: Work | RunsWork,
     watcher: WorkWatcher,
     signal: AbortSignal,
   ): Promise<WorkResult> {
@@ -141,6 +150,7 @@ export class FakeExecutor implements Executor {
         failure: { code: 'crashed', message: 'The runner did not start.' },
       };
     if (pc.scratchFull) return DISK_FULL;
+    if (work.kind === 'runs') return this.#runs(job, work, signal);
     const files = this.files.get(job.entry.id)!;
     if (work.kind === 'reduce') {
       const runOf = ({ attempt: id }: MapSource) =>
@@ -190,6 +200,30 @@ export class FakeExecutor implements Executor {
       );
     }
     return { kind: 'map-output', tally: stats, skipLists, digest: hash('sha256', JSON.stringify(pairs)) };
+  }
+
+  /** As a runner does, it starts no run after a second, and gives up a later one that passes two. */
+  async #runs(job: RunnableJob, { split, count }: RunsWork, signal: AbortSignal): Promise<WorkResult> {
+    const { id } = job.entry;
+    const { mapMs, runMs, failsRun, spread = 0 } = this.#world.models.get(id)!;
+    const first = split.number;
+    const runs: number[] = [];
+    let ms = 0;
+    while (runs.length < count && ms <= 1000) {
+      const nextMs = (runMs?.(first + runs.length) ?? mapMs) * (1 + spread * (2 * this.#world.random() - 1));
+      if (runs.length > 0 && ms + nextMs > 2000) break;
+      runs.push(first + runs.length);
+      ms += nextMs;
+    }
+    for (let leftMs = ms; leftMs > 0;) {
+      const stepMs = Math.min(leftMs, 1000);
+      await this.#world.sleep(this.#process, stepMs * this.#process.pc.slowdown, signal);
+      if (!this.paused.has(id)) leftMs -= stepMs;
+    }
+    const failed = runs.filter((run) => failsRun?.(run, this.#process.pc.id));
+    const chunks = [await this.#store(job, { runs, failed }, runs.length, signal)];
+    const tally = statsOf(runs.length, 'runs');
+    return { kind: 'runs', first, count: runs.length, failed, files: 0, ms, chunks, tally, skipLists: [] };
   }
 
   async #read({ chunkId, index, count }: Split, signal: AbortSignal): Promise<number[]> {

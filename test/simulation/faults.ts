@@ -71,7 +71,7 @@ export const FAULTS: Record<string, Fault> = {
     const { slots } = pc.profile;
     world.setProfile(
       pc,
-      world.random.pick([{ availability: 'in-use' }, { availability: 'paused' }, { slots: 1 }] as const),
+      world.random.pick([{ availability: 'in-use', reason: 'person' }, { availability: 'paused' }, { slots: 1 }] as const),
     );
     return () => world.setProfile(pc, { availability: 'free', slots });
   },
@@ -86,7 +86,7 @@ export const FAULTS: Record<string, Fault> = {
     pc.preserved.clear();
     if (world.random.chance(0.5)) return restart(world, pc);
     retired.add(pc);
-    return restart(world, world.add({ slots: pc.profile.slots }));
+    return restart(world, world.add({ slots: pc.profile.slots, allowsPrograms: pc.profile.allowsPrograms }));
   },
   corruptChunk(world, pc, promises) {
     const id = world.random.pick([...pc.disk.chunks.keys()]);

@@ -66,6 +66,8 @@ export async function openLab(
       const dataset = 'maps' in input ? await put({ chunks: 1, recordsEach: input.maps }) : input;
       return (await settle(user.submit(how?.at?.process ?? desk(), dataset, model, how))).id;
     },
+    command: async (values: number, model?: Submit[2], how?: Submit[3]) =>
+      (await settle(user.command(desk(), values, model, how))).id,
     async outcome(job: string, at?: Pc) {
       const outcome = () => (at?.process ?? desk()).catalog.outcome(job);
       await until(outcome);

@@ -26,6 +26,9 @@ export interface JobModel {
   log?: string;
   /** Its maps never end and report no progress. */
   endless?: boolean;
+  /** For a command: how long a run takes in place of `mapMs`, and whether it fails. */
+  runMs?: (run: number) => number;
+  failsRun?: (run: number, pc: string) => boolean;
   /** Tasks only wait, and move this many bytes for each run. For jobs too large to hold. */
   hollow?: { runBytes: number };
 }

@@ -5,6 +5,7 @@ import { acceptsJob } from '../../core/scheduler/machine/eligible-workers.ts';
 import type { Entry, JobEntry, OutcomeEntry } from '../../core/storage/catalog/entries.ts';
 import { byKey, fromBytes, isSkipped, keyOf, type Pair } from './model.ts';
 import type { Pc, Process, World } from './world.ts';
+import { runStatesOf } from '../../core/formats/runs/parts.ts';
 
 const UNEXPLAINED_WAIT_MS_MAX = 2000;
 
@@ -89,6 +90,7 @@ export class Promises {
   doomedJobs(pcs: Pc[]): string[] {
     const isDestroyed = ({ id }: { id: string }) => this.harmed.has(id) && !hasGoodCopy(pcs, id);
     const isDoomed = ({ id, inputs }: JobEntry) => {
+      if (inputs.length === 0) return false;
       const input = this.acknowledged.get(inputs[0].dataset);
       return (
         !this.#outcomes.has(id) && (input?.kind !== 'dataset' || input.contents.chunks.some(isDestroyed))
@@ -128,8 +130,10 @@ export class Promises {
     // Promise 6.
     const self = process.view.members.find(({ id }) => id === pc.id)!;
     const live = [...executor.running.values()].filter(({ signal }) => !signal.aborted);
-    assert(live.length <= self.slots, `${pc.id} runs ${live.length} tasks in ${self.slots} slots`);
+    const taken = live.reduce((sum, { job }) => sum + (job.entry.options.cores ?? 1), 0);
+    assert(taken <= self.slots, `${pc.id} takes ${taken} of its ${self.slots} slots`);
     for (const { job } of live) {
+      if (executor.paused.has(job.entry.id)) continue;
       assert(
         acceptsJob({ ...self, engines: enginesOf(self), own: [pc.id] }, job.entry),
         `${pc.id} is ${self.availability} but runs job ${job.entry.id}`,
@@ -189,6 +193,33 @@ export class Promises {
     });
   }
 
+  /** Each run that counts is in the part that is said to hold it, and ended as the model says. */
+  #checkRuns(outcome: OutcomeEntry) {
+    const { records, failsRun } = this.#world.models.get(outcome.job)!;
+    const states = runStatesOf(outcome.result!);
+    assert.equal(states.length, records);
+    for (const [run, state] of states.entries()) {
+      if (!state) continue;
+      const { runs, failed } = fromBytes(this.#world.contents.get(state.part.chunks[0].id)!);
+      assert(runs.includes(run) && failed.includes(run) === state.failed, `run ${run} is not in its part`);
+      assert(!state.failed || failsRun?.(run, ''), `run ${run} failed for no reason`);
+    }
+    const { state, failure } = outcome;
+    if (state === 'cancelled') assert(this.cancelled.has(outcome.job), 'nobody cancelled the job');
+    else if (state === 'succeeded')
+      assert(
+        states.every((run) => run?.failed === false),
+        'a success lacks runs',
+      );
+    else if (failure!.code === 'runs-failed') assert(states.every(Boolean), 'some runs were never made');
+    else
+      assert(
+        failure!.code === 'first-runs-failed' || this.pcsFailed,
+        `a command failed: ${failure!.message}`,
+      );
+    this.checkNothingLost();
+  }
+
   /** Promise 1. */
   #checkOutcome(outcome: OutcomeEntry) {
     const known = this.#outcomes.get(outcome.job) ?? [];
@@ -198,6 +229,7 @@ export class Promises {
     const model = this.#world.models.get(outcome.job)!;
     const { records, randomKeys, badRecord } = model;
     assert(outcome.durationMs >= 0, 'a job took less than no time');
+    if (outcome.result?.runs) return this.#checkRuns(outcome);
     if (outcome.state === 'cancelled')
       return assert(this.cancelled.has(outcome.job), 'nobody cancelled the job');
     if (outcome.state === 'failed') {

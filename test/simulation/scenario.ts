@@ -32,11 +32,16 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
     // Most rooms are small, where a fault is likelier to hit the PC that matters.
     const size = Math.floor(random.scale(2, random.chance(0.25) ? 41 : 10));
     world.repairAfterMs = random.pick([3000, 600_000]);
+    const hasCommands = seed % 7 === 0;
     for (let count = 0; count < size; count++) {
-      const pc = world.add({ slots: random.int(1, 3), alwaysOn: random.chance(0.1) });
+      const pc = world.add({
+        slots: random.int(1, 3),
+        alwaysOn: random.chance(0.1),
+        allowsPrograms: hasCommands,
+      });
       clock.at(random.scale(1, 1000), () => pc.process || retired.has(pc) || world.start(pc));
     }
-    const actions = planUsers(world, promises);
+    const actions = planUsers(world, promises, hasCommands);
     const repairs = planFaults(world, promises);
     await clock.run(
       STORM_MS,
@@ -52,7 +57,7 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
   }
 }
 
-function planUsers(world: World, promises: Promises) {
+function planUsers(world: World, promises: Promises, hasCommands: boolean) {
   const { random, clock } = world;
   const user = new User(world);
   user.onAcknowledged = promises.acknowledge;
@@ -93,6 +98,9 @@ function planUsers(world: World, promises: Promises) {
       maxPcs: random.chance(0.1) ? 2 : undefined,
     };
     const { id } = await user.submit(at, dataset, model, { traits: manifest, options });
+    attend(at, id);
+  };
+  const attend = (at: Process, id: string) => {
     if (random.chance(0.3)) promises.watchWaits(at);
     if (random.chance(0.12)) {
       later(random.scale(1, 6000), async (other) => {
@@ -113,6 +121,17 @@ function planUsers(world: World, promises: Promises) {
       if (dataset.name === null || !random.chance(0.25)) return;
       promises.deleted.add(dataset.id);
       await user.add(at, { kind: 'deletion', id: world.newId(), at: 0, target: dataset.id });
+    });
+  }
+  for (let count = hasCommands ? 2 : 0; count > 0; count--) {
+    later(random.scale(300, 5000), async (at) => {
+      const [values, failing] = [Math.floor(random.scale(1, 2000)), random.pick([NaN, NaN, 11, 2])];
+      const mapMs = random.scale(1000, 15_000) / values;
+      const runMs = (run: number) => (run % 400 === 7 ? 4000 : mapMs);
+      attend(
+        at,
+        (await user.command(at, values, { runMs, spread: 0.5, failsRun: (run) => run % failing === 0 })).id,
+      );
     });
   }
   return actions;

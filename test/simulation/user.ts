@@ -3,6 +3,8 @@ import { jobOptionsSchema, type JobOptions, type JobManifest } from '../../core/
 import type { Dataset, Entry, JobEntry } from '../../core/storage/catalog/entries.ts';
 import { toBytes, type JobModel } from './model.ts';
 import type { Process, World } from './world.ts';
+import { decideRunPlan } from '../../core/engine/run-plan.ts';
+import { ANY_SHELL } from '../../core/job/streaming/commands.ts';
 
 export const never = new AbortController().signal;
 
@@ -80,6 +82,19 @@ export class User {
       resultName: null,
       ...how.entry,
     });
+  }
+
+  /** A command that runs on this many values. */
+  command(
+    at: Process,
+    values: number,
+    model: Partial<JobModel> = {},
+    how: Parameters<User['submit']>[3] = {},
+  ) {
+    const none = { contents: { chunks: [] } } as unknown as Dataset;
+    const entry = { plan: { ...decideRunPlan(values, []) }, inputs: [], ...how.entry };
+    const traits = { programs: [ANY_SHELL], runs: { values } };
+    return this.submit(at, none, { records: values, ...model }, { ...how, traits, entry });
   }
 
   async add<Added extends Entry>(at: Process, entry: Added): Promise<Added> {

@@ -169,7 +169,7 @@ export function runsFailure(schedule: Schedule, job: JobState): Failure | null {
   }
   const allFail = !job.entry.retryOf && failed.size === won && won >= FIRST_RUNS;
   if (!allFail || !tasks.slice(0, FIRST_RUNS).every((task) => failed.has(task))) return null;
-  const message = `The first ${FIRST_RUNS} runs all failed, so the rest were not started.`;
+  const message = `The first ${FIRST_RUNS} runs all failed, so the job stopped early.`;
   return { code: 'first-runs-failed', message, detail: { count: FIRST_RUNS } };
 }
 

@@ -97,7 +97,9 @@ export function superviseRuns(request: RunsRequest, services: RunsServices): Pro
       const freeBytes = services.freeBytes();
       const startedAt = performance.now();
       let current: Extract<Notice, { kind: 'run' }> | undefined;
-      const notify = (notice: Notice): void => void (notice.kind === 'run' && (current = notice));
+      const notify = (notice: Notice): void => {
+        if (notice.kind === 'run') current = notice;
+      };
       const outcome = await services.pool.perform(assignment, { call, notify, signal });
       if (outcome.kind === 'runs') return checked(outcome, call);
       await emptyFolder(folder);

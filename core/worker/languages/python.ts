@@ -115,7 +115,7 @@ class Python {
       skips,
       shuffles: setup.reducers > 0,
       adds: definition.adds,
-      json: options?.format === 'jsonl',
+      json: options?.format === 'jsonl' || (spec.kind !== 'reduce' && spec.split.reading.isGrid === true),
     });
     const counters = this.#enter(callbacks, (host) => this.#driver.perform(host, request));
     guard.runOutsideRecords(() => {

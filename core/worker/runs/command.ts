@@ -40,8 +40,8 @@ export interface RunsHost {
   /** Where the scripts and side files are. */
   sharedFolder: string;
   isolated: boolean;
-  notify(notice: Notice): void;
-  heartbeat(): void;
+  notify: (notice: Notice) => void;
+  heartbeat: () => void;
 }
 
 interface Attempt {

@@ -46,7 +46,8 @@ export async function launch(request: SandboxRequest, view: View | undefined): P
   let paused = false;
   let pausedPolls = 0;
   const setPaused = (wanted: boolean): void => {
-    if (running && wanted !== paused) signalFamily(pid, (paused = wanted) ? 'SIGSTOP' : 'SIGCONT');
+    if (running && wanted !== paused) signalFamily(pid, wanted ? 'SIGSTOP' : 'SIGCONT');
+    paused = wanted;
   };
   const kill = (): void => {
     if (running) tree.kill();

@@ -90,9 +90,8 @@ async function get(
   const wantsFolder = contents.runs
     ? runsGoInFolder(output)
     : isFolder(output) || output.endsWith('/') || output.endsWith(sep);
-  if (wantsFolder || (!isResult && contents.files !== 1))
-    return void (await saveFiles(node, dataset, output, signal));
-  await saveFile(output, download(node, { dataset, as: isResult ? formFor(output) : 'text' }, signal));
+  if (wantsFolder || (!isResult && contents.files !== 1)) await saveFiles(node, dataset, output, signal);
+  else await saveFile(output, download(node, { dataset, as: isResult ? formFor(output) : 'text' }, signal));
 }
 
 export function addDataCommands(program: Command): void {

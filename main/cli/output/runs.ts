@@ -67,9 +67,12 @@ export async function writeRuns(
   return synced && name === `job-${job.id}`;
 }
 
-function failureLines(run: RunSummary): string[] {
-  const words = lastWordsOf(run.errors.trim() ? run.errors : run.output, LAST_LINES);
-  return [`  ${run.label}: ${run.failure!.message}`, ...words.map((line) => `    ${line}`)];
+/** Runs that failed in the same words are listed together. */
+function failureLines(failed: RunSummary[]): string[] {
+  const told = Map.groupBy(failed, ({ failure, errors, output }) =>
+    [failure!.message, ...lastWordsOf(errors.trim() ? errors : output, LAST_LINES)].join('\n    '),
+  );
+  return [...told].map(([words, runs]) => `  ${runs.map(({ label }) => label).join(', ')}: ${words}`);
 }
 
 const andMore = (shown: unknown[], count: number, advice = ''): string[] =>
@@ -80,7 +83,7 @@ function newsLines({ failed, noted, notedCount }: RunsNews, failedCount: number)
     ...noted.flatMap(({ label, notes }) => notes.map(({ message }) => `  ${label}: ${message}`)),
     ...andMore(noted, notedCount),
     ...(failed.length > 0 ? ['Failed:'] : []),
-    ...failed.flatMap(failureLines),
+    ...failureLines(failed),
     ...andMore(failed, failedCount, ' A table, as from -o runs.csv, lists them all.'),
   ];
 }
@@ -108,7 +111,7 @@ export async function summariseRuns(
   );
   const lines = [
     `${name}: ${grouped(succeeded)} of ${counted(total, 'run')} succeeded${rest.map((part) => `, ${part}`).join('')}, in ${took(job.durationMs ?? 0)} on ${counted(pcs, 'PC')}.`,
-    ...(times
+    ...(times && left < total
       ? [
           `  Work: ${took(times.workMs)}, of which ${times.repeatedMs >= 1 ? took(times.repeatedMs) : 'none'} was done twice.`,
         ]

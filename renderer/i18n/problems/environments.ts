@@ -9,8 +9,8 @@ export const environments: Wordings = {
   },
   'packages-not-used': {
     field: 'packages',
-    en: 'Packages are for Python and Streaming jobs.',
-    zh: '只有 Python 和 Streaming 作业可以使用软件包。',
+    en: 'Packages are for Python jobs, Streaming jobs and commands.',
+    zh: '只有 Python 作业、Streaming 作业和命令可以使用软件包。',
   },
   'no-solver': {
     field: 'packages',
@@ -52,7 +52,7 @@ export const environments: Wordings = {
     zh: '作业的软件包所需空间超过了该电脑能提供的 {freeBytes}。请腾出磁盘空间，或在“设置”中放宽磁盘限制。',
   },
   'no-pc-of-platform': {
-    en: 'Waiting for an up-to-date {platform} PC, which the job’s packages are for.',
-    zh: '正在等待已更新的 {platform} 电脑，作业的软件包只适用于该平台。',
+    en: 'Waiting for an up-to-date {platform} PC, which the job’s programs are for.',
+    zh: '正在等待已更新的 {platform} 电脑，作业的程序只适用于该平台。',
   },
 };

@@ -9,6 +9,7 @@ import { files } from './files.ts';
 import { requests } from './requests.ts';
 import { room } from './room.ts';
 import { running } from './running.ts';
+import { runs } from './runs.ts';
 import { storage } from './storage.ts';
 import { waiting } from './waiting.ts';
 import type { Wording, Wordings } from './wording.ts';
@@ -22,6 +23,7 @@ export const AREAS: Wordings[] = [
   requests,
   room,
   running,
+  runs,
   storage,
   waiting,
 ];
