@@ -124,7 +124,8 @@ async function gather(
     }
     const reading = { ...wanted, ...given };
     if (typeof source !== 'string') {
-      const asObjects = 'grid' in source && reading.format === 'lines' && { format: 'jsonl' as const, isGrid: true };
+      const asObjects = 'grid' in source &&
+        reading.format === 'lines' && { format: 'jsonl' as const, isGrid: true };
       gathered.push({ name, reading: asObjects || reading, files: [sweepFile(source, reading.format)] });
     } else if (source.startsWith('@')) {
       if (sources.filter((other) => other.name === name && other.source === source).length > 1)

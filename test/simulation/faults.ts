@@ -71,7 +71,11 @@ export const FAULTS: Record<string, Fault> = {
     const { slots } = pc.profile;
     world.setProfile(
       pc,
-      world.random.pick([{ availability: 'in-use', reason: 'person' }, { availability: 'paused' }, { slots: 1 }] as const),
+      world.random.pick([
+        { availability: 'in-use', reason: 'person' },
+        { availability: 'paused' },
+        { slots: 1 },
+      ] as const),
     );
     return () => world.setProfile(pc, { availability: 'free', slots });
   },

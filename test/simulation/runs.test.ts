@@ -65,28 +65,33 @@ test('the runs that a broken PC fails are made on others', async () => {
 });
 
 test.each([
-  { stays: 60_000, attempts: 1 },
-  { stays: 2 * PAUSE_MS_MAX, attempts: 2 },
-])('a person who stays $stays ms costs a run $attempts attempts', async ({ stays, attempts }) => {
-  const lab = await openLab(3, PROGRAMS);
-  const desk = lab.pcs[2];
-  lab.world.setProfile(desk, { slots: 0 });
-  const job = await lab.command(1, { mapMs: 100_000 });
-  await lab.clock.run(50_000);
-  const [{ pc }] = lab.attempts;
-  lab.world.setProfile(pc, { availability: 'in-use', reason: 'person' });
-  await lab.clock.run(1000);
-  expect([...pc.process!.executor.paused]).toEqual([job]);
-  await lab.clock.run(stays);
-  lab.world.setProfile(pc, { availability: 'free', reason: null });
-  expect((await lab.outcome(job)).state).toBe('succeeded');
-  const made = (await lab.detail(job)).attempts;
-  expect(made).toHaveLength(attempts);
-  expect(made[0].endMs! - made[0].startMs - made[0].pausedMs!).toBeCloseTo(
-    attempts === 1 ? 100_000 : 50_000,
-    -4,
-  );
-});
+  { stays: 40_000, backupTasks: true, attempts: 1 },
+  { stays: 200_000, backupTasks: true, attempts: 2 },
+  { stays: 200_000, backupTasks: false, attempts: 1 },
+  { stays: 2 * PAUSE_MS_MAX, backupTasks: false, attempts: 2 },
+])(
+  'a person who stays $stays ms costs a run $attempts attempts',
+  async ({ stays, backupTasks, attempts }) => {
+    const lab = await openLab(3, PROGRAMS);
+    const desk = lab.pcs[2];
+    lab.world.setProfile(desk, { slots: 0 });
+    const job = await lab.command(1, { mapMs: 100_000 }, { options: { backupTasks } });
+    await lab.clock.run(50_000);
+    const [{ pc }] = lab.attempts;
+    lab.world.setProfile(pc, { availability: 'in-use', reason: 'person' });
+    await lab.clock.run(1000);
+    expect([...pc.process!.executor.paused]).toEqual([job]);
+    await lab.clock.run(stays);
+    lab.world.setProfile(pc, { availability: 'free', reason: null });
+    expect((await lab.outcome(job)).state).toBe('succeeded');
+    const made = (await lab.detail(job)).attempts;
+    expect(made).toHaveLength(attempts);
+    expect(made[0].endMs! - made[0].startMs - made[0].pausedMs!).toBeCloseTo(
+      attempts === 1 ? 100_000 : 50_000,
+      -4,
+    );
+  },
+);
 
 test('a run is not paused when its PC needs the memory', async () => {
   const lab = await openLab(3, PROGRAMS);

@@ -185,7 +185,12 @@ export function statusOf(pid: number) {
     const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ');
     return fields[0] === 'Z'
       ? undefined
-      : { parent: Number(fields[1]), nice: Number(fields[16]), folder: readlinkSync(`/proc/${pid}/cwd`) };
+      : {
+          state: fields[0],
+          parent: Number(fields[1]),
+          nice: Number(fields[16]),
+          folder: readlinkSync(`/proc/${pid}/cwd`),
+        };
   } catch {
     return undefined;
   }

@@ -22,6 +22,7 @@ const GAIN_MS = 300;
 /** With no other task to compare it with, only an attempt that has stood still this long is a straggler. */
 const LONE_STALL_MS = 10_000;
 const OVERDUE_RUN_FACTOR = 3;
+const PAUSED_RUN_MS_MIN = 30_000;
 /** A partition that is still being fetched this long after most reduces ended gets a second host. */
 const SLOW_FETCH_MS = 3000;
 
@@ -60,6 +61,9 @@ function typicalMsPerSize(schedule: Schedule, job: JobState, phase: Phase): numb
 function isOverdueRun(schedule: Schedule, attempt: Attempt): boolean {
   const { job, task } = attempt;
   const { made, ms } = job.runs!;
+  const { pausedMs = 0 } = attempt.record;
+  // Once the wait has cost as much as starting again would, it is time to start again.
+  if (pausedMs > Math.max(PAUSED_RUN_MS_MIN, runMs(schedule, attempt) - pausedMs)) return true;
   if (made === 0) return false;
   const relativeSize = Math.max(1, (task.size * made) / job.maps.wonSize);
   return runMs(schedule, attempt) > LONE_STALL_MS + OVERDUE_RUN_FACTOR * relativeSize * (ms / made);

@@ -1,27 +1,16 @@
 // How time and memory grow with ten times the data, on one node with two slots. Linux only.
 // Usage: node test/bench/speed/growth.ts [WORKLOAD...]    MEGABYTES sets the smaller size, 512 by default.
 // Sorting 5 GB needs about 21 GB of free disk.
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { generate } from '../yardstick/generate.ts';
 import { Product, WORKLOADS, type Workload } from '../yardstick/product.ts';
+import { residentMegabytes } from './memory.ts';
 
 const smaller = Number(process.env.MEGABYTES ?? 512);
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORKLOADS);
-
-/** Of a process and all below it: here the client, the node and its runners. */
-function residentMegabytes(pid: number | string): number {
-  try {
-    const own = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1000;
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
-    return children.reduce((total, child) => total + residentMegabytes(child), own);
-  } catch {
-    // It ended just now.
-    return 0;
-  }
-}
 
 async function measure(workload: Workload, megabytes: number, runs: number) {
   const folder = mkdtempSync(join(tmpdir(), 'labreduce-growth-'));

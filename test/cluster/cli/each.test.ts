@@ -23,7 +23,15 @@ const retryIdIn = (stderr) => /labreduce retry (\w+)/.exec(stderr)![1];
 
 describe.runIf(onLinux)('on one node', async () => {
   const pc = onLinux ? await room.pc('pc').start(['--slots', '2']) : undefined!;
-  const AWKWARD = ['a b.txt', `it's "so".txt`, '$(touch pwned).txt', '`id`;*.txt', '-rf.txt', '数据.txt', '{}.txt'];
+  const AWKWARD = [
+    'a b.txt',
+    `it's "so".txt`,
+    '$(touch pwned).txt',
+    '`id`;*.txt',
+    '-rf.txt',
+    '数据.txt',
+    '{}.txt',
+  ];
   for (const name of AWKWARD) room.write(`awkward/sub dir/${name}`, name);
 
   test.each([
@@ -35,7 +43,10 @@ describe.runIf(onLinux)('on one node', async () => {
   ])('awkward names stay one argument in %j', async (command) => {
     const out = `out-${randomBytes(4).toString('hex')}`;
     await pc.cli('each', 'awkward', '-o', out, '--', ...command);
-    const expected = AWKWARD.map((name) => [`sub dir/${name.replace('.txt', '.out')}`, Buffer.from(name).toString('latin1')]);
+    const expected = AWKWARD.map((name) => [
+      `sub dir/${name.replace('.txt', '.out')}`,
+      Buffer.from(name).toString('latin1'),
+    ]);
     expect(filesIn(out)).toEqual(Object.fromEntries(expected));
   });
 
@@ -57,8 +68,12 @@ describe.runIf(onLinux)('on one node', async () => {
       'e.empty': Buffer.alloc(0),
     };
     for (const [name, bytes] of Object.entries(files)) room.write(`bytes/${name}`, bytes);
-    const sums = Object.values(files).map((bytes) => `${createHash('sha1').update(bytes).digest('hex')}  -\n`);
-    expect(await pc.cli('each', 'bytes', '--as', 'copies', '--', 'cp {} copy-{}; sha1sum < {}')).toBe(sums.join(''));
+    const sums = Object.values(files).map(
+      (bytes) => `${createHash('sha1').update(bytes).digest('hex')}  -\n`,
+    );
+    expect(await pc.cli('each', 'bytes', '--as', 'copies', '--', 'cp {} copy-{}; sha1sum < {}')).toBe(
+      sums.join(''),
+    );
     expect(await pc.cli('each', '@copies', '--', 'sha1sum')).toBe(sums.join(''));
     await pc.cli('put', 'awkward', '--as', 'awkward', '--chunk-size', '20B');
     expect(await pc.cli('each', '@awkward', '--', 'cat')).toBe(await pc.cli('get', 'awkward'));
@@ -90,19 +105,53 @@ describe.runIf(onLinux)('on one node', async () => {
 
   test('a grid gives a table, with the fields of a JSON object as columns', async () => {
     const command = `echo '{"twice": '$(({seed} * 2))', "seed": "again", "threads": '$OMP_NUM_THREADS'}'`;
-    await pc.cli('each', '--grid', 'rate=0.1..0.2:0.1', '--grid', 'seed=1,2', '--cores', '2', '-o', 'grid.json', '--', command);
-    const row = (rate, seed) => ({ rate, seed, exit: 0, seconds: expect.any(Number), twice: 2 * seed, 'output.seed': 'again', threads: 2 });
+    await pc.cli(
+      'each',
+      '--grid',
+      'rate=0.1..0.2:0.1',
+      '--grid',
+      'seed=1,2',
+      '--cores',
+      '2',
+      '-o',
+      'grid.json',
+      '--',
+      command,
+    );
+    const row = (rate, seed) => ({
+      rate,
+      seed,
+      exit: 0,
+      seconds: expect.any(Number),
+      twice: 2 * seed,
+      'output.seed': 'again',
+      threads: 2,
+    });
     expect(rowsIn('grid.json')).toEqual([row(0.1, 1), row(0.1, 2), row(0.2, 1), row(0.2, 2)]);
-    const job = room.write('sum.js', 'export default { map({ a, b }, emit) { emit(a, a + b) }, reduce(k, v, emit) { emit(k, [...v].join()) } }');
+    const job = room.write(
+      'sum.js',
+      'export default { map({ a, b }, emit) { emit(a, a + b) }, reduce(k, v, emit) { emit(k, [...v].join()) } }',
+    );
     expect(await pc.cli('run', job, '--grid', 'a=1,2', '--grid', 'b=10..20:10')).toBe('1\t11,21\n2\t12,22\n');
     const python = room.write('sum.py', 'def map(point):\n    yield point["a"], point["b"]\n');
     expect(await pc.cli('run', python, '--grid', 'a=1', '--grid', 'b=x')).toBe('1\tx\n');
-    expect(await pc.cli('run', '--mapper', 'cat', '--grid', 'a=1', '--grid', 'b=x')).toMatch(/^\{"a":1,"b":"x"\}\s*$/);
+    expect(await pc.cli('run', '--mapper', 'cat', '--grid', 'a=1', '--grid', 'b=x')).toMatch(
+      /^\{"a":1,"b":"x"\}\s*$/,
+    );
   });
 
   test('failed runs are listed, the rest are delivered, and retry makes only those', async () => {
     for (const n of [1, 2, 3, 4]) room.write(`numbers/${n}.txt`, `${n}\n`);
-    const first = await pc.attempt('each', 'numbers', '-o', 'tried', '--as', 'tried', '--', 'echo old > {.}.out; grep -v 3 {} || { echo not three >&2; exit 5; }');
+    const first = await pc.attempt(
+      'each',
+      'numbers',
+      '-o',
+      'tried',
+      '--as',
+      'tried',
+      '--',
+      'echo old > {.}.out; grep -v 3 {} || { echo not three >&2; exit 5; }',
+    );
     expect(first).toMatchObject({ code: 1, stdout: '1\n2\n4\n' });
     expect(first.stderr).toContain('3.txt: It exited with code 5.\n    not three');
     expect(Object.keys(filesIn('tried')).sort()).toEqual(['1.out', '2.out', '4.out']);
@@ -110,7 +159,12 @@ describe.runIf(onLinux)('on one node', async () => {
     const id = retryIdIn(first.stderr);
     expect((await pc.attempt('retry', id)).code).toBe(1);
     expect(await pc.cli('retry', id, '-o', 'whole', '--', 'echo new > {.}.out; cat {}')).toBe(lines(4));
-    expect(filesIn('whole')).toEqual({ '1.out': 'old\n', '2.out': 'old\n', '3.out': 'new\n', '4.out': 'old\n' });
+    expect(filesIn('whole')).toEqual({
+      '1.out': 'old\n',
+      '2.out': 'old\n',
+      '3.out': 'new\n',
+      '4.out': 'old\n',
+    });
     expect(await pc.cli('run', 'wordcount', '@tried')).toBe('new\t1\nold\t3\n');
     expect((await pc.attempt('retry', id)).stderr).toContain('Every run has succeeded');
     using node = await pc.connect();
@@ -134,9 +188,21 @@ describe.runIf(onLinux)('on one node', async () => {
   test('two runs that write one name are an error, and both files are kept', async () => {
     room.write('same/a.txt', 'a');
     room.write('same/b.txt', 'b');
-    const { code, stderr } = await pc.attempt('each', 'same', '-o', 'clash', '--', 'cp {} out; cp {} {.}.own');
+    const { code, stderr } = await pc.attempt(
+      'each',
+      'same',
+      '-o',
+      'clash',
+      '--',
+      'cp {} out; cp {} {.}.own',
+    );
     expect([code, stderr]).toEqual([1, expect.stringContaining('a.txt and b.txt both wrote out')]);
-    expect(filesIn('clash')).toEqual({ 'a.own': 'a', 'b.own': 'b', 'run 1 (same name)/out': 'a', 'run 2 (same name)/out': 'b' });
+    expect(filesIn('clash')).toEqual({
+      'a.own': 'a',
+      'b.own': 'b',
+      'run 1 (same name)/out': 'a',
+      'run 2 (same name)/out': 'b',
+    });
   });
 
   test('a link is never followed', async () => {
@@ -158,13 +224,26 @@ describe.runIf(onLinux)('on one node', async () => {
     ['sleep 60', ['--timeout', '2s'], 'stopped after 2s'],
     ['kill -9 $PPID', [], 'ended a runner'],
   ])('only the run that does `%s` is stopped', async (greedy, flags, message) => {
-    const { code, stdout, stderr } = await pc.attempt('each', '--range', '1..60', ...flags, '--', `if [ {} = 40 ]; then ${greedy}; fi; echo {}`);
+    const { code, stdout, stderr } = await pc.attempt(
+      'each',
+      '--range',
+      '1..60',
+      ...flags,
+      '--',
+      `if [ {} = 40 ]; then ${greedy}; fi; echo {}`,
+    );
     expect([code, stdout]).toEqual([1, lines(60).replace('40\n', '')]);
     expect(stderr).toMatch(new RegExp(`40: .*${message}`));
   });
 
   test('what a run leaves running is stopped before the next', async () => {
-    const { stdout, stderr } = await pc.attempt('each', '--range', '1..6', '--', 'pgrep -c sleep; setsid sleep 60 & :');
+    const { stdout, stderr } = await pc.attempt(
+      'each',
+      '--range',
+      '1..6',
+      '--',
+      'pgrep -c sleep; setsid sleep 60 & :',
+    );
     expect(stdout).toBe('0\n'.repeat(6));
     expect(stderr).toContain('1: It left processes running. They were stopped.');
   });
@@ -181,7 +260,10 @@ describe.runIf(onLinux)('on one node', async () => {
     [['--list', 'a', '--', 'no-such-program', '{}'], 'No PC has no-such-program'],
     [['--range', '1..5000', '--', 'false'], 'The first 20 runs all failed'],
   ])('each %j says: %s', async (args, message) => {
-    expect(await pc.attempt('each', ...args)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+    expect(await pc.attempt('each', ...args)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(message),
+    });
   });
 
   test('a script gets a row for each run, and can retry', async () => {

@@ -125,6 +125,20 @@ describe.runIf(onLinux)('on Linux', () => {
     await expect.poll(() => pids.filter(statusOf)).toEqual([]);
   });
 
+  test('a pause holds every process, detached or not, until it ends', async () => {
+    const before = descendants(process.pid);
+    const child = await start(['/bin/sh', '-c', '(setsid sleep 20 &); echo started; read line; echo $line']);
+    await once(child.stdout, 'data');
+    const pids = descendants(process.pid).filter((pid) => !before.includes(pid));
+    const awake = () => pids.filter((pid) => (statusOf(pid)?.state ?? 'T') !== 'T');
+    expect(awake().length).toBeGreaterThan(2);
+    child.setPaused(true);
+    await expect.poll(awake).toEqual([]);
+    child.stdin.write('again\n');
+    child.setPaused(false);
+    expect(await text(child.stdout)).toBe('again\n');
+  });
+
   test('a program has no capabilities, even if its node is root', async () => {
     expect((await run(['/bin/grep', 'CapEff', '/proc/self/status'])).said).toMatch(/\s0+\n/);
   });
@@ -139,7 +153,9 @@ describe.runIf(onLinux)('on Linux', () => {
   test('a default node runs programs, which cannot reach its files, its variables, its port or a home', async () => {
     await using room = new Room();
     const diary = room.write('person/diary', 'secret');
-    const pc = await room.pc('pc', { env: { HOME: room.path('person'), A_SECRET: 'secret' } }).start([]);
+    const pc = await room
+      .pc('pc', { env: { HOME: room.path('person'), A_SECRET: 'secret' } })
+      .start(['--slots', '2']);
     await pc.cli('put', room.write('other.txt', 'secret\n'), '--as', 'other');
     const { port, pid } = readAddress(pc.home);
     const chunks = globSync(join(pc.home, 'clusters/*/chunks'));
@@ -161,6 +177,13 @@ describe.runIf(onLinux)('on Linux', () => {
       echo "done$A_SECRET"`,
     );
     expect((await pc.cli('run', room.write('in.txt', 'x\n'), '--mapper', look)).trim()).toBe('done');
+    await pc.cli('each', 'other.txt', '--file', diary, '--detach', '--', 'touch written; exec sleep 60');
+    const written = await until(
+      "the other job's run",
+      () => globSync(join(pc.home, 'clusters/*/scratch/*/out/task/run/written'))[0],
+    );
+    const spy = `bash look.sh; ls '${written}' 2> /dev/null; find '${room.folder}' -name diary; pgrep sleep; true`;
+    expect(await pc.cli('each', '--list', 'x', '--', spy)).toBe('done\n');
     expect(await pc.cli('doctor')).toContain('Jobs run in a sandbox');
   });
 
