@@ -70,6 +70,9 @@ export async function* rowsOfRuns(
   yield batch;
 }
 
+const withFiles = ({ states }: RunReader): Iterable<number> =>
+  states.keys().filter((index) => (states[index]?.part.files ?? 0) > 0);
+
 const pathOf = ({ folder }: Run, name: string): string => containedName(posix.join(folder, name));
 
 /** Windows and macOS take names that differ in case, or in how an accent is spelled, for one name. */
@@ -84,7 +87,7 @@ const stepsTo = (path: string): string[] =>
 export async function findClashes(reader: RunReader): Promise<Map<string, [number, number]>> {
   const taken = new Map<string, { run: number; isFile: boolean }>();
   const clashes = new Map<string, [number, number]>();
-  for await (const run of reader.runs()) {
+  for await (const run of reader.runs(withFiles(reader))) {
     for (const { name } of run.files) {
       for (const [depth, path] of stepsTo(pathOf(run, name)).toReversed().entries()) {
         const other = taken.get(path);
@@ -102,7 +105,7 @@ export async function findClashes(reader: RunReader): Promise<Map<string, [numbe
 /** A file whose name clashes goes in a folder of its run's own, so that none replaces another. */
 export async function* filesOfRuns(reader: RunReader): AsyncGenerator<FileStream, void> {
   const clashes = await findClashes(reader);
-  for await (const run of reader.runs()) {
+  for await (const run of reader.runs(withFiles(reader))) {
     for (const [number, file] of run.files.entries()) {
       let name = pathOf(run, file.name);
       if (clashes.size > 0 && stepsTo(name).some((path) => clashes.has(path))) {

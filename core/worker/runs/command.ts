@@ -2,7 +2,6 @@
 // ../executor/hosted-runs.ts is the node's side.
 import {
   closeSync,
-  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -22,8 +21,8 @@ import { programEnvironment } from '../languages/programs.ts';
 import type { Notice, RunsCall } from '../runner/protocol.ts';
 import { CommandLine, threadVariables } from './command-line.ts';
 import { InputFiles } from './input-files.ts';
-import { leftOut, nameTaken, unreadableOutput, wroteTooMuch } from './problems.ts';
-import { removeFolder, RunFolder, type Written } from './run-folder.ts';
+import { leftOut, nameTaken, unreadableOutput, wroteOutside, wroteTooMuch } from './problems.ts';
+import { RunFolder, type Written } from './run-folder.ts';
 import { Printed, runProcess, type Exit } from './run-process.ts';
 
 /** Finished runs are safe only once their attempt ends. So it starts none after `start`, and waits for none after `end`. */
@@ -104,12 +103,12 @@ export class Command {
     notify({ kind: 'run', offset, ...named });
 
     using stack = new DisposableStack();
-    const folder = stack.use(new RunFolder(join(call.folder, 'run')));
-    const temporary = join(call.folder, 'tmp');
-    stack.adopt(mkdirSync(temporary), () => removeFolder(temporary));
-    const [stdout, stderr] = ['out', 'err'].map((name) =>
-      stack.use(new Printed(join(call.folder, name))),
-    ) as [Printed, Printed];
+    const folder = stack.use(new RunFolder(join(call.folder, String(offset))));
+    const { temporary } = folder;
+    const [stdout, stderr] = ['out', 'err'].map((name) => stack.use(new Printed(join(temporary, name)))) as [
+      Printed,
+      Printed,
+    ];
     const name = path && posix.basename(path);
     const inputPath = name ? join(folder.path, name) : join(temporary, 'value');
     const bytesIn = files?.copy(call.file + offset, call.chunkPaths.slice(1), inputPath, heartbeat) ?? 0;
@@ -170,7 +169,7 @@ export class Command {
     folder: RunFolder,
     { call, writer }: Omit<Attempt, 'variables'>,
   ): Omit<RunRecord, 'input' | 'folder' | 'errors' | 'at'> {
-    let written: Written = { files: [], others: [] };
+    let written: Written = { files: [], others: [], outside: [] };
     try {
       if (!ended.failure) written = folder.written();
       for (const { path } of written.files) closeSync(openSync(path, 'r'));
@@ -191,7 +190,11 @@ export class Command {
       using stack = new DisposableStack();
       return { name, bytes: this.#copy(stack.adopt(openSync(path, 'r'), closeSync), bytes, writer) };
     });
-    const notes = [...ended.notes, ...written.others.slice(0, NOTES_MAX).map(leftOut)];
+    const notes = [
+      ...ended.notes,
+      ...written.outside.map(wroteOutside),
+      ...written.others.map(leftOut),
+    ].slice(0, NOTES_MAX);
     return { ...ended, notes, outputBytes, files };
   }
 

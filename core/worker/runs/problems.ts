@@ -67,3 +67,9 @@ export const leftProcesses = (): Problem => ({
   code: 'run-left-processes',
   message: 'It left processes running. They were stopped.',
 });
+
+export const wroteOutside = (name: string): Problem => ({
+  code: 'run-wrote-outside',
+  message: `It wrote ../${name}, outside its folder, and that was not kept. Have it write in its own folder.`,
+  detail: { name },
+});

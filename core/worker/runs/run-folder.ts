@@ -21,11 +21,12 @@ export interface Written {
   files: { name: string; path: string; bytes: number }[];
   /** Links, pipes and the like. */
   others: string[];
+  outside: string[];
 }
 
 const stampOf = ({ ino, size, mtimeMs }: Stats): string => `${ino} ${size} ${mtimeMs}`;
 
-export function removeFolder(path: string): void {
+function removeFolder(path: string): void {
   try {
     rmdirSync(path);
   } catch {
@@ -41,11 +42,16 @@ export function removeFolder(path: string): void {
 
 export class RunFolder implements Disposable {
   readonly path: string;
+  readonly temporary: string;
+  /** It holds the other two, so that what a run writes to `..` is noticed, and does not meet the next run. */
+  readonly #parent: string;
   readonly #given = new Map<string, string>();
 
-  constructor(path: string) {
-    this.path = path;
-    mkdirSync(path);
+  constructor(parent: string) {
+    this.#parent = parent;
+    this.path = join(parent, 'run');
+    this.temporary = join(parent, '.tmp');
+    for (const folder of [parent, this.path, this.temporary]) mkdirSync(folder);
   }
 
   /** For a file that is now in the folder. It counts as written only if the run changes it. */
@@ -62,7 +68,8 @@ export class RunFolder implements Disposable {
   }
 
   written(): Written {
-    const written: Written = { files: [], others: [] };
+    const outside = readdirSync(this.#parent).filter((name) => name !== 'run' && name !== '.tmp');
+    const written: Written = { files: [], others: [], outside };
     const visit = (name: string): void => {
       const path = join(this.path, name);
       const status = lstatSync(path);
@@ -79,6 +86,6 @@ export class RunFolder implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    removeFolder(this.path);
+    for (const folder of [this.path, this.temporary, this.#parent]) removeFolder(folder);
   }
 }

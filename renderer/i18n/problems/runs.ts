@@ -42,6 +42,10 @@ export const runs: Wordings = {
     en: '{name} is a link or a device, and was left out.',
     zh: '{name} 是链接或设备，未予保存。',
   },
+  'run-wrote-outside': {
+    en: 'It wrote ../{name}, outside its folder, and that was not kept. Have it write in its own folder.',
+    zh: '它在自己的文件夹之外写了 ../{name}，未予保存。请让它写到自己的文件夹里。',
+  },
   'run-left-processes': {
     en: 'It left processes running. They were stopped.',
     zh: '它留下了仍在运行的进程，这些进程已被停止。',

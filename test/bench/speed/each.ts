@@ -14,8 +14,7 @@ import { residentMegabytes } from './memory.ts';
 
 const SLOTS = availableParallelism();
 await using room = new Room();
-const [pc] = await room.cluster(1, { args: ['--slots', String(SLOTS)], env: { LABREDUCE_GIVE_WAY: '' } });
-await pc.cli('settings', 'giveWay=false');
+const [pc] = await room.cluster(1, { args: ['--slots', String(SLOTS)] });
 assert.match(await pc.cli('doctor'), /Jobs run in a sandbox/);
 const shell = async (line: string) =>
   (await promisify(execFile)('sh', ['-c', line], { cwd: room.folder })).stdout;

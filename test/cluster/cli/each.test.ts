@@ -210,6 +210,7 @@ describe.runIf(onLinux)('on one node', async () => {
     const command = `ln -s '${secret}' key; ln -s /etc etc; mkfifo pipe; echo out > ../escaped; echo kept > kept`;
     const { stderr } = await pc.attempt('each', '--list', 'x', '-o', 'links', '--', command);
     expect(filesIn('links')).toEqual({ 'x/kept': 'kept\n' });
+    expect(stderr).toContain('It wrote ../escaped, outside its folder');
     expect(stderr).toContain('key is a link or a device, and was left out');
   });
 

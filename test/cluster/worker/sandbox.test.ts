@@ -180,7 +180,7 @@ describe.runIf(onLinux)('on Linux', () => {
     await pc.cli('each', 'other.txt', '--file', diary, '--detach', '--', 'touch written; exec sleep 60');
     const written = await until(
       "the other job's run",
-      () => globSync(join(pc.home, 'clusters/*/scratch/*/out/task/run/written'))[0],
+      () => globSync(join(pc.home, 'clusters/*/scratch/*/out/task/0/run/written'))[0],
     );
     const spy = `bash look.sh; ls '${written}' 2> /dev/null; find '${room.folder}' -name diary; pgrep sleep; true`;
     expect(await pc.cli('each', '--list', 'x', '--', spy)).toBe('done\n');

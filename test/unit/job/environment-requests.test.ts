@@ -34,7 +34,7 @@ test('Python is added only where it is needed and not named', () => {
   expect(specsOf('python', ['python=3.12', 'python-dateutil'])).toEqual(['python-dateutil', 'python=3.12']);
   expect(specsOf('streaming', ['r-base'])).toEqual(['r-base']);
   expect(specsOf('streaming', [], { lines: ['a'] })).toEqual(['pip', 'python']);
-  expect(() => specsOf('javascript', ['numpy'])).toThrow('for Python and Streaming');
+  expect(() => specsOf('javascript', ['numpy'])).toThrow('Packages are for Python');
 });
 
 test('a request is the same in any order and with any password, and differs by platform', () => {

@@ -110,8 +110,9 @@ async function retry(
     name: job.name,
     program: { platform: own.platform, ...program },
     options: parseInput(jobOptionsSchema, { ...job.options, ...input.options }),
-    inputs: job.inputs,
-    sides: job.sides,
+    // They are cut as the job read them.
+    inputs: job.inputs.map(({ name, dataset }) => ({ name, dataset })),
+    sides: job.sides.map(({ name, dataset }) => ({ name, dataset })),
     retryOf: { job: id, dataset: earlier?.id },
   };
   return submitJob(
