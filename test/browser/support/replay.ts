@@ -40,6 +40,7 @@ const SETTINGS = {
     repairAfterMinutes: 10,
     paused: false,
     allowPrograms: false,
+    programFolders: [],
     alwaysOn: false,
   },
   origins: {},
