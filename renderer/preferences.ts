@@ -30,6 +30,7 @@ const COLOUR_NAMES = [
   'shuffle',
   'reduce',
   'on-phase',
+  'good',
   'bad',
   'warn',
 ] as const;

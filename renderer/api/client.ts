@@ -86,7 +86,7 @@ export function useScan<Name extends CallName>(
   });
 }
 
-export function streamUrl(name: 'download' | 'skips', options: object): string {
+export function streamUrl(name: 'download' | 'skips' | 'runOutput', options: object): string {
   return `/api/${name}?${new URLSearchParams({ options: JSON.stringify(options), token })}`;
 }
 

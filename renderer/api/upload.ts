@@ -75,11 +75,12 @@ async function undoUpload(ticket: string, name: string): Promise<void> {
   throw new Refused({ code: 'upload-undone', message: '', detail: { name } });
 }
 
-/** Stores a named dataset. Its progress is on every page, so that the user can look around meanwhile. */
-export async function store(files: PickedFile[], options: UploadOptions & { name: string }): Promise<Stored> {
+/** Stores a dataset. Its progress is on every page, so that the user can look around meanwhile. */
+export async function store(files: PickedFile[], options: UploadOptions): Promise<Stored> {
+  const name = options.name ?? files[0]!.name;
   const id = crypto.randomUUID();
   const cancelled = new AbortController();
-  const fixed = { name: options.name, startedMs: performance.now(), cancel: () => cancelled.abort() };
+  const fixed = { name, startedMs: performance.now(), cancel: () => cancelled.abort() };
   const show = (sentBytes: number, totalBytes: number): void =>
     useUploads.setState({ [id]: { ...fixed, sentBytes, totalBytes } });
   show(0, totalBytesOf(files));
@@ -87,7 +88,7 @@ export async function store(files: PickedFile[], options: UploadOptions & { name
     return await upload(files, { ...options, ticket: id }, cancelled.signal, show);
   } catch (error) {
     const unanswered = error instanceof Refused && ['upload-cancelled', 'upload-broken'].includes(error.code);
-    if (unanswered) await undoUpload(id, options.name);
+    if (unanswered) await undoUpload(id, name);
     throw error;
   } finally {
     useUploads.setState(({ [id]: _ended, ...others }) => others, true);

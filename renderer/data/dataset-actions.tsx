@@ -5,7 +5,7 @@ import { call, downloadUrl } from '../api/client.ts';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton } from '../parts/controls.tsx';
 import { startFrom } from '../workbench/actions.ts';
-import { describeDataset } from './describe.ts';
+import { describeDataset, holdsRuns } from './describe.ts';
 import { RenameIcon } from './rename.tsx';
 
 const RESULT_FORMATS = {
@@ -16,20 +16,32 @@ const RESULT_FORMATS = {
   parquet: 'Parquet',
 } as const;
 
-type ResultFormat = keyof typeof RESULT_FORMATS;
+type ResultFormat = keyof typeof RESULT_FORMATS | 'tar';
+type Link = { href: string; download: string };
 
-const usualFormat = ({ isTable }: DatasetSummary): ResultFormat => (isTable ? 'csv' : 'text');
+function formatsOf(dataset: DatasetSummary): Partial<Record<ResultFormat, string>> {
+  if (!holdsRuns(dataset)) return { ...RESULT_FORMATS, text: t('data.text') };
+  return {
+    ...(dataset.files > 0 && { tar: t('data.writtenFiles') }),
+    ...RESULT_FORMATS,
+    text: t('runs.output'),
+  };
+}
+
+function usualFormat(dataset: DatasetSummary): ResultFormat {
+  if (holdsRuns(dataset)) return dataset.files > 0 ? 'tar' : 'csv';
+  return dataset.isTable ? 'csv' : 'text';
+}
 
 /** The browser streams a download to disk, so its size does not matter. The node names the file. */
-function download(
-  { id, job, files }: DatasetSummary,
-  format: ResultFormat,
-): { href: string; download: string } {
+function download({ id, job, files }: DatasetSummary, format: ResultFormat): Link {
   return {
     href: downloadUrl({ dataset: id, as: job ? format : files === 1 ? 'text' : 'tar', named: true }),
     download: '',
   };
 }
+
+export const usualDownload = (dataset: DatasetSummary): Link => download(dataset, usualFormat(dataset));
 
 export function RenameDataset({ dataset, label }: { dataset: DatasetSummary; label?: string }): ReactNode {
   return (
@@ -44,12 +56,7 @@ export function RenameDataset({ dataset, label }: { dataset: DatasetSummary; lab
 export function DownloadIcon({ dataset }: { dataset: DatasetSummary }): ReactNode {
   const label = t('data.downloadNamed', { name: dataset.title });
   return (
-    <a
-      className="button quiet icon-only"
-      aria-label={label}
-      title={label}
-      {...download(dataset, usualFormat(dataset))}
-    >
+    <a className="button quiet icon-only" aria-label={label} title={label} {...usualDownload(dataset)}>
       <Download />
     </a>
   );
@@ -65,7 +72,7 @@ export function SaveAs({ dataset }: { dataset: DatasetSummary }): ReactNode {
           value={format}
           onChange={({ target }) => setFormat(target.value as ResultFormat)}
         >
-          {Object.entries({ ...RESULT_FORMATS, text: t('data.text') }).map(([value, text]) => (
+          {Object.entries(formatsOf(dataset)).map(([value, text]) => (
             <option key={value} value={value}>
               {text}
             </option>
@@ -82,7 +89,7 @@ export function SaveAs({ dataset }: { dataset: DatasetSummary }): ReactNode {
 
 export function UseAsInput({ dataset }: { dataset: DatasetSummary }): ReactNode {
   return (
-    <Button icon={ArrowRight} act={() => startFrom(dataset.id)}>
+    <Button icon={ArrowRight} act={() => startFrom(dataset)}>
       {t('data.useAsInput')}
     </Button>
   );

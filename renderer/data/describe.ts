@@ -2,10 +2,16 @@ import type { DatasetDetail, DatasetSummary } from '../../core/api/contract/call
 import { formatBytes } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 
-export function describeDataset({ records, bytes, files, job }: DatasetSummary): string {
+/** Whether it is the result of a command, whose records are its runs and whose files are those that they wrote. */
+export const holdsRuns = ({ reading }: DatasetSummary): boolean => reading.format === 'runs';
+
+export function describeDataset(dataset: DatasetSummary): string {
+  const { records, bytes, files, job, reading } = dataset;
+  const isRuns = holdsRuns(dataset);
   return [
-    !job && t('count.files', { count: files }),
-    t('count.records', { count: records }),
+    isRuns && t('count.runs', { count: records }),
+    (isRuns ? files > 0 : !job) && t('count.files', { count: files }),
+    !isRuns && !reading.verbatim && t('count.records', { count: records }),
     formatBytes(bytes),
   ]
     .filter(Boolean)

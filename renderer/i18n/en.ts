@@ -3,7 +3,8 @@ import { data } from './en/data.ts';
 import { job } from './en/job.ts';
 import { reading } from './en/reading.ts';
 import { room } from './en/room.ts';
+import { runs } from './en/runs.ts';
 import { settings } from './en/settings.ts';
 import { workbench } from './en/workbench.ts';
 
-export const en = { ...common, ...data, ...job, ...reading, ...room, ...settings, ...workbench };
+export const en = { ...common, ...data, ...job, ...reading, ...room, ...runs, ...settings, ...workbench };

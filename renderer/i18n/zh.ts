@@ -3,6 +3,7 @@ import { data } from './zh/data.ts';
 import { job } from './zh/job.ts';
 import { reading } from './zh/reading.ts';
 import { room } from './zh/room.ts';
+import { runs } from './zh/runs.ts';
 import { settings } from './zh/settings.ts';
 import { workbench } from './zh/workbench.ts';
 import type { en } from './en.ts';
@@ -20,6 +21,7 @@ export const zh: Translation<typeof en> = {
   ...job,
   ...reading,
   ...room,
+  ...runs,
   ...settings,
   ...workbench,
 };

@@ -18,22 +18,46 @@ function totals(job: JobSummary, { attempts }: JobDetail): [string, string][] {
   }
   const amount = (records: number, bytes: number): string =>
     `${t('count.records', { count: records })} · ${formatBytes(bytes)}`;
-  const ended: [string, string][] = job.tally
-    ? [
-        [t('totals.read'), amount(job.tally.recordsIn, job.tally.bytesIn)],
-        [t('totals.written'), amount(job.tally.recordsOut, job.tally.bytesOut)],
-      ]
-    : [];
+  const ended: [string, string][] =
+    job.tally && !job.runs
+      ? [
+          [t('totals.read'), amount(job.tally.recordsIn, job.tally.bytesIn)],
+          [t('totals.written'), amount(job.tally.recordsOut, job.tally.bytesOut)],
+        ]
+      : [];
   return [
     ...ended,
     [
       t('totals.tasks'),
-      t('totals.taskCounts', { maps: formatNumber(tasks.map), reduces: formatNumber(tasks.reduce) }),
+      job.runs
+        ? formatNumber(tasks.map)
+        : t('totals.taskCounts', { maps: formatNumber(tasks.map), reduces: formatNumber(tasks.reduce) }),
     ],
     [t('totals.locality'), tasks.map > 0 ? formatPercent(tasks.local / tasks.map) : '–'],
     [t('totals.backups'), formatNumber(tasks.backups)],
     [t('totals.lost'), formatNumber(tasks.lost)],
   ];
+}
+
+function Tallies({ stats }: { stats: JobDetail['tally'] }): ReactNode {
+  return (
+    <>
+      <Card title={t('job.counters')}>
+        {stats.counters.length === 0 && <p className="muted">{t('job.noCounters')}</p>}
+        <Facts facts={stats.counters.map(([name, value]) => [name, formatNumber(value)])} />
+      </Card>
+      <Card title={t('job.heavyKeys')}>
+        <small>{t(stats.heavyKeys.length === 0 ? 'job.noHeavyKeys' : 'job.heavyKeysHint')}</small>
+        <BarChart
+          bars={stats.heavyKeys.map(({ key, values }) => ({
+            name: key,
+            value: values,
+            text: formatNumber(values),
+          }))}
+        />
+      </Card>
+    </>
+  );
 }
 
 export function HowItRan({ job, detail }: { job: JobSummary; detail: JobDetail }): ReactNode {
@@ -50,20 +74,7 @@ export function HowItRan({ job, detail }: { job: JobSummary; detail: JobDetail }
         <Card title={t('totals.title')}>
           <Facts facts={totals(job, detail)} />
         </Card>
-        <Card title={t('job.counters')}>
-          {stats.counters.length === 0 && <p className="muted">{t('job.noCounters')}</p>}
-          <Facts facts={stats.counters.map(([name, value]) => [name, formatNumber(value)])} />
-        </Card>
-        <Card title={t('job.heavyKeys')}>
-          <small>{t(stats.heavyKeys.length === 0 ? 'job.noHeavyKeys' : 'job.heavyKeysHint')}</small>
-          <BarChart
-            bars={stats.heavyKeys.map(({ key, values }) => ({
-              name: key,
-              value: values,
-              text: formatNumber(values),
-            }))}
-          />
-        </Card>
+        {!job.runs && <Tallies stats={stats} />}
       </div>
     </>
   );

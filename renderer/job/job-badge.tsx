@@ -5,11 +5,16 @@ import { formatPercent } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Badge } from '../parts/display.tsx';
 import { useProgress } from './progress.tsx';
+import { failedRunsOf } from './runs/run-states.ts';
 
 export const JOB_TONES = { running: 'busy', succeeded: 'good', failed: 'bad', cancelled: 'plain' } as const;
 
-export function JobBadge({ job: { id, state } }: { job: JobSummary }): ReactNode {
+export function JobBadge({ job }: { job: JobSummary }): ReactNode {
+  const { id, state, runs } = job;
   const progress = useProgress(state === 'running' ? id : undefined);
+  const failed = failedRunsOf(job);
+  if (runs?.retriedAs) return <Badge tone="plain">{t('jobState.retried')}</Badge>;
+  if (failed) return <Badge tone="bad">{t('jobState.runsFailed', failed)}</Badge>;
   return (
     <Badge tone={progress?.waiting ? 'warn' : JOB_TONES[state]}>
       {t(`jobState.${progress?.waiting ? 'waiting' : state}`)} {progress && formatPercent(progress.fraction)}
@@ -25,4 +30,8 @@ export function inputText({ title, files }: JobSummary['inputs'][number]): strin
   return title ?? t('count.files', { count: files });
 }
 
-export const inputsText = ({ inputs }: JobSummary): string => inputs.map(inputText).join(', ');
+export function inputsText({ inputs, runs }: JobSummary): string {
+  if (runs && inputs.length === 0)
+    return runs.total > 0 ? t('count.values', { count: runs.total }) : t('command.values');
+  return inputs.map(inputText).join(', ');
+}

@@ -22,6 +22,7 @@ import { inputsText, JobBadge, ownerText } from './job-badge.tsx';
 import { JobSetup, setupInBrief } from './job-setup.tsx';
 import { Logs } from './logs.tsx';
 import { PhaseBars, progressSentence, useProgress } from './progress.tsx';
+import { RunsView } from './runs/runs-view.tsx';
 
 /** A large job's detail is megabytes, so it is asked for less often. */
 const refreshMs = (detail?: JobDetail): number => Math.max(400, (detail?.attempts.length ?? 0) / 10);
@@ -32,7 +33,7 @@ function Running({ job }: { job: JobSummary }): ReactNode {
     <div className="card headline">
       <ToneIcon tone={progress?.waiting ? 'warn' : 'busy'} />
       <h2 className="grow">{progressSentence(job.name, progress)}</h2>
-      {progress && <PhaseBars progress={progress} />}
+      {progress && <PhaseBars job={job} progress={progress} />}
       <Link href="/" className="button">
         {t('job.watch')}
       </Link>
@@ -47,7 +48,7 @@ function JobActions({ job }: { job: JobSummary }): ReactNode {
       <ConfirmButton
         icon={Ban}
         question={t('job.cancelQuestion', { name })}
-        consequence={t('job.cancelText')}
+        consequence={t(job.runs ? 'runs.cancelText' : 'job.cancelText')}
         answer={t('job.cancel')}
         act={() => call('cancel', { id })}
       >
@@ -67,12 +68,21 @@ function JobActions({ job }: { job: JobSummary }): ReactNode {
   );
 }
 
+type Tab = 'runs' | 'result' | 'work' | 'logs' | 'setup';
+
+/** The first is the one that opens. A command has no log, since each run keeps what it printed. */
+function tabsOf({ runs, state, result }: JobSummary): Tab[] {
+  if (runs) return ['runs', ...(result ? (['result'] as const) : []), 'work', 'setup'];
+  return [...(state === 'succeeded' ? (['result'] as const) : []), 'work', 'logs', 'setup'];
+}
+
 function Job({ job, onRenamed }: { job: JobSummary; onRenamed: () => unknown }): ReactNode {
-  const [picked, setPicked] = useState<'result' | 'work' | 'logs' | 'setup'>();
-  const tab = picked ?? (job.state === 'succeeded' ? 'result' : 'work');
+  const [picked, setPicked] = useState<Tab>();
+  const tabs = tabsOf(job);
+  const tab = picked && tabs.includes(picked) ? picked : tabs[0]!;
   const running = job.state === 'running';
   const detail = useSWR(
-    tab === 'result' || tab === 'setup' ? null : ['jobDetail', job.id, job.state],
+    tab === 'work' || tab === 'logs' ? ['jobDetail', job.id, job.state] : null,
     () => call('jobDetail', { id: job.id }),
     {
       refreshInterval: running ? refreshMs : 0,
@@ -85,12 +95,6 @@ function Job({ job, onRenamed }: { job: JobSummary; onRenamed: () => unknown }):
       compare: Object.is,
     },
   );
-  const tabs = [
-    ...(job.state === 'succeeded' ? (['result'] as const) : []),
-    'work',
-    'logs',
-    'setup',
-  ] as const;
   const about = [
     inputsText(job),
     ...setupInBrief(job),
@@ -100,7 +104,7 @@ function Job({ job, onRenamed }: { job: JobSummary; onRenamed: () => unknown }):
   ];
   const skipped = job.tally?.skipCount ?? 0;
   return (
-    <div className={tab === 'result' || tab === 'logs' ? 'page fills' : 'page'}>
+    <div className={tab === 'work' || tab === 'setup' ? 'page' : 'page fills'}>
       <header className="row">
         <div className="grow">
           <div className="row">
@@ -129,7 +133,9 @@ function Job({ job, onRenamed }: { job: JobSummary; onRenamed: () => unknown }):
           {t('job.skipped', { count: skipped })}
         </Notice>
       )}
-      {tab === 'result' ? (
+      {tab === 'runs' ? (
+        <RunsView job={job} />
+      ) : tab === 'result' ? (
         job.result ? (
           <DatasetView id={job.result} showsName />
         ) : (

@@ -6,6 +6,8 @@ import { useLive } from '../api/live.ts';
 import { formatDuration, formatList, formatNumber } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Card, Facts } from '../parts/display.tsx';
+import { commandJobOf, listedValues } from '../workbench/command/command.ts';
+import type { CommandJob } from '../workbench/draft/draft.ts';
 import { inputText } from './job-badge.tsx';
 
 type Fact = [name: string, value: ReactNode];
@@ -27,19 +29,49 @@ function inputFacts(input: JobSummary['inputs'][number]): Fact[] {
   return facts;
 }
 
-function optionFacts({ options }: JobSummary): Fact[] {
+function optionFacts({ options, runs }: JobSummary, command: CommandJob | undefined): Fact[] {
   const onOrOff = (on: boolean): string => t(on ? 'setup.on' : 'setup.off');
+  const own: Fact[] = runs
+    ? [
+        [t('options.cores'), formatNumber(options.cores ?? 1)],
+        [t('setup.timeout'), command?.timeoutMs ? formatDuration(command.timeoutMs) : t('setup.none')],
+      ]
+    : [
+        [
+          t('setup.reducers'),
+          options.reducers === undefined ? t('common.automatic') : formatNumber(options.reducers),
+        ],
+        [t('setup.skip'), onOrOff(options.skipBadRecords)],
+        [t('setup.stall'), formatDuration(options.stallMs)],
+      ];
   return [
-    [
-      t('setup.reducers'),
-      options.reducers === undefined ? t('common.automatic') : formatNumber(options.reducers),
-    ],
+    ...own,
     [t('setup.maxPcs'), options.maxPcs === undefined ? t('setup.allPcs') : formatNumber(options.maxPcs)],
-    [t('setup.skip'), onOrOff(options.skipBadRecords)],
     [t('setup.backups'), onOrOff(options.backupTasks)],
     [t('setup.memory'), sizeText(options.memoryBytes)],
-    [t('setup.stall'), formatDuration(options.stallMs)],
     [t('setup.output'), sizeText(options.outputBytesMax)],
+  ];
+}
+
+const LISTED_MAX = 20;
+
+function valueFacts(command: CommandJob): Fact[] {
+  if (command.over === 'files') return [];
+  if (command.over === 'grid') return command.grid;
+  if (command.over === 'range') return [[t('command.over.range'), command.range]];
+  const values = listedValues(command);
+  return [
+    [
+      t('command.over.list'),
+      values.slice(0, LISTED_MAX).join(', ') + (values.length > LISTED_MAX ? ', …' : ''),
+    ],
+  ];
+}
+
+function commandFacts({ line, files }: CommandJob): Fact[] {
+  return [
+    [t('command.line'), <code key="line">{line}</code>],
+    ...files.map(({ name }): Fact => [t('role.script'), name]),
   ];
 }
 
@@ -90,18 +122,23 @@ function Packages({ id }: { id: string }): ReactNode {
 /** Everything that the job was started with. */
 export function JobSetup({ job }: { job: JobSummary }): ReactNode {
   const program = useCall('jobProgram', { id: job.id }).data;
+  const command = program?.language === 'command' ? commandJobOf(program) : undefined;
   return (
     <div className="thirds job-setup">
       <Group
         title={t('job.job')}
         facts={[
-          [t('setup.program'), program?.name ?? '–'],
+          ...(command ? commandFacts(command) : [[t('setup.program'), program?.name ?? '–'] satisfies Fact]),
           ...job.inputs.flatMap(inputFacts),
           [t('setup.id'), job.id],
         ]}
       />
-      <Group title={t('setup.params')} facts={Object.entries(job.params)} />
-      <Group title={t('setup.options')} facts={optionFacts(job)} />
+      {command ? (
+        <Group title={t('command.values')} facts={valueFacts(command)} />
+      ) : (
+        <Group title={t('setup.params')} facts={Object.entries(job.params)} />
+      )}
+      <Group title={t('setup.options')} facts={optionFacts(job, command)} />
       <Group title={t('setup.sides')} facts={job.sides.flatMap(inputFacts)} />
       {job.environment && <Packages id={job.environment.dataset} />}
     </div>

@@ -7,6 +7,7 @@ import { compareNames, formatDuration } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { JOB_TONES } from '../job/job-badge.tsx';
 import { PhaseBars, progressSentence, useProgress } from '../job/progress.tsx';
+import { failedRunsOf } from '../job/runs/run-states.ts';
 import { ToneIcon, type Tone } from '../parts/display.tsx';
 import { useSawEnd } from './feed/feed-store.ts';
 import { activityOf, pcState, resumptionOf, takesTasks } from './pc/pc-state.ts';
@@ -61,7 +62,9 @@ export function Headline(): ReactNode {
   else if (job?.state === 'running')
     said = [progress?.waiting ? 'warn' : 'busy', progressSentence(job.name, progress)];
   else if (job) {
-    const ending = t(`map.${job.state}`, { name: job.name, time: formatDuration(job.durationMs ?? 0) });
+    const failed = failedRunsOf(job);
+    const facts = { name: job.name, time: formatDuration(job.durationMs ?? 0) };
+    const ending = failed ? t('map.runsFailed', { ...facts, ...failed }) : t(`map.${job.state}`, facts);
     // A job that ended long ago must not hide that the room has stopped since.
     said = allReady
       ? [JOB_TONES[job.state], ending]
@@ -74,7 +77,7 @@ export function Headline(): ReactNode {
         {said[1]}
       </h1>
       {running.length > 1 && <Link href="/jobs">{t('map.moreJobs', { count: running.length - 1 })}</Link>}
-      {job?.state === 'running' && progress && <PhaseBars progress={progress} />}
+      {job?.state === 'running' && progress && <PhaseBars job={job} progress={progress} />}
       {job && (
         <Link href={`/jobs/${job.id}`} className={job.state === 'succeeded' ? 'button primary' : 'button'}>
           {t(job.state === 'succeeded' ? 'map.openResult' : 'map.openJob')}

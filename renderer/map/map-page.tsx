@@ -67,6 +67,7 @@ export function MapPage(): ReactNode {
   const dataset = datasets.find(({ id }) => id === selection.dataset)?.id ?? null;
   const copies = useCopies(dataset).data;
   const practice = useCall('demo', {}).data;
+  const hasRuns = useLive(({ jobs }) => jobs.some(({ state, runs }) => state === 'running' && runs));
   const pc = pcs.find(({ id }) => id === selection.pc);
   return (
     <div className="map-page">
@@ -79,7 +80,7 @@ export function MapPage(): ReactNode {
         />
         <footer className="row">
           <div className="legend grow">
-            <Swatch kind="map" />
+            <Swatch kind="map" label={hasRuns ? t('legend.mapOrRuns') : undefined} />
             <Swatch kind="shuffle" />
             <Swatch kind="reduce" />
             <Swatch kind="backup" />

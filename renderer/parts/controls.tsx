@@ -197,6 +197,28 @@ export function TextField({
   );
 }
 
+/** For text of several lines. It grows with its text. */
+export function TextAreaField({
+  label,
+  hint,
+  fixes,
+  onChange,
+  ...rest
+}: Labelled<string> & Omit<ComponentProps<'textarea'>, 'value' | 'onChange'>): ReactNode {
+  const fieldError = useFieldError(fixes);
+  return (
+    <Field fieldError={fieldError} label={label} hint={hint}>
+      <textarea
+        autoCapitalize="off"
+        spellCheck={false}
+        {...rest}
+        {...fieldError.control}
+        onChange={(event) => onChange(event.target.value)}
+      />
+    </Field>
+  );
+}
+
 interface Range {
   min?: number;
   max?: number;

@@ -213,8 +213,10 @@ export function RowsTable({ label, rows: { columns, rows } }: { label: string; r
 /** One entry of a legend. Each has a letter or a pattern as well as its colour. */
 export function Swatch({
   kind,
+  label,
 }: {
   kind: 'map' | 'shuffle' | 'reduce' | 'backup' | 'unused' | 'lost';
+  label?: string;
 }): ReactNode {
   const isPhase = kind === 'map' || kind === 'shuffle' || kind === 'reduce';
   return (
@@ -222,7 +224,7 @@ export function Swatch({
       <i className={`swatch ${kind}`} aria-hidden>
         {isPhase ? PHASE_LETTERS[kind] : kind === 'lost' && '×'}
       </i>
-      {isPhase ? t(`phase.${kind}`) : t(`legend.${kind}`)}
+      {label ?? (isPhase ? t(`phase.${kind}`) : t(`legend.${kind}`))}
     </span>
   );
 }

@@ -1,5 +1,5 @@
 import { navigate } from 'wouter/use-hash-location';
-import type { JobSummary, Trial } from '../../core/api/contract/calls.ts';
+import type { CallInput, DatasetSummary, JobSummary, Trial } from '../../core/api/contract/calls.ts';
 import type { ReadOptions } from '../../core/formats/types.ts';
 import type { Failure, Program, JobManifest } from '../../core/job/types.ts';
 import { call, Refused, UNREACHABLE } from '../api/client.ts';
@@ -7,15 +7,20 @@ import { useLive } from '../api/live.ts';
 import { store, useUploads, type PickedFile } from '../api/upload.ts';
 import { t } from '../i18n/index.ts';
 import { showToast } from '../parts/toasts.ts';
+import { commandJobOf, effectOf } from './command/command.ts';
 import { isBuiltin, NO_COLUMNS, paramsOfPastJob } from './forms/builtins.ts';
 import { OpenDraft, titleOf } from './draft/draft-store.ts';
 import {
   codeJob,
+  commandJob,
+  dataKeyOf,
   dataOf,
   datasetFor,
   isUntouched,
+  jobAfter,
   newDraft,
-  newJob,
+  retryOf,
+  runsOnValues,
   withData,
   withJob,
   type Change,
@@ -47,12 +52,16 @@ export async function environmentFor({
   return solved ?? { environment: await call('solveEnvironment', wanted) };
 }
 
+function compile(source: ProgramChoice['source']): Promise<Program> {
+  return 'line' in source ? call('compileCommand', source) : call('compile', source);
+}
+
 export async function prepare({
   source,
   params,
   packages,
 }: ProgramChoice): Promise<{ program: Program; manifest: JobManifest }> {
-  const program = { ...(await call('compile', source)), ...(packages && (await environmentFor(packages))) };
+  const program = { ...(await compile(source)), ...(packages && (await environmentFor(packages))) };
   return { program, manifest: await call('describe', { program, params }) };
 }
 
@@ -65,7 +74,7 @@ export function missingSide(failure: Failure | null | undefined): string | undef
   return failure?.code === 'no-such-side' && failure.detail ? String(failure.detail.name) : undefined;
 }
 
-function filledInputNames(draft: Draft, manifest: JobManifest): InputNames {
+export function filledInputNames(draft: Draft, manifest: JobManifest): InputNames {
   const inputNames = inputNamesOf(draft.job, manifest);
   const name = [...inputNames.further, ...inputNames.sides].find((each) => !datasetFor(draft, each));
   if (name !== undefined) throw unchosen(name);
@@ -98,6 +107,33 @@ export async function storeStaged(
   return dataset;
 }
 
+/** Stores the draft's files if need be, and starts its job. */
+async function submit(
+  open: OpenDraft,
+  choice: ProgramChoice,
+  name: string,
+): Promise<{ id: string; dataset: string | null }> {
+  const { draft } = open;
+  // A mistake in the job is found before a long upload, not after it.
+  const { program, manifest } = await prepare(choice);
+  const retrying = retryOf(draft);
+  if (retrying) {
+    const { id } = await call('retry', { id: retrying.id, program, options: draft.options });
+    return { id, dataset: draft.dataset };
+  }
+  const resultName = draft.resultName.trim() || null;
+  const inputNames = filledInputNames(draft, manifest);
+  if (resultName) await call('checkName', { name: resultName }).catch(atResultName);
+  const onValues = runsOnValues(draft.job);
+  const dataset =
+    draft.staged && !onValues
+      ? await storeStaged(draft.staged, open.change, manifest.inputs[inputNames.main])
+      : draft.dataset;
+  const request = requestOf(draft, choice, inputNames, onValues ? null : dataset);
+  const { id } = await call('submit', { program, ...request, name, resultName });
+  return { id, dataset };
+}
+
 /** Runs the draft as it is now, whatever the user does to it during a long upload. */
 export async function run(open: OpenDraft, choice: ProgramChoice): Promise<void> {
   const { draft } = open;
@@ -108,20 +144,11 @@ export async function run(open: OpenDraft, choice: ProgramChoice): Promise<void>
     job: draft.job.kind === 'builtin' ? { ...draft.job, builtin } : draft.job,
     ...withData({}),
   });
-  const resultName = draft.resultName.trim() || null;
-  // A mistake in the job is found before a long upload, not after it.
-  const { program, manifest } = await prepare(choice);
-  const inputNames = filledInputNames(draft, manifest);
-  if (resultName) await call('checkName', { name: resultName }).catch(atResultName);
-  const dataset = draft.staged
-    ? await storeStaged(draft.staged, open.change, manifest.inputs[inputNames.main])
-    : draft.dataset!;
-  const request = requestOf(draft, choice, inputNames, dataset);
-  const { id } = await call('submit', { program, ...request, name, resultName });
+  const { id, dataset } = await submit(open, choice, name);
   const parts = ['name', 'job', 'others', 'readings', 'options', 'resultName'] as const;
   const isAsSent = open.draft.dataset === dataset && parts.every((part) => open.draft[part] === draft[part]);
   if (isAsSent) {
-    open.change({ resultName: '', fixing: undefined });
+    open.change({ resultName: '', fixing: undefined, retrying: undefined });
     void open.save({ spare: true });
   }
   if (isAsSent && open.isShown) navigate(`/jobs/${id}`);
@@ -147,10 +174,15 @@ export function stage(picked: PickedFile[]): Staged {
   };
 }
 
-export function startFrom(dataset: string): void {
-  const open = new OpenDraft(newDraft({ dataset }));
+function startDraft(draft: Draft): void {
+  const open = new OpenDraft(draft);
   void open.save({ spare: true });
   open.show();
+}
+
+/** Files that were stored byte for byte are most likely meant for a command. */
+export function startFrom({ id, reading }: DatasetSummary): void {
+  startDraft(newDraft({ dataset: id, ...(reading.verbatim && { job: commandJob() }) }));
 }
 
 /** Puts another job on the same data. One that the user has begun stays as a draft of its own. */
@@ -171,14 +203,16 @@ export function replaceJob(open: OpenDraft, parts: Partial<Draft>): OpenDraft {
 export async function changeKind(open: OpenDraft, kind: Kind): Promise<void> {
   const { cameFrom, draft } = open;
   const sameData = cameFrom?.draft.staged === draft.staged && cameFrom.draft.dataset === draft.dataset;
-  if (sameData && cameFrom.draft.job.kind === kind && isUntouched(draft.job) && !draft.name) {
+  const isAsMade =
+    sameData && JSON.stringify(draft.job) === JSON.stringify(jobAfter(cameFrom.draft.job, draft.job.kind));
+  if (isAsMade && cameFrom.draft.job.kind === kind && !draft.name) {
     cameFrom.show({ replace: true });
     await open.remove();
-  } else replaceJob(open, withJob(newJob(kind)));
+  } else replaceJob(open, withJob(jobAfter(draft.job, kind)));
 }
 
 export async function openAsCode(open: OpenDraft, { source, params }: ProgramChoice): Promise<void> {
-  const { sources } = await call('compile', source);
+  const { sources } = await compile(source);
   const { options, others } = open.draft;
   replaceJob(open, {
     job: codeJob('typescript', sources, { params: Object.entries(params) }),
@@ -187,10 +221,20 @@ export async function openAsCode(open: OpenDraft, { source, params }: ProgramCho
   });
 }
 
-async function packagesOf({ environment, standIn }: Program): Promise<Partial<CodeJob>> {
+async function packagesOf({
+  environment,
+  standIn,
+}: Program): Promise<Pick<CodeJob, 'packages' | 'environment'>> {
   if (!environment) return {};
   const { requested, kept } = await call('environment', { id: environment.dataset });
   return { packages: requested.join(', '), environment: kept ? { environment, standIn } : undefined };
+}
+
+/** Refuses a job with settings that the form cannot show, or they would be dropped silently. */
+async function ifWhole(job: Job, program: Program, essenceOf: (program: Program) => string): Promise<Job> {
+  const again = await compile(programChoiceOf(job, NO_COLUMNS).source);
+  if (essenceOf(again) === essenceOf(program)) return job;
+  throw new Refused({ code: 'streaming-not-editable', message: '' });
 }
 
 async function jobOf(
@@ -199,18 +243,19 @@ async function jobOf(
   names: { inputs: string[]; sides: string[] },
 ): Promise<Job> {
   const { name, language, sources } = program;
-  const more = { ...names, params: Object.entries(params), ...(await packagesOf(program)) };
+  const packages = await packagesOf(program);
+  if (language === 'command') {
+    const command = { ...commandJobOf(program), sides: names.sides, ...packages };
+    return ifWhole(command, program, effectOf);
+  }
+  const more = { ...names, params: Object.entries(params), ...packages };
   if (language === 'python') return codeJob('python', sources, more);
   if (language === 'javascript') {
     if (!isBuiltin(name)) return codeJob('typescript', sources, more);
     return { kind: 'builtin', builtin: name, params: paramsOfPastJob(name, params), setAside: {} };
   }
   const { files, commands } = streamingPartsOf(program);
-  const job = codeJob('streaming', files, { ...more, commands });
-  // Refuse a job with settings that the form cannot show, or they would be dropped silently.
-  const again = await call('compile', programChoiceOf(job, NO_COLUMNS).source);
-  if (again.code !== program.code) throw new Refused({ code: 'streaming-not-editable', message: '' });
-  return job;
+  return ifWhole(codeJob('streaming', files, { ...more, commands }), program, ({ code }) => code);
 }
 
 /** The map task that failed, if its attempts are still known. It only helps a trial find the record sooner. */
@@ -222,8 +267,7 @@ async function taskOf({ id }: JobSummary, { record }: Failure): Promise<number |
     ?.task;
 }
 
-/** Opens a job that has run as a new draft, with its data, its options and the failure to fix. */
-export async function editJob(past: JobSummary, failure?: Failure): Promise<void> {
+async function draftOfJob(past: JobSummary, failure?: Failure): Promise<Draft> {
   const { params, ...options } = past.options;
   const inputs = [...new Set(past.inputs.map(({ name }) => name))].sort(mainFirst);
   const program = await call('jobProgram', { id: past.id });
@@ -244,22 +288,29 @@ export async function editJob(past: JobSummary, failure?: Failure): Promise<void
     return datasets.length === 1 ? [[name, datasets[0]!] as const] : [];
   });
   const isMadeName = [program.name, titleOf(newDraft({ job }))].includes(past.name);
-  const open = new OpenDraft(
-    newDraft({
-      name: isMadeName ? '' : past.name,
-      job,
-      dataset,
-      alsoReads,
-      others: Object.fromEntries(others),
-      readings: Object.fromEntries(
-        [...past.inputs, ...past.sides].map((input) => [input.dataset, input.reading ?? {}]),
-      ),
-      options,
-      fixing: failure && { failure, dataset, task: await taskOf(past, failure) },
-    }),
-  );
-  void open.save({ spare: true });
-  open.show();
+  return newDraft({
+    name: isMadeName ? '' : past.name,
+    job,
+    dataset,
+    alsoReads,
+    others: Object.fromEntries(others),
+    readings: Object.fromEntries(
+      [...past.inputs, ...past.sides].map((input) => [input.dataset, input.reading ?? {}]),
+    ),
+    options,
+    fixing: failure && { failure, dataset, task: await taskOf(past, failure) },
+  });
+}
+
+/** Opens a job that has run as a new draft, with its data, its options and the failure to fix. */
+export async function editJob(past: JobSummary, failure?: Failure): Promise<void> {
+  startDraft(await draftOfJob(past, failure));
+}
+
+/** Opens a command as a draft that makes only the runs which failed or never ran. */
+export async function fixRuns(past: JobSummary, failedRun?: number): Promise<void> {
+  const draft = await draftOfJob(past);
+  startDraft({ ...draft, retrying: { id: past.id, failedRun, data: dataKeyOf(draft) } });
 }
 
 async function fetchSample(name: string): Promise<Response> {
@@ -287,7 +338,7 @@ export async function sampleDataset(): Promise<string> {
 }
 
 /** Resolves with the job's id. */
-export async function runOnSample(source: ProgramChoice['source']): Promise<string> {
+export async function runOnSample(source: CallInput<'compile'>): Promise<string> {
   const [dataset, program] = await Promise.all([sampleDataset(), call('compile', source)]);
   return (await call('submit', { program, inputs: [{ name: '', dataset }], options: {} })).id;
 }

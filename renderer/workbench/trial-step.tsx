@@ -1,22 +1,18 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import type { Trial } from '../../core/api/contract/calls.ts';
+import type { RunSummary } from '../../core/api/contract/run-calls.ts';
 import { formatDuration } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { FailureCard } from '../job/failures/failure-card.tsx';
+import { RunDetail } from '../job/runs/run-detail.tsx';
 import { Card, Notice, RowsTable } from '../parts/display.tsx';
 
-export interface TrialOutcome extends Trial {
-  tookMs: number;
-}
+type SampleOutcome = Trial & { tookMs: number };
+export type TrialOutcome = SampleOutcome | { run: RunSummary };
 
-export function TrialStep({ tried }: { tried: TrialOutcome }): ReactNode {
-  const place = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    place.current!.scrollIntoView({ block: 'nearest' });
-  }, [tried]);
-  const { failure, log, mapped, reduced, tookMs, included } = tried;
+function SampleTrial({ failure, log, mapped, reduced, tookMs, included }: SampleOutcome): ReactNode {
   return (
-    <div ref={place} className="trial" aria-live="polite">
+    <>
       {!failure && included !== undefined && (
         <Notice tone={included ? 'good' : 'warn'}>
           {t(included ? 'trial.included' : 'trial.notIncluded')}
@@ -51,6 +47,28 @@ export function TrialStep({ tried }: { tried: TrialOutcome }): ReactNode {
             {log}
           </pre>
         </Card>
+      )}
+    </>
+  );
+}
+
+export function TrialStep({ tried }: { tried: TrialOutcome }): ReactNode {
+  const place = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    place.current!.scrollIntoView({ block: 'nearest' });
+  }, [tried]);
+  return (
+    <div ref={place} className="trial" aria-live="polite">
+      {'run' in tried ? (
+        <Card
+          step={3}
+          title={t('command.tried')}
+          tools={<span className="muted">{t('command.triedHere')}</span>}
+        >
+          <RunDetail run={tried.run} />
+        </Card>
+      ) : (
+        <SampleTrial {...tried} />
       )}
     </div>
   );

@@ -6,13 +6,16 @@ import { flushSync } from 'react-dom';
 import type { Problem } from '../../core/errors.ts';
 import type { Failure } from '../../core/job/types.ts';
 import { problemOf, Refused, useCall } from '../api/client.ts';
-import { t } from '../i18n/index.ts';
+import { t, type TextKey } from '../i18n/index.ts';
 import { FailureCard } from '../job/failures/failure-card.tsx';
 import { Button, Form, Segments } from '../parts/controls.tsx';
 import { Card, ErrorNotice, Loading } from '../parts/display.tsx';
 import { FieldErrors } from '../parts/field-errors.tsx';
 import { attempt } from '../parts/toasts.ts';
 import { changeKind, missingSide, run, tryOnSample, unchosen } from './actions.ts';
+import { EachStep } from './command/each-step.tsx';
+import { RetryStep } from './command/retry-step.tsx';
+import { tryOneRun, useTriedFile } from './command/try-run.ts';
 import { BUILTINS, type Columns } from './forms/builtins.ts';
 import { CodeForm } from './forms/code-form.tsx';
 import { useColumns } from './data/columns.ts';
@@ -20,7 +23,7 @@ import { DataNotices } from './data/data-notices.tsx';
 import { DataStep } from './data/data-step.tsx';
 import { DraftBar } from './draft/draft-bar.tsx';
 import { DraftContext, OpenDraft, useDraft, useOpenDraft } from './draft/draft-store.ts';
-import { datasetFor, type Draft, type Kind } from './draft/draft.ts';
+import { datasetFor, retryOf, runsOnValues, type Draft, type Kind } from './draft/draft.ts';
 import { DataRows } from './files/file-list.tsx';
 import { Gallery } from './forms/gallery.tsx';
 import { usePreview } from './data/preview.ts';
@@ -30,7 +33,7 @@ import { RunOptions } from './forms/run-options.tsx';
 import { withSide } from './files/take-files.ts';
 import { TrialStep, type TrialOutcome } from './trial-step.tsx';
 
-const KINDS: Kind[] = ['builtin', 'typescript', 'python', 'streaming'];
+const KINDS: Kind[] = ['builtin', 'typescript', 'python', 'streaming', 'command'];
 
 /** Where in the user's code a refusal points, if it does. */
 function lineOf({ detail }: Problem): Failure['at'] {
@@ -45,15 +48,28 @@ function useSecondColumns(draft: Draft): string[] | null {
   return useColumns(useCall('dataset', dataset ? { dataset } : null).data);
 }
 
+/** What the buttons at the foot of the page will do, or why they cannot. */
+function barHint(draft: Draft): TextKey {
+  const { job, staged, dataset } = draft;
+  if (retryOf(draft)) return 'command.willRetry';
+  if (runsOnValues(job)) return 'command.ready';
+  if (staged) return 'work.willStore';
+  if (!dataset) return 'work.needsData';
+  return job.kind === 'command' ? 'command.ready' : 'work.ready';
+}
+
 function Workbench(): ReactNode {
   const open = useOpenDraft();
   const [draft, change] = useDraft();
   const { job, staged, dataset, fixing } = draft;
-  const sample = usePreview(mainInput(draft));
+  const retrying = retryOf(draft);
+  const isCommand = job.kind === 'command';
+  const sample = usePreview(isCommand ? null : mainInput(draft));
+  const [triedFile, setTriedFile] = useTriedFile(draft);
   const summary = useCall('dataset', sample.dataset ? { dataset: sample.dataset } : null, {
     keepPreviousData: true,
   }).data;
-  const hasData = Boolean(staged ?? dataset);
+  const hasData = Boolean(staged ?? dataset) || runsOnValues(job);
   const main = useColumns(hasData ? summary : undefined);
   const second = useSecondColumns(draft);
   const columns = useMemo((): Columns => ({ main, second }), [main, second]);
@@ -61,10 +77,10 @@ function Workbench(): ReactNode {
   const reads = useReads(draft, choice);
 
   // A trial and a marked line are shown only for as long as what they were found on is unchanged.
+  const triedOn = isCommand ? (dataset ?? `${triedFile?.name} ${triedFile?.blob.size}`) : sample.dataset;
   const subject = useMemo(
-    () =>
-      JSON.stringify([choice, sample.dataset, draft.alsoReads, draft.others, draft.readings, draft.options]),
-    [choice, sample.dataset, draft.alsoReads, draft.others, draft.readings, draft.options],
+    () => JSON.stringify([choice, triedOn, draft.alsoReads, draft.others, draft.readings, draft.options]),
+    [choice, triedOn, draft.alsoReads, draft.others, draft.readings, draft.options],
   );
   const [lastTried, setTried] = useState<TrialOutcome & { subject: string }>();
   const tried = lastTried?.subject === subject ? lastTried : undefined;
@@ -74,12 +90,15 @@ function Workbench(): ReactNode {
     return reads.refused(error);
   };
   const tryButton = useRef<HTMLButtonElement>(null);
+  const notTried = (error: unknown): never => {
+    setTried(undefined);
+    return markFault(error);
+  };
   const tryIt = async (): Promise<void> => {
+    if (isCommand)
+      return setTried({ run: await tryOneRun(draft, choice, triedFile).catch(notTried), subject });
     const startMs = performance.now();
-    const trial = await tryOnSample(draft, choice, dataset ?? sample.dataset!).catch((error: unknown) => {
-      setTried(undefined);
-      return markFault(error);
-    });
+    const trial = await tryOnSample(draft, choice, dataset ?? sample.dataset!).catch(notTried);
     const side = missingSide(trial.failure);
     if (side !== undefined) {
       // The input's picker has to be rendered before the form looks for the field to mark.
@@ -89,7 +108,13 @@ function Workbench(): ReactNode {
     setTried({ ...trial, subject, tookMs: performance.now() - startMs });
     setMarked({ job, at: trial.failure?.at });
   };
-  const failure = tried ? tried.failure : marked.job === job ? fixing?.failure : undefined;
+  const failure = tried
+    ? 'run' in tried
+      ? undefined
+      : tried.failure
+    : marked.job === job
+      ? fixing?.failure
+      : undefined;
   // An error that the job's code threw is shown as a card and a marked line, not at a field.
   const fieldProblem = failure?.code === 'job-threw' ? undefined : failure;
 
@@ -110,7 +135,13 @@ function Workbench(): ReactNode {
               )}
               <DataNotices />
               <FieldErrors onlyAtField error={fieldProblem && new Refused(fieldProblem)}>
-                <DataStep sample={sample} />
+                {retrying ? (
+                  <RetryStep {...retrying} />
+                ) : isCommand ? (
+                  <EachStep job={job} tried={triedFile} onChoose={setTriedFile} />
+                ) : (
+                  <DataStep sample={sample} />
+                )}
                 <Card
                   step={2}
                   title={t('work.job')}
@@ -138,6 +169,7 @@ function Workbench(): ReactNode {
                       job={job}
                       inputNames={reads.inputNames}
                       fault={marked.job === job ? marked.at : undefined}
+                      triedName={triedFile?.name}
                       onTry={() => tryButton.current!.click()}
                     />
                   )}
@@ -149,14 +181,24 @@ function Workbench(): ReactNode {
           </div>
           <footer className="run-bar">
             <div className="row">
-              <span className="grow muted">
-                {t(!hasData ? 'work.needsData' : staged ? 'work.willStore' : 'work.ready')}
-              </span>
-              <Button ref={tryButton} sendsForm icon={FlaskConical} disabled={!sample.dataset} act={tryIt}>
-                {t('work.try')}
+              <span className="grow muted">{t(barHint(draft))}</span>
+              <Button
+                ref={tryButton}
+                sendsForm
+                icon={FlaskConical}
+                disabled={isCommand ? !hasData : !sample.dataset}
+                act={tryIt}
+              >
+                {t(!isCommand ? 'work.try' : job.over === 'files' ? 'command.tryFile' : 'command.tryValue')}
               </Button>
-              <Button type="submit" look="primary" icon={Play} disabled={!hasData} busy={running}>
-                {t('work.run')}
+              <Button
+                type="submit"
+                look="primary"
+                icon={Play}
+                disabled={!hasData && !retrying}
+                busy={running}
+              >
+                {t(retrying ? 'command.retry' : 'work.run')}
               </Button>
             </div>
           </footer>

@@ -33,6 +33,10 @@ export const common = {
     atMost: 'Enter {{max, number}} or less.',
   },
   count: {
+    runs_one: '{{count, number}} run',
+    runs_other: '{{count, number}} runs',
+    values_one: '{{count, number}} value',
+    values_other: '{{count, number}} values',
     chunks_one: '{{count, number}} chunk',
     chunks_other: '{{count, number}} chunks',
     files_one: '{{count, number}} file',

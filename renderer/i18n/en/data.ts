@@ -22,6 +22,7 @@ export const data = {
     searching: 'Searching…',
   },
   data: {
+    writtenFiles: 'Files (.tar)',
     name: 'Name',
     size: 'Size',
     records: 'Records',

@@ -6,6 +6,8 @@ export const job = {
     waiting: '{{name}} is {{percent}} done. {{reason}}',
   },
   jobState: {
+    retried: 'Retried',
+    runsFailed: '{{count, number}} of {{total, number}} failed',
     running: 'Running',
     waiting: 'Waiting',
     succeeded: 'Finished',
@@ -13,6 +15,7 @@ export const job = {
     cancelled: 'Cancelled',
   },
   job: {
+    runs: 'Runs',
     job: 'Job',
     state: 'State',
     input: 'Input',
@@ -52,6 +55,7 @@ export const job = {
     noLogsText: 'What a job prints with console.log, print or task.log appears here.',
   },
   setup: {
+    timeout: 'Time limit for each run',
     program: 'Program',
     id: 'Id',
     params: 'Parameters',

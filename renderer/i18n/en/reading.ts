@@ -42,6 +42,7 @@ export const reading = {
     encodeAll: 'Read the {{count}} text files as…',
   },
   format: {
+    runs: 'Runs of a command',
     lines: 'Lines of text',
     csv: 'Table',
     jsonl: 'JSON records',

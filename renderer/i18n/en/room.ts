@@ -10,12 +10,14 @@ export const room = {
     reduce: 'Reduce task {{number}}',
   },
   legend: {
+    mapOrRuns: 'Map or command',
     backup: 'Backup attempt',
     unused: 'Not needed',
     lost: 'Lost or failed',
     transfer: 'Transfer',
   },
   map: {
+    runsFailed: '{{name}} ended after {{time}}: {{count, number}} of {{total, number}} runs failed',
     someReady: '{{ready}} of {{count}} PCs ready, with {{slots}} ({{reasons}}).',
     noneReady_one: 'This PC is not free to work: {{reasons}}.',
     noneReady_other: 'No PC is free to work ({{reasons}}).',
@@ -47,6 +49,7 @@ export const room = {
     addPcs: 'Add more PCs',
   },
   happening: {
+    runsFailed: '{{name}}: {{count, number}} of {{total, number}} runs failed',
     removed: '{{name}} was removed',
     codeChanged: 'The join code was changed',
     joined: '{{name}} joined',

@@ -9,7 +9,8 @@ export const workbench = {
     builtins: 'Built-in',
     dropInvite: 'Drop files or folders anywhere',
     dropHere: 'Drop to preview',
-    dropWhat: 'Text, CSV, Excel, JSON or Parquet, zipped or not. Code files open as the job.',
+    dropWhat:
+      'Text, CSV, Excel, JSON or Parquet, zipped or not, or any files for a command. Code files open as the job.',
     listing: 'Looking through the files…',
     pickFiles: 'Pick files',
     pickFolder: 'Pick folder',
@@ -48,7 +49,13 @@ export const workbench = {
     alsoReads_one: 'and one more dataset',
     alsoReads_other: 'and {{count}} more datasets',
   },
-  kind: { builtin: 'Built-in', typescript: 'TypeScript', python: 'Python', streaming: 'Hadoop Streaming' },
+  kind: {
+    builtin: 'Built-in',
+    typescript: 'TypeScript',
+    python: 'Python',
+    streaming: 'Hadoop Streaming',
+    command: 'Command',
+  },
   drafts: {
     title: 'Drafts',
     list: 'Drafts ({{count}})',
@@ -75,6 +82,10 @@ export const workbench = {
     dataDeleted: 'A dataset that this draft read has been deleted. Choose other data in its place.',
   },
   files: {
+    beside: 'Scripts and side files',
+    besideHint: 'Every run finds these in its working folder.',
+    addFolder: 'Add a folder as a side file',
+    nameHintCommand: 'A new script, such as run.sh, or the name under which the runs find a stored dataset.',
     title: 'The job’s files',
     roleOf: 'Role of {{name}}',
     remove: 'Remove {{name}}',
@@ -93,6 +104,7 @@ export const workbench = {
     noneText: 'Drop some here, or add one in the list.',
   },
   role: {
+    script: 'Script',
     job: 'Job',
     helper: 'Helper',
     mapper: 'Mapper',
@@ -111,6 +123,8 @@ export const workbench = {
     reduce: 'After reduce',
   },
   options: {
+    cores: 'Cores for each run',
+    timeout: 'Time limit of a run (s)',
     set: '{{label}}: {{value}}',
     on: 'on',
     off: 'off',

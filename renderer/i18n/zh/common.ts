@@ -33,6 +33,8 @@ export const common = {
     atMost: '请输入不大于 {{max, number}} 的数。',
   },
   count: {
+    runs_other: '{{count, number}} 次运行',
+    values_other: '{{count, number}} 个值',
     chunks_other: '{{count, number}} 个数据块',
     files_other: '{{count, number}} 个文件',
     pcs_other: '{{count, number}} 台电脑',

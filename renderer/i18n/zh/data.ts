@@ -21,6 +21,7 @@ export const data = {
     searching: '正在搜索…',
   },
   data: {
+    writtenFiles: '文件（.tar）',
     name: '名称',
     size: '大小',
     records: '记录数',

@@ -6,6 +6,8 @@ export const job = {
     waiting: '{{name}} 已完成 {{percent}}。{{reason}}',
   },
   jobState: {
+    retried: '已重试',
+    runsFailed: '{{total, number}} 次中 {{count, number}} 次失败',
     running: '运行中',
     waiting: '等待中',
     succeeded: '已完成',
@@ -13,6 +15,7 @@ export const job = {
     cancelled: '已取消',
   },
   job: {
+    runs: '各次运行',
     job: '作业',
     state: '状态',
     input: '输入',
@@ -50,6 +53,7 @@ export const job = {
     noLogsText: '作业用 console.log、print 或 task.log 输出的内容会显示在这里。',
   },
   setup: {
+    timeout: '每次运行的时限',
     program: '程序',
     id: '编号',
     params: '参数',

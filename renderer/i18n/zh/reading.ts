@@ -40,6 +40,7 @@ export const reading = {
     encodeAll: '为 {{count}} 个文本文件指定编码…',
   },
   format: {
+    runs: '命令的各次运行',
     lines: '文本行',
     csv: '表格',
     jsonl: 'JSON 记录',

@@ -10,12 +10,14 @@ export const room = {
     reduce: '归约任务 {{number}}',
   },
   legend: {
+    mapOrRuns: '映射或命令',
     backup: '备份执行',
     unused: '未采用',
     lost: '丢失或失败',
     transfer: '数据传输',
   },
   map: {
+    runsFailed: '{{name}} 已结束，用时 {{time}}：{{total, number}} 次运行中有 {{count, number}} 次失败',
     someReady: '{{count}} 台电脑中有 {{ready}} 台就绪，共 {{slots}}（{{reasons}}）。',
     noneReady_other: '没有可以工作的电脑（{{reasons}}）。',
     inState: '{{pcs}} 台{{state}}',
@@ -43,6 +45,7 @@ export const room = {
     addPcs: '添加更多电脑',
   },
   happening: {
+    runsFailed: '{{name}}：{{total, number}} 次运行中有 {{count, number}} 次失败',
     removed: '{{name}} 已被移除',
     codeChanged: '加入码已更换',
     joined: '{{name}} 已加入',

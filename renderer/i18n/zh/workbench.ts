@@ -9,7 +9,8 @@ export const workbench = {
     builtins: '内置作业',
     dropInvite: '把文件或文件夹拖到任意位置',
     dropHere: '松开即可预览',
-    dropWhat: '支持文本、CSV、Excel、JSON 和 Parquet，压缩包也可以。代码文件会作为作业打开。',
+    dropWhat:
+      '支持文本、CSV、Excel、JSON 和 Parquet，压缩包也可以；命令可以处理任何文件。代码文件会作为作业打开。',
     listing: '正在查看文件…',
     pickFiles: '选择文件',
     pickFolder: '选择文件夹',
@@ -46,7 +47,13 @@ export const workbench = {
     run: '运行',
     alsoReads_other: '及另外 {{count}} 个数据集',
   },
-  kind: { builtin: '内置作业', typescript: 'TypeScript', python: 'Python', streaming: 'Hadoop Streaming' },
+  kind: {
+    builtin: '内置作业',
+    typescript: 'TypeScript',
+    python: 'Python',
+    streaming: 'Hadoop Streaming',
+    command: '命令',
+  },
   drafts: {
     title: '草稿',
     list: '草稿（{{count}}）',
@@ -72,6 +79,10 @@ export const workbench = {
     dataDeleted: '这份草稿读取的一个数据集已被删除，请另选数据。',
   },
   files: {
+    beside: '脚本和辅助文件',
+    besideHint: '每次运行都能在工作文件夹中找到这些文件。',
+    addFolder: '添加文件夹作为辅助文件',
+    nameHintCommand: '新脚本的名称（例如 run.sh），或某个已存数据集在运行时使用的名称。',
     title: '作业的文件',
     roleOf: '{{name}} 的用途',
     remove: '移除 {{name}}',
@@ -89,6 +100,7 @@ export const workbench = {
     noneText: '把文件拖到这里，或在列表中添加。',
   },
   role: {
+    script: '脚本',
     job: '作业',
     helper: '辅助代码',
     mapper: 'Mapper',
@@ -107,6 +119,8 @@ export const workbench = {
     reduce: '归约之后',
   },
   options: {
+    cores: '每次运行的核心数',
+    timeout: '每次运行的时限（秒）',
     set: '{{label}}：{{value}}',
     on: '开',
     off: '关',

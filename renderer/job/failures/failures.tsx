@@ -10,7 +10,8 @@ import { formatList } from '../../i18n/format.ts';
 import { t } from '../../i18n/index.ts';
 import { Button } from '../../parts/controls.tsx';
 import { Notice } from '../../parts/display.tsx';
-import { editJob } from '../../workbench/actions.ts';
+import { editJob, fixRuns } from '../../workbench/actions.ts';
+import { canRetry } from '../runs/run-states.ts';
 import { FailureCard } from './failure-card.tsx';
 import { groupFailures, type FailureGroup } from './failure-groups.ts';
 
@@ -61,7 +62,11 @@ export function Failures({ job, detail }: { job: JobSummary; detail: JobDetail |
     return (
       <FailureCard key={index} failure={failure} records={records} note={note} tone={fatal ? 'bad' : 'warn'}>
         {(fatal || failure.at) && (
-          <Button look={fatal ? 'primary' : undefined} icon={Wrench} act={() => editJob(job, failure)}>
+          <Button
+            look={fatal ? 'primary' : undefined}
+            icon={Wrench}
+            act={() => (canRetry(job) ? fixRuns(job) : editJob(job, failure))}
+          >
             {t('failure.fix')}
           </Button>
         )}

@@ -1,5 +1,6 @@
 import type { ClusterSummary, JobSummary } from '../../../core/api/contract/calls.ts';
 import type { Activity } from '../../../core/scheduler/types.ts';
+import { failedRunsOf } from '../../job/runs/run-states.ts';
 
 export interface FeedEvent {
   kind:
@@ -16,6 +17,8 @@ export interface FeedEvent {
   /** The name of the PC or the job. */
   name: string;
   job?: string;
+  /** For a job that failed only in some of its runs. */
+  failedRuns?: { count: number; total: number };
   task?: { kind: 'sample' | 'map' | 'reduce'; number: number };
 }
 
@@ -59,7 +62,7 @@ export function jobEvents(
         ? known.get(id) === 'running' && state !== 'running'
         : !catchingUp && (state === 'running' || owner.pc === self),
     )
-    .map(({ id, name, state }) => ({ kind: state, name, job: id }));
+    .map((job) => ({ kind: job.state, name: job.name, job: job.id, failedRuns: failedRunsOf(job) }));
 }
 
 export function activityEvents(

@@ -43,16 +43,18 @@ export function Feed(): ReactNode {
     <Card title={t('map.feed')} className="feed">
       <div role="log" aria-label={t('map.feed')} tabIndex={0}>
         {entries.length === 0 && <p className="muted">{t('map.feedEmpty')}</p>}
-        {entries.map(({ id, at, kind, name, task }) => {
+        {entries.map(({ id, at, kind, name, task, failedRuns }) => {
           const [Icon, tone] = LOOKS[kind];
           return (
             <div key={id} className="feed-entry">
               <Icon className={`tone-icon ${tone}`} />
               <span className="grow">
-                {t(`happening.${kind}`, {
-                  name,
-                  task: task && t(`task.${task.kind}`, { number: task.number }),
-                })}
+                {failedRuns
+                  ? t('happening.runsFailed', { name, ...failedRuns })
+                  : t(`happening.${kind}`, {
+                      name,
+                      task: task && t(`task.${task.kind}`, { number: task.number }),
+                    })}
               </span>
               <time>{formatClock(at)}</time>
             </div>

@@ -42,16 +42,16 @@ export function DatasetField({
   );
 }
 
-function NoData(): ReactNode {
+export function NoData(): ReactNode {
   const hasDatasets = useLive((live) => live.datasets.length > 0);
-  const [, change] = useDraft();
+  const [{ job }, change] = useDraft();
   const choose = (dataset: string): void => change(withData({ dataset }));
   return (
     <div className="drop-zone">
       <Upload />
       <div className="grow">
         <h3>{t('work.dropInvite')}</h3>
-        <p className="muted">{t('work.dropWhat')}</p>
+        <p className="muted">{t(job.kind === 'command' ? 'command.dropWhat' : 'work.dropWhat')}</p>
         <div className="row">
           <PickButtons />
           <Button look="quiet" act={() => sampleDataset().then(choose)}>
@@ -64,15 +64,12 @@ function NoData(): ReactNode {
   );
 }
 
-export function DataStep({ sample }: { sample: Sample }): ReactNode {
-  const [draft, change] = useDraft();
+/** What the chosen data is, and the buttons that store or change it. `wanted` is how to store it. */
+export function DataTools({ wanted }: { wanted?: ReadOptions }): ReactNode {
+  const [{ staged, dataset, alsoReads }, change] = useDraft();
   const reads = use(ReadsContext)!;
-  const { staged, dataset, alsoReads } = draft;
-  const input = mainInput(draft);
   const stored = useLive(({ datasets }) => datasets.find(({ id }) => id === dataset));
-  const read = (reading: ReadOptions): void =>
-    change(staged ? { staged: { ...staged, reading } } : withReading(dataset!, reading));
-  const tools = input && (
+  return (
     <>
       <span className="grow muted clip">
         {staged
@@ -84,7 +81,7 @@ export function DataStep({ sample }: { sample: Sample }): ReactNode {
         <Button
           icon={Database}
           disabled={!staged.name.trim()}
-          act={() => storeStaged(staged, change).catch(reads.refused)}
+          act={() => storeStaged(staged, change, wanted).catch(reads.refused)}
         >
           {t('work.storeOnly')}
         </Button>
@@ -94,19 +91,34 @@ export function DataStep({ sample }: { sample: Sample }): ReactNode {
       </Button>
     </>
   );
+}
+
+export function StoreAsField(): ReactNode {
+  const [{ staged }, change] = useDraft();
+  if (!staged) return null;
   return (
-    <Card step={1} title={t('work.data')} tools={tools}>
+    <TextField
+      label={t('reading.name')}
+      required
+      fixes={['name', 'name-taken', 'name-in-use', 'bad-name']}
+      value={staged.name}
+      onChange={(name) => change({ staged: { ...staged, name } })}
+    />
+  );
+}
+
+export function DataStep({ sample }: { sample: Sample }): ReactNode {
+  const [draft, change] = useDraft();
+  const reads = use(ReadsContext)!;
+  const { staged, dataset } = draft;
+  const input = mainInput(draft);
+  const read = (reading: ReadOptions): void =>
+    change(staged ? { staged: { ...staged, reading } } : withReading(dataset!, reading));
+  return (
+    <Card step={1} title={t('work.data')} tools={input && <DataTools />}>
       {input ? (
         <InputPanel name={reads.inputNames.main} input={input} sample={sample} onChange={read}>
-          {staged && (
-            <TextField
-              label={t('reading.name')}
-              required
-              fixes={['name', 'name-taken', 'name-in-use', 'bad-name']}
-              value={staged.name}
-              onChange={(name) => change({ staged: { ...staged, name } })}
-            />
-          )}
+          <StoreAsField />
         </InputPanel>
       ) : (
         <NoData />

@@ -54,13 +54,17 @@ async function startOf({ name, blob }: PickedFile, reading: ReadOptions): Promis
   return end > 0 ? { name, blob: blob.slice(0, end), truncated: true } : whole;
 }
 
+/** The node decides what is litter. This only keeps a folder such as .git from filling a sample. */
+export function visibleFiles(files: PickedFile[]): PickedFile[] {
+  const visible = files.filter(({ found = '' }) => !/(^|\/)(\.|__MACOSX\/)/.test(found));
+  return visible.length > 0 ? visible : files;
+}
+
 /** Enough of the files for a preview and a trial, however large they are. Empty if none has a part to give. */
 export async function firstPart(files: PickedFile[], reading: ReadOptions): Promise<PickedFile[]> {
-  // The node decides what is litter. This only keeps a folder such as .git from filling the sample.
-  const visible = files.filter(({ found = '' }) => !/(^|\/)(\.|__MACOSX\/)/.test(found));
   const part: PickedFile[] = [];
   let bytes = 0;
-  for (const file of (visible.length > 0 ? visible : files).slice(0, FILES_MAX)) {
+  for (const file of visibleFiles(files).slice(0, FILES_MAX)) {
     const start = await startOf(file, reading);
     if (!start) continue;
     part.push({ ...file, ...start });

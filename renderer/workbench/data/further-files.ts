@@ -2,6 +2,7 @@
 import { create } from 'zustand';
 import { problemOf } from '../../api/client.ts';
 import { store } from '../../api/upload.ts';
+import { VERBATIM } from '../command/command.ts';
 import type { OpenDraft } from '../draft/draft-store.ts';
 import type { ReadProblem } from './file-choices.ts';
 import type { Staged } from './staged.ts';
@@ -18,7 +19,8 @@ export function chooseFurther(open: OpenDraft, name: string, dataset: string): v
 }
 
 export async function storeFurther(open: OpenDraft, name: string, staged: Staged): Promise<void> {
-  const { files, reading } = staged;
+  const { files } = staged;
+  const reading = open.draft.job.kind === 'command' ? VERBATIM : staged.reading;
   try {
     chooseFurther(open, name, (await store(files, { name: staged.name.trim(), reading })).dataset);
   } catch (error) {

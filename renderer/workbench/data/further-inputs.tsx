@@ -21,7 +21,9 @@ export function FurtherInput({ name, label }: { name: string; label: string }): 
   const key = keyOf(open, name);
   const waiting = useRefusedFiles((all) => (dataset ? undefined : all[key]));
   const staged = waiting?.staged;
-  const input = staged ? { source: staged.files, reading: staged.reading } : storedInput(draft, dataset);
+  const chosen = staged ? { source: staged.files, reading: staged.reading } : storedInput(draft, dataset);
+  // A command's files are not read as records, so there is nothing to preview.
+  const input = draft.job.kind === 'command' ? null : chosen;
   const sample = usePreview(input);
   const read = (reading: ReadOptions): void => {
     if (waiting) useRefusedFiles.setState({ [key]: { ...waiting, staged: { ...waiting.staged, reading } } });

@@ -1,10 +1,14 @@
+import { SquareTerminal } from 'lucide-react';
 import { use, type ReactNode } from 'react';
 import type { Problem } from '../../../core/errors.ts';
 import type { ReadOptions } from '../../../core/formats/types.ts';
 import { problemOf, Refused, useCall } from '../../api/client.ts';
 import { problemText, t } from '../../i18n/index.ts';
+import { Button } from '../../parts/controls.tsx';
 import { Answered, Loading, Notice, RowsTable } from '../../parts/display.tsx';
 import { FieldErrors } from '../../parts/field-errors.tsx';
+import { changeKind } from '../actions.ts';
+import { useOpenDraft } from '../draft/draft-store.ts';
 import { fileRows, withChoice, type ReadProblem } from './file-choices.ts';
 import { useCheck, type Input, type Sample } from './preview.ts';
 import { ProblemFiles } from './problem-files.tsx';
@@ -28,6 +32,20 @@ function Preview({ dataset, error }: Sample): ReactNode {
         <Answered to={rows}>{(found) => <RowsTable label={t('work.preview')} rows={found} />}</Answered>
       )}
     </div>
+  );
+}
+
+function CommandOffer(): ReactNode {
+  const open = useOpenDraft();
+  const button = (
+    <Button icon={SquareTerminal} act={() => changeKind(open, 'command')}>
+      {t('command.offer')}
+    </Button>
+  );
+  return (
+    <Notice tone="plain" action={button}>
+      {t('command.offerText')}
+    </Notice>
   );
 }
 
@@ -92,6 +110,9 @@ export function InputPanel({ name, input, sample, onChange, refusal, children }:
           choose={(globs, choice) => onChange(withChoice(reading, globs, choice))}
         />
       </FieldErrors>
+      {name === reads.inputNames.main && problems.some(({ detail }) => detail?.fault === 'binary') && (
+        <CommandOffer />
+      )}
     </div>
   );
 }

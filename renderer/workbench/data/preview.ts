@@ -2,6 +2,7 @@ import { useEffect, useState } from 'react';
 import type { ReadOptions } from '../../../core/formats/types.ts';
 import { call, problemOf, Refused } from '../../api/client.ts';
 import { totalBytesOf, upload, type PickedFile } from '../../api/upload.ts';
+import { VERBATIM } from '../command/command.ts';
 import { pathOf, type ReadProblem } from './file-choices.ts';
 import { firstPart } from './first-part.ts';
 
@@ -91,6 +92,7 @@ export function useCheck(input: Input, wanted: ReadOptions, hasFailed: boolean):
 
 /** The dataset outlives the job, so it keeps the hidden files that this job would leave out. */
 export function readingToStore(reading: ReadOptions, wanted: ReadOptions): ReadOptions {
+  if (wanted.verbatim) return VERBATIM;
   const given = Object.entries(reading).filter(([, value]) => value !== undefined);
   return { ...wanted, skipHidden: undefined, ...Object.fromEntries(given) };
 }

@@ -15,6 +15,8 @@ const TYPING_MS = 700;
 
 export interface Reads {
   inputNames: InputNames;
+  /** How many values a command runs on, if it compiles as it is. */
+  runCount: number | undefined;
   wanted(name: string): ReadOptions;
   /** Whether a problem is about this input. One that names none is about the main input. */
   isAbout(name: string, problem: Problem): boolean;
@@ -36,11 +38,12 @@ export function mainInput(draft: Draft): Input | null {
 
 export function useReads(draft: Draft, choice: ProgramChoice): Reads {
   // While the code does not compile, keep the last manifest that did.
-  const manifest = useSWR(useDebounced(choice, TYPING_MS), prepare, {
+  const prepared = useSWR(useDebounced(choice, TYPING_MS), prepare, {
     keepPreviousData: true,
     revalidateOnFocus: false,
     shouldRetryOnError: false,
-  }).data?.manifest;
+  });
+  const manifest = prepared.data?.manifest;
   const inputNames = inputNamesOf(draft.job, manifest);
   const { main, sides } = inputNames;
   const [last, setLast] = useState<{ problem: Problem; draft: Draft }>();
@@ -49,6 +52,7 @@ export function useReads(draft: Draft, choice: ProgramChoice): Reads {
     name === main ? mainInput(of) : storedInput(of, datasetFor(of, name));
   return {
     inputNames,
+    runCount: prepared.error ? undefined : manifest?.runs?.values,
     isAbout,
     wanted(name) {
       const readings = (sides.includes(name) && name !== main ? manifest?.sides : manifest?.inputs) ?? {};

@@ -7,8 +7,9 @@ import { call } from '../../api/client.ts';
 import { useLive } from '../../api/live.ts';
 import { t } from '../../i18n/index.ts';
 import { showToast } from '../../parts/toasts.ts';
+import { runsFile } from '../files/streaming.ts';
 import { draftOf, draftsOfEditor, dropFilesExcept, keepFiles, textOf } from './draft-text.ts';
-import { newDraft, type Change, type Draft } from './draft.ts';
+import { newDraft, runsOnValues, type Change, type Draft, type Job } from './draft.ts';
 
 export const NAME_LENGTH_MAX = 200;
 const RETRY_MS = 2000;
@@ -35,11 +36,16 @@ const unsavedKey = (id: string): string => `unsaved ${id}`;
 
 export const addressOf = (id: string): string => `/new/${id}`;
 
+function titleOfJob(job: Job): string | null | undefined {
+  if (job.kind === 'builtin') return job.builtin && t(`builtin.${job.builtin}.title`);
+  if (job.kind !== 'command') return job.files[0]?.name;
+  return job.files.find(({ name }) => runsFile(job.line, name))?.name ?? job.line.trim().split(/\s/)[0];
+}
+
 export function titleOf({ name, job, staged, toPickAgain, dataset }: Draft): string {
-  const ofJob =
-    job.kind === 'builtin' ? job.builtin && t(`builtin.${job.builtin}.title`) : job.files[0]?.name;
   const stored = useLive.getState().datasets?.find(({ id }) => id === dataset);
-  const made = [ofJob, (staged ?? toPickAgain?.settings)?.name ?? stored?.title].filter(Boolean).join(' · ');
+  const ofData = !runsOnValues(job) && ((staged ?? toPickAgain?.settings)?.name ?? stored?.title);
+  const made = [titleOfJob(job), ofData].filter(Boolean).join(' · ');
   return (name.trim() || made || t('drafts.untitled')).slice(0, NAME_LENGTH_MAX);
 }
 

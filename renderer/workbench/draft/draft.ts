@@ -25,23 +25,40 @@ export interface BuiltinJob {
   setAside: Partial<Record<BuiltinName, { params: Params; options: Options }>>;
 }
 
-export interface CodeJob {
-  kind: keyof typeof TEMPLATES;
-  /** The job's own file is the first, unless `commands` say what runs. */
+interface JobParts {
   files: CodeFile[];
-  commands: Commands;
-  params: ParamRow[];
   /** The side files that the user added, beside those that the code declares. */
   sides: string[];
-  /** Names that the command line gave to the inputs, the main one first. */
-  inputs: string[];
   /** As they were typed. */
   packages?: string;
   /** What they were solved to for the job that this draft came from. It is used until they are changed. */
   environment?: Pick<Program, 'environment' | 'standIn'>;
 }
 
-export type Job = BuiltinJob | CodeJob;
+/** The job's own file is the first, unless `commands` say what runs. */
+export interface CodeJob extends JobParts {
+  kind: keyof typeof TEMPLATES;
+  commands: Commands;
+  params: ParamRow[];
+  /** Names that the command line gave to the inputs, the main one first. */
+  inputs: string[];
+}
+
+/** A command that runs once for each file or value. Its files are the scripts beside it. */
+export interface CommandJob extends JobParts {
+  kind: 'command';
+  line: string;
+  /** What there is a run for. What was typed for the others is kept, and never sent. */
+  over: 'files' | 'range' | 'list' | 'grid';
+  range: string;
+  /** One value on each line. */
+  list: string;
+  grid: ParamRow[];
+  timeoutMs?: number;
+}
+
+export type JobWithFiles = CodeJob | CommandJob;
+export type Job = BuiltinJob | JobWithFiles;
 export type Kind = Job['kind'];
 
 /** Staged files without their contents. */
@@ -77,6 +94,8 @@ export interface Draft extends Data {
   resultName: string;
   /** The failure that this draft is to fix, with the main input and the map task where it occurred. */
   fixing?: { failure: Failure; dataset: string | null; task?: number };
+  /** Read it through `retryOf`. `data` is what the job read, as `dataKeyOf` gives it. */
+  retrying?: { id: string; failedRun?: number; data: string };
 }
 
 export type Change = (change: Partial<Draft> | ((now: Draft) => Partial<Draft>)) => void;
@@ -93,13 +112,28 @@ export function codeJob(kind: CodeJob['kind'], files: CodeFile[], more?: Partial
   return { kind, files, commands: commandsBy(() => ''), params: [], sides: [], inputs: [], ...more };
 }
 
+export function commandJob(more?: Partial<CommandJob>): CommandJob {
+  const values = { range: '', list: '', grid: [['', '']] satisfies ParamRow[] };
+  return { kind: 'command', line: '', over: 'files', ...values, files: [], sides: [], ...more };
+}
+
 export function newJob(kind: Kind): Job {
+  if (kind === 'command') return commandJob();
   if (kind === 'builtin') return { kind, builtin: null, params: {}, setAside: {} };
   if (kind !== 'streaming') return codeJob(kind, TEMPLATES[kind]);
   return codeJob(kind, TEMPLATES[kind], {
     commands: { mapper: 'mapper.py', combiner: '', reducer: 'reducer.py' },
   });
 }
+
+/** A command takes over the user's own scripts, which are likely to have been dropped for it. */
+export function jobAfter(job: Job, kind: Kind): Job {
+  if (kind !== 'command' || job.kind === 'builtin' || job.kind === 'command') return newJob(kind);
+  const isOwn = ({ name }: CodeFile): boolean => !TEMPLATES[job.kind].some((file) => file.name === name);
+  return commandJob({ files: job.files.filter(isOwn) });
+}
+
+export const runsOnValues = (job: Job): boolean => job.kind === 'command' && job.over !== 'files';
 
 export function newDraft(parts?: Partial<Draft>): Draft {
   const job = newJob('builtin');
@@ -114,7 +148,7 @@ export function isUntouched(job: Job): boolean {
 
 /** Options are replaced with the job: zero reducers, say, suits one job and gives another a wrong result. */
 export function withJob(job: Job): Partial<Draft> {
-  return { job, options: {}, others: {}, fixing: undefined };
+  return { job, options: {}, others: {}, fixing: undefined, retrying: undefined };
 }
 
 export function withBuiltin(draft: Draft & { job: BuiltinJob }, builtin: BuiltinName): Partial<Draft> {
@@ -135,10 +169,22 @@ export function datasetFor({ others }: Draft, name: string): string {
   return Object.hasOwn(others, name) ? others[name]! : '';
 }
 
-export const readingOf = ({ readings }: Draft, dataset: string): ReadOptions => readings[dataset] ?? {};
+/** A command gets a dataset's files as they are stored. */
+export function readingOf({ job, readings }: Draft, dataset: string): ReadOptions {
+  return (job.kind !== 'command' && readings[dataset]) || {};
+}
 
 export function withReading(dataset: string, reading: ReadOptions): (now: Draft) => Partial<Draft> {
   return (now) => ({ readings: { ...now.readings, [dataset]: reading } });
+}
+
+export function dataKeyOf({ job, staged, dataset, alsoReads, others }: Draft): string {
+  return JSON.stringify([job.kind === 'command' && job.sides, staged?.name, dataset, alsoReads, others]);
+}
+
+/** The job whose unfinished runs this draft makes. With other data or side files, it is a whole job instead. */
+export function retryOf(draft: Draft): Draft['retrying'] {
+  return draft.retrying?.data === dataKeyOf(draft) ? draft.retrying : undefined;
 }
 
 export function datasetsOf({ dataset, alsoReads, others }: Draft): string[] {

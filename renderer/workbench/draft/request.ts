@@ -2,6 +2,7 @@
 import type { CallInput } from '../../../core/api/contract/calls.ts';
 import type { JobManifest } from '../../../core/job/types.ts';
 import { builtinFor, filledParams, type BuiltinName, type Columns } from '../forms/builtins.ts';
+import { commandSourceOf } from '../command/command.ts';
 import {
   datasetFor,
   readingOf,
@@ -15,7 +16,7 @@ import { filledCommands } from '../files/streaming.ts';
 
 /** The program to run. What it reads is known only once it has been compiled. */
 export interface ProgramChoice {
-  source: CallInput<'compile'>;
+  source: CallInput<'compile'> | CallInput<'compileCommand'>;
   params: Params;
   packages?: CallInput<'solveEnvironment'> & { solved: CodeJob['environment'] };
 }
@@ -29,12 +30,13 @@ export function programChoiceOf(job: Job, columns: Columns): ProgramChoice {
     const builtin = builtinOf(job, columns);
     return { source: { builtin }, params: filledParams(builtin, job.params, columns) };
   }
-  const params = Object.fromEntries(job.params);
   const sources = job.files.map(({ name, text }) => ({ name, text }));
   const packages =
     job.kind !== 'typescript' && job.packages?.trim()
       ? { language: job.kind, packages: job.packages, solved: job.environment }
       : undefined;
+  if (job.kind === 'command') return { source: { ...commandSourceOf(job), sources }, params: {}, packages };
+  const params = Object.fromEntries(job.params);
   if (job.kind !== 'streaming') return { source: { sources }, params, packages };
   // A Streaming job's parameters are also its Hadoop properties.
   const streaming = { commands: filledCommands(job.commands), properties: params };
@@ -57,6 +59,7 @@ export function inputNamesOf(
   job: Job,
   manifest: Pick<JobManifest, 'inputs' | 'sides'> = { inputs: { '': {} }, sides: {} },
 ): InputNames {
+  if (job.kind === 'command') return { main: '', further: [], sides: job.sides, declared: [] };
   const own = job.kind === 'builtin' ? { inputs: [], sides: [] } : job;
   const known = Object.keys(manifest.inputs).sort(mainFirst);
   const given = known.includes('') && own.inputs.length > 0;
@@ -67,19 +70,22 @@ export function inputNamesOf(
 
 export type Request = Omit<CallInput<'tryJob'>, 'program'>;
 
-/** `dataset` is the main input as it is stored, or the first part of it. */
+/** `dataset` is the main input as it is stored, or the first part of it. A command that runs on values has none. */
 export function requestOf(
   draft: Draft,
   { params }: ProgramChoice,
   inputNames: InputNames,
-  dataset: string,
+  dataset: string | null,
 ): Request {
   const chosen = (name: string): Request['inputs'][number] => {
     const id = datasetFor(draft, name);
     return { name, dataset: id, reading: readingOf(draft, id) };
   };
-  const reading = readingOf(draft, dataset);
-  const main = [dataset, ...draft.alsoReads].map((id) => ({ name: inputNames.main, dataset: id, reading }));
+  const main = (dataset === null ? [] : [dataset, ...draft.alsoReads]).map((id) => ({
+    name: inputNames.main,
+    dataset: id,
+    reading: readingOf(draft, dataset!),
+  }));
   return {
     inputs: [...main, ...inputNames.further.map(chosen)],
     sides: inputNames.sides.map(chosen),

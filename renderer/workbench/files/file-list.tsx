@@ -1,16 +1,25 @@
-import { FilePlus, Plus, X } from 'lucide-react';
+import { FilePlus, FolderPlus, Plus, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { t } from '../../i18n/index.ts';
 import { Button, ConfirmButton, TextField } from '../../parts/controls.tsx';
 import { attempt } from '../../parts/toasts.ts';
 import { useDraft, useOpenDraft } from '../draft/draft-store.ts';
-import { type CodeJob, type Draft } from '../draft/draft.ts';
+import { type Draft, type JobWithFiles } from '../draft/draft.ts';
 import { FurtherInput } from '../data/further-inputs.tsx';
 import { canBeJob, isCodeName, roleOf, type Role } from './job-files.ts';
 import { askForFiles } from './picked-files.ts';
 import type { InputNames } from '../draft/request.ts';
 import { STEPS } from './streaming.ts';
-import { fitsEditor, giveRole, takeFiles, without, withSide, type ListedFile } from './take-files.ts';
+import {
+  fitsEditor,
+  giveRole,
+  isCode,
+  takeFiles,
+  takeSides,
+  without,
+  withSide,
+  type ListedFile,
+} from './take-files.ts';
 
 const DATA_ROWS_MAX = 6;
 
@@ -19,13 +28,23 @@ function rolesFor(draft: Draft, listed: ListedFile, role: Role): Role[] {
   const fits = fitsEditor(draft, listed);
   const isStreaming = job.kind === 'streaming';
   const isOnlyJob = role === 'job' && job.kind !== 'builtin' && job.files.length === 1;
-  const allowed: [Role, boolean][] = [
-    ['job', fits && canBeJob(listed.name)],
-    ['helper', fits && job.kind !== 'builtin' && !isOnlyJob && (!isStreaming || isCodeName(listed.name))],
-    ...STEPS.map((step): [Role, boolean] => [step, fits]),
-    ['side', isStreaming ? fits && !isCodeName(listed.name) : job.kind !== 'builtin'],
-    ['data', fits],
-  ];
+  const allowed: [Role, boolean][] =
+    job.kind === 'command'
+      ? [
+          ['script', fits],
+          ['side', true],
+          ['data', fits && job.over === 'files'],
+        ]
+      : [
+          ['job', fits && canBeJob(listed.name)],
+          [
+            'helper',
+            fits && job.kind !== 'builtin' && !isOnlyJob && (!isStreaming || isCodeName(listed.name)),
+          ],
+          ...STEPS.map((step): [Role, boolean] => [step, fits]),
+          ['side', isStreaming ? fits && !isCodeName(listed.name) : job.kind !== 'builtin'],
+          ['data', fits],
+        ];
   return allowed.filter(([each, can]) => can || each === role).map(([each]) => each);
 }
 
@@ -99,15 +118,51 @@ export function DataRows(): ReactNode {
   );
 }
 
-function AddByName({ job, onAdded }: { job: CodeJob; onAdded: (name: string) => void }): ReactNode {
+/** A file that is picked here is never a command's data, which has its own buttons. */
+function AddForCommand(): ReactNode {
+  const open = useOpenDraft();
+  const pickFiles = async (): Promise<void> => {
+    const picked = await askForFiles('files');
+    await takeFiles(picked.filter(isCode));
+    await takeSides(
+      open,
+      picked.filter((file) => !isCode(file)),
+    );
+  };
+  return (
+    <>
+      <Button icon={FilePlus} act={pickFiles}>
+        {t('files.add')}
+      </Button>
+      <Button
+        icon={FolderPlus}
+        aria-label={t('files.addFolder')}
+        act={async () => takeSides(open, await askForFiles('folder'))}
+      />
+    </>
+  );
+}
+
+const NAME_HINTS = {
+  typescript: 'files.nameHint',
+  python: 'files.nameHint',
+  streaming: 'files.nameHintStreaming',
+  command: 'files.nameHintCommand',
+} as const;
+
+function AddByName({ job, onAdded }: { job: JobWithFiles; onAdded: (name: string) => void }): ReactNode {
   const [, change] = useDraft();
   const [typed, setTyped] = useState<string>();
   if (typed === undefined) {
     return (
       <div className="row wraps">
-        <Button icon={FilePlus} act={() => askForFiles('files').then(takeFiles)}>
-          {t('files.add')}
-        </Button>
+        {job.kind === 'command' ? (
+          <AddForCommand />
+        ) : (
+          <Button icon={FilePlus} act={() => askForFiles('files').then(takeFiles)}>
+            {t('files.add')}
+          </Button>
+        )}
         <Button icon={Plus} act={() => setTyped('')}>
           {t('files.addByName')}
         </Button>
@@ -128,7 +183,7 @@ function AddByName({ job, onAdded }: { job: CodeJob; onAdded: (name: string) => 
       <TextField
         autoFocus
         label={t('files.name')}
-        hint={t(job.kind === 'streaming' ? 'files.nameHintStreaming' : 'files.nameHint')}
+        hint={t(NAME_HINTS[job.kind])}
         value={typed}
         onChange={setTyped}
         onKeyDown={({ key }) => (key === 'Enter' ? add() : key === 'Escape' && setTyped(undefined))}
@@ -146,7 +201,7 @@ function AddByName({ job, onAdded }: { job: CodeJob; onAdded: (name: string) => 
 }
 
 interface Props {
-  job: CodeJob;
+  job: JobWithFiles;
   inputNames: InputNames;
   /** The file in the editor. */
   shown: string | undefined;
@@ -154,9 +209,11 @@ interface Props {
 }
 
 export function FileList({ job, inputNames, shown, onShow }: Props): ReactNode {
+  const isCommand = job.kind === 'command';
   return (
     <div className="stack">
-      <h3>{t('files.title')}</h3>
+      <h3>{t(isCommand ? 'files.beside' : 'files.title')}</h3>
+      {isCommand && job.files.length + job.sides.length === 0 && <small>{t('files.besideHint')}</small>}
       <ul className="file-list" aria-label={t('files.title')}>
         {job.files.map(({ name, edited }) => (
           <FileRow key={name} listed={{ place: 'code', name }} role={roleOf(job, name)} edited={edited}>
@@ -179,7 +236,7 @@ export function FileList({ job, inputNames, shown, onShow }: Props): ReactNode {
             fixed={inputNames.declared.includes(name)}
           />
         ))}
-        <DataRows />
+        {!isCommand && <DataRows />}
       </ul>
       <AddByName job={job} onAdded={onShow} />
       {inputNames.main && <small>{t('files.mainInput', { name: inputNames.main })}</small>}

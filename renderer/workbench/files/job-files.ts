@@ -1,9 +1,16 @@
 // The roles of a job's files. None is stored: each follows from what will run, so the list cannot disagree with it.
-import { codeJob, isUntouched, type CodeFile, type CodeJob, type Job } from '../draft/draft.ts';
+import {
+  codeJob,
+  isUntouched,
+  type CodeFile,
+  type CodeJob,
+  type Job,
+  type JobWithFiles,
+} from '../draft/draft.ts';
 import { commandsBy, runsFile, STEPS, type Step } from './streaming.ts';
 
 export type CodeRole = 'job' | 'helper' | Step;
-export type Role = CodeRole | 'side' | 'data';
+export type Role = CodeRole | 'script' | 'side' | 'data';
 
 const OWN_LANGUAGE = /\.([cm]?[jt]s|py)$/i;
 const SCRIPT = /\.(sh|pl|rb|awk|r|php)$/i;
@@ -38,7 +45,9 @@ function namedStep(name: string): Step | undefined {
   return /map/i.test(rest) ? 'mapper' : undefined;
 }
 
-export function roleOf({ kind, files, commands }: CodeJob, name: string): CodeRole | 'side' {
+export function roleOf(job: JobWithFiles, name: string): Role {
+  if (job.kind === 'command') return 'script';
+  const { kind, files, commands } = job;
   if (kind !== 'streaming') return files[0]?.name === name ? 'job' : 'helper';
   const step = (['mapper', 'reducer', 'combiner'] as const).find((each) => runsFile(commands[each], name));
   return step ?? (isCodeName(name) ? 'helper' : 'side');
@@ -48,9 +57,9 @@ function commandsWithout({ commands }: CodeJob, name: string): CodeJob['commands
   return commandsBy((step) => (runsFile(commands[step], name) ? '' : commands[step]));
 }
 
-export function withoutFile(job: CodeJob, name: string): CodeJob {
+export function withoutFile<Given extends JobWithFiles>(job: Given, name: string): Given {
   const files = job.files.filter((file) => file.name !== name);
-  return { ...job, files, commands: commandsWithout(job, name) };
+  return { ...job, files, ...(job.kind !== 'command' && { commands: commandsWithout(job, name) }) };
 }
 
 /** A role also sets the job's kind, so the user can correct a wrong guess without losing a file. */
@@ -81,17 +90,19 @@ function guessSteps(job: CodeJob, added: CodeFile[]): CodeJob['commands'] {
 export function belongElsewhere(job: Job, added: CodeFile[]): boolean {
   if (isUntouched(job)) return false;
   if (job.kind === 'builtin') return true;
+  if (job.kind === 'command') return false;
   const fresh = added.filter(({ name }) => !job.files.some((file) => file.name === name));
   return kindOf(job.files) !== undefined && (kindOf(fresh) ?? job.kind) !== job.kind;
 }
 
 /** New files replace an untouched template and any files of the same name. The rest are added. */
-export function withFiles(before: Job, added: CodeFile[]): CodeJob {
-  const begun = before.kind !== 'builtin' && !isUntouched(before);
-  const job = begun ? before : codeJob(languageOf(added[0]!.name), []);
+export function withFiles(before: Job, added: CodeFile[]): JobWithFiles {
+  const keepsKind = !isUntouched(before) || (before.kind === 'command' && !added.some(definesJob));
+  const job = before.kind !== 'builtin' && keepsKind ? before : codeJob(languageOf(added[0]!.name), []);
   const fresh = added.filter(({ name }) => !job.files.some((file) => file.name === name));
   const kept = job.files.map((file) => added.find(({ name }) => name === file.name) ?? file);
   const files = [...kept, ...fresh];
+  if (job.kind === 'command') return { ...job, files };
   const kind = kindOf(fresh) ?? job.kind;
   if (kind === 'streaming')
     return { ...job, kind, files, commands: guessSteps(job, job.kind === kind ? fresh : files) };

@@ -11,16 +11,20 @@ export function commandsBy(commandOf: (step: Step) => string | undefined): Comma
   return Object.fromEntries(STEPS.map((step) => [step, commandOf(step) ?? ''])) as Commands;
 }
 
-/** A program's `sources` are its scripts alone, so the files are taken from the job itself. */
+/** A program's `sources` are its scripts alone, so its files are taken from the job itself. */
+export function shippedFilesOf({ files }: Pick<StreamingJob, 'files'>): Program['sources'] {
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  return files.map(({ name, base64 }) => ({
+    name,
+    text: decoder.decode(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))),
+  }));
+}
+
 export function streamingPartsOf({ code }: Program): { commands: Commands; files: Program['sources'] } {
   const job = JSON.parse(code) as StreamingJob;
-  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
   return {
     commands: commandsBy((step) => (typeof job[step] === 'string' ? job[step] : job[step]?.typed)),
-    files: job.files.map(({ name, base64 }) => ({
-      name,
-      text: decoder.decode(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))),
-    })),
+    files: shippedFilesOf(job),
   };
 }
 

@@ -8,13 +8,15 @@ import { showToast } from '../../parts/toasts.ts';
 import { replaceJob, stage } from '../actions.ts';
 import { OpenDraft, shownDraft, titleOf } from '../draft/draft-store.ts';
 import {
+  commandJob,
   datasetFor,
   newJob,
+  runsOnValues,
   withData,
   withJob,
   type CodeFile,
-  type CodeJob,
   type Draft,
+  type JobWithFiles,
 } from '../draft/draft.ts';
 import { storeFurther } from '../data/further-files.ts';
 import {
@@ -24,8 +26,10 @@ import {
   withFiles,
   withoutFile,
   withRole,
+  type CodeRole,
   type Role,
 } from './job-files.ts';
+import { holdNoRecords } from './opaque-files.ts';
 import { inPathOrder } from './picked-files.ts';
 
 const CODE_BYTES_MAX = 1_000_000;
@@ -37,7 +41,7 @@ export interface ListedFile {
 }
 
 /** A folder of source code is data. Only loose files are taken for a job's. */
-const isCode = ({ name, found, blob }: PickedFile): boolean =>
+export const isCode = ({ name, found, blob }: PickedFile): boolean =>
   !found && isCodeName(name) && blob.size <= CODE_BYTES_MAX;
 
 async function readCode({ name, blob }: PickedFile): Promise<CodeFile> {
@@ -82,21 +86,31 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
   if (picked.length === 0) return;
   let open = shownDraft();
   const code = await Promise.all(picked.filter(isCode).map(readCode));
+  const rest = picked.filter((file) => !isCode(file));
+  const suitCommand = await holdNoRecords(rest);
   open ??= new OpenDraft();
+  const { job: before, staged } = open.draft;
+  if (suitCommand && before.kind === 'builtin' && before.builtin === null && !staged)
+    open.change(withJob(commandJob()));
   if (code.length > 0) open = addCode(open, code);
   const { draft } = open;
   const awaited =
     draft.job.kind === 'builtin' ? [] : draft.job.sides.filter((name) => !datasetFor(draft, name));
-  const rest = picked.filter((file) => !isCode(file));
   const { sides = [], data = [] } = Object.groupBy(rest, ({ name }) =>
-    awaited.includes(name) ? 'sides' : 'data',
+    runsOnValues(draft.job) || awaited.includes(name) ? 'sides' : 'data',
   );
   if (data.length > 0) open.change((now) => withMoreData(now, data));
   open.show();
-  for (const file of sides) await setUpSide(open, file).then(open.change);
+  await takeSides(open, sides);
 }
 
-function changeCode(change: (job: CodeJob) => CodeJob): (draft: Draft) => Partial<Draft> {
+/** Each loose file is a side file of its own, and so is each folder as a whole. */
+export async function takeSides(open: OpenDraft, picked: PickedFile[]): Promise<void> {
+  for (const [name, files] of Map.groupBy(picked, (file) => file.name.split('/')[0]!))
+    open.change(await setUpSide(open, name, files));
+}
+
+function changeCode(change: (job: JobWithFiles) => JobWithFiles): (draft: Draft) => Partial<Draft> {
   return ({ job }) => (job.kind === 'builtin' ? {} : { job: change(job) });
 }
 
@@ -105,16 +119,21 @@ export function withSide(name: string): (draft: Draft) => Partial<Draft> {
 }
 
 /** Streaming programs find a side file in their folder, so it travels with the scripts. Others read a dataset. */
-async function setUpSide(open: OpenDraft, file: PickedFile): Promise<(draft: Draft) => Partial<Draft>> {
-  if (open.draft.job.kind === 'streaming') {
-    const read = await readCode(file);
+async function setUpSide(
+  open: OpenDraft,
+  name: string,
+  files: PickedFile[],
+): Promise<(draft: Draft) => Partial<Draft>> {
+  const { kind } = open.draft.job;
+  if (kind === 'streaming') {
+    const read = await readCode(files[0]!);
     return changeCode((job) => ({
       ...job,
-      files: [...job.files.filter(({ name }) => name !== read.name), read],
+      files: [...job.files.filter((file) => file.name !== read.name), read],
     }));
   }
-  await storeFurther(open, file.name, stage([file]));
-  return withSide(file.name);
+  await storeFurther(open, name, stage(files));
+  return withSide(name);
 }
 
 export function without({ place, name }: ListedFile): (draft: Draft) => Partial<Draft> {
@@ -134,7 +153,10 @@ export function without({ place, name }: ListedFile): (draft: Draft) => Partial<
 async function contentsOf(draft: Draft, { place, name }: ListedFile): Promise<PickedFile> {
   if (place === 'data') return draft.staged!.files.find((file) => file.name === name)!;
   if (place === 'code')
-    return { name, blob: new Blob([(draft.job as CodeJob).files.find((file) => file.name === name)!.text]) };
+    return {
+      name,
+      blob: new Blob([(draft.job as JobWithFiles).files.find((file) => file.name === name)!.text]),
+    };
   const response = await fetch(downloadUrl({ dataset: datasetFor(draft, name) })).catch(() => null);
   if (!response?.ok) throw new Refused(UNREACHABLE);
   return { name, blob: await response.blob() };
@@ -143,25 +165,31 @@ async function contentsOf(draft: Draft, { place, name }: ListedFile): Promise<Pi
 /** Whether the file is small enough to go into the editor. */
 export function fitsEditor(draft: Draft, { place, name }: ListedFile): boolean {
   if (place === 'code') return true;
+  const stored = useLive.getState().datasets.find(({ id }) => id === datasetFor(draft, name));
+  // A command's side may be a folder, which is no one file.
+  if (place === 'side' && draft.job.kind === 'command' && stored?.files !== 1) return false;
   const bytes =
-    place === 'data'
-      ? draft.staged?.files.find((file) => file.name === name)?.blob.size
-      : useLive.getState().datasets.find(({ id }) => id === datasetFor(draft, name))?.bytes;
+    place === 'data' ? draft.staged?.files.find((file) => file.name === name)?.blob.size : stored?.bytes;
   return bytes !== undefined && bytes <= CODE_BYTES_MAX;
+}
+
+/** A command's files are all scripts, so they need no role set. */
+function withCodeRole(name: string, role: CodeRole | 'script'): (draft: Draft) => Partial<Draft> {
+  return changeCode((job) => (job.kind === 'command' || role === 'script' ? job : withRole(job, name, role)));
 }
 
 /** The file leaves its old place only once its new one is ready. */
 export async function giveRole(open: OpenDraft, listed: ListedFile, role: Role): Promise<void> {
   const { place, name } = listed;
-  if (place === 'code' && role !== 'side' && role !== 'data')
-    return open.change(changeCode((job) => withRole(job, name, role)));
+  if (place === 'code' && role !== 'side' && role !== 'data') return open.change(withCodeRole(name, role));
   const file = await contentsOf(open.draft, listed);
   if (role === 'data' || role === 'side') {
-    const add = role === 'side' ? await setUpSide(open, file) : (now: Draft) => withMoreData(now, [file]);
+    const add =
+      role === 'side' ? await setUpSide(open, name, [file]) : (now: Draft) => withMoreData(now, [file]);
     open.change(without(listed));
     return open.change(add);
   }
   const code = await readCode(file);
   open.change(without(listed));
-  addCode(open, [code]).change(changeCode((job) => withRole(job, name, role)));
+  addCode(open, [code]).change(withCodeRole(name, role));
 }

@@ -1,4 +1,4 @@
-import { Download, FileCode, Plus, X } from 'lucide-react';
+import { Download, FileCode } from 'lucide-react';
 import { lazy, Suspense, useState, type ReactNode } from 'react';
 import type { Failure } from '../../../core/job/types.ts';
 import { t } from '../../i18n/index.ts';
@@ -6,71 +6,61 @@ import { Button, TextField } from '../../parts/controls.tsx';
 import { Empty, Loading } from '../../parts/display.tsx';
 import { useFieldError } from '../../parts/field-errors.tsx';
 import { saveText } from '../../parts/save-text.ts';
+import { CommandField } from '../command/command-field.tsx';
 import { useDraft } from '../draft/draft-store.ts';
-import type { CodeJob, ParamRow } from '../draft/draft.ts';
+import type { CodeJob, JobWithFiles } from '../draft/draft.ts';
 import { FileList } from '../files/file-list.tsx';
 import type { InputNames, ProgramChoice } from '../draft/request.ts';
 import { STEPS } from '../files/streaming.ts';
+import { NamedRows } from './named-rows.tsx';
 import { PackagesField } from './packages-field.tsx';
+import { RunLimits } from './run-options.tsx';
 
 const Editor = lazy(() => import('./editor.tsx'));
 
-function ParamRows({ job }: { job: CodeJob }): ReactNode {
+function CodeFields({ job }: { job: CodeJob }): ReactNode {
   const [, change] = useDraft();
-  const { params } = job;
-  const set = (rows: ParamRow[]): void => change({ job: { ...job, params: rows } });
-  const isRepeat = (name: string, index: number): boolean =>
-    name !== '' && params.findIndex(([other]) => other === name) < index;
+  const { commands, params } = job;
   return (
-    <div className="stack">
-      <h3>{t('work.params')}</h3>
-      {params.length === 0 && (
-        <small>{t(job.kind === 'streaming' ? 'work.propertiesHint' : 'work.paramsHint')}</small>
-      )}
-      {params.map(([name, value], index) => (
-        <div key={index} className="param-row">
+    <>
+      {job.kind === 'streaming' &&
+        STEPS.map((step) => (
           <TextField
-            label={t('work.paramName')}
-            placeholder={t('work.paramName')}
-            required
-            fault={isRepeat(name, index) ? t('work.paramTwice', { name }) : undefined}
-            value={name}
-            onChange={(text) => set(params.with(index, [text, value]))}
+            key={step}
+            label={t(`work.${step}`)}
+            hint={step === 'reducer' ? t('work.commandsHint') : undefined}
+            placeholder={t('common.none')}
+            fixes={step}
+            value={commands[step]}
+            onChange={(typed) => change({ job: { ...job, commands: { ...commands, [step]: typed } } })}
           />
-          <TextField
-            label={t('rows.value')}
-            placeholder={t('rows.value')}
-            fixes={`params.${name}`}
-            value={value}
-            onChange={(text) => set(params.with(index, [name, text]))}
-          />
-          <Button
-            look="quiet"
-            icon={X}
-            aria-label={t('common.remove')}
-            act={() => set(params.toSpliced(index, 1))}
-          />
-        </div>
-      ))}
-      <Button icon={Plus} act={() => set([...params, ['', '']])}>
-        {t('work.addParam')}
-      </Button>
-    </div>
+        ))}
+
+      <div className="stack">
+        <h3>{t('work.params')}</h3>
+        {params.length === 0 && (
+          <small>{t(job.kind === 'streaming' ? 'work.propertiesHint' : 'work.paramsHint')}</small>
+        )}
+        <NamedRows of="params" rows={params} onChange={(rows) => change({ job: { ...job, params: rows } })} />
+      </div>
+    </>
   );
 }
 
 interface Props {
-  job: CodeJob;
+  job: JobWithFiles;
   choice: ProgramChoice;
   inputNames: InputNames;
   /** The line that the editor marks. */
   fault: Failure['at'];
+  /** The file that a command is tried on. */
+  triedName: string | undefined;
   onTry(this: void): void;
 }
 
-export function CodeForm({ job, choice, inputNames, fault, onTry }: Props): ReactNode {
+export function CodeForm({ job, choice, inputNames, fault, triedName, onTry }: Props): ReactNode {
   const [, change] = useDraft();
-  const { files, commands } = job;
+  const { files } = job;
   const [open, setOpen] = useState({ name: fault?.file, fault });
   if (fault && fault !== open.fault) setOpen({ name: fault.file, fault });
   const file = files.find(({ name }) => name === open.name) ?? files[0];
@@ -82,6 +72,12 @@ export function CodeForm({ job, choice, inputNames, fault, onTry }: Props): Reac
   return (
     <div className="job-step">
       <div className="stack">
+        {job.kind === 'command' && (
+          <>
+            <CommandField job={job} fileName={triedName} onTry={onTry} />
+            <RunLimits job={job} />
+          </>
+        )}
         {file ? (
           <>
             <div className="row">
@@ -116,7 +112,9 @@ export function CodeForm({ job, choice, inputNames, fault, onTry }: Props): Reac
             <small>{t('work.editorKeys')}</small>
           </>
         ) : (
-          <Empty icon={FileCode} title={t('files.none')} text={t('files.noneText')} />
+          job.kind !== 'command' && (
+            <Empty icon={FileCode} title={t('files.none')} text={t('files.noneText')} />
+          )
         )}
       </div>
       <div className="job-form">
@@ -127,19 +125,7 @@ export function CodeForm({ job, choice, inputNames, fault, onTry }: Props): Reac
           onShow={(name) => setOpen({ ...open, name })}
         />
         {job.kind !== 'typescript' && <PackagesField job={job} choice={choice} />}
-        {job.kind === 'streaming' &&
-          STEPS.map((step) => (
-            <TextField
-              key={step}
-              label={t(`work.${step}`)}
-              hint={step === 'reducer' ? t('work.commandsHint') : undefined}
-              placeholder={t('common.none')}
-              fixes={step}
-              value={commands[step]}
-              onChange={(typed) => change({ job: { ...job, commands: { ...commands, [step]: typed } } })}
-            />
-          ))}
-        <ParamRows job={job} />
+        {job.kind !== 'command' && <CodeFields job={job} />}
       </div>
     </div>
   );

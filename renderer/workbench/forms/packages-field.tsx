@@ -5,11 +5,16 @@ import { TextField } from '../../parts/controls.tsx';
 import { FieldErrors } from '../../parts/field-errors.tsx';
 import { environmentFor } from '../actions.ts';
 import { useDraft } from '../draft/draft-store.ts';
-import type { CodeJob } from '../draft/draft.ts';
+import type { JobWithFiles } from '../draft/draft.ts';
 import type { ProgramChoice } from '../draft/request.ts';
 
+const EXAMPLES: Partial<Record<JobWithFiles['kind'], string>> = {
+  python: 'numpy, pandas=3',
+  command: 'ffmpeg, r-base',
+};
+
 /** What is typed counts once the user leaves the field, since half a name may be another package to download. */
-export function PackagesField({ job, choice }: { job: CodeJob; choice: ProgramChoice }): ReactNode {
+export function PackagesField({ job, choice }: { job: JobWithFiles; choice: ProgramChoice }): ReactNode {
   const [, change] = useDraft();
   const [typed, setTyped] = useState<string>();
   const { data, error, isLoading } = useSWR(choice.packages, environmentFor, {
@@ -33,7 +38,7 @@ export function PackagesField({ job, choice }: { job: CodeJob; choice: ProgramCh
       <TextField
         label={t('work.packages')}
         hint={hint}
-        placeholder={job.kind === 'python' ? 'numpy, pandas=3' : 'r-base'}
+        placeholder={EXAMPLES[job.kind] ?? 'r-base'}
         fixes="packages"
         value={typed ?? job.packages ?? ''}
         onChange={setTyped}

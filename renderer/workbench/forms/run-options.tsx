@@ -3,7 +3,7 @@ import { formatNumber } from '../../i18n/format.ts';
 import { t, type TextKey } from '../../i18n/index.ts';
 import { Checkbox, NumberField, TextField } from '../../parts/controls.tsx';
 import { useDraft } from '../draft/draft-store.ts';
-import type { Options } from '../draft/draft.ts';
+import { retryOf, type CommandJob, type Job, type Options } from '../draft/draft.ts';
 
 interface NumberOption {
   label: TextKey;
@@ -25,16 +25,23 @@ const FIELDS: Record<keyof Options, NumberOption | CheckboxOption> = {
   memoryBytes: { label: 'options.memory', min: 1, unit: 2 ** 20, usual: 2 ** 30 },
   stallMs: { label: 'options.stall', min: 0.001, unit: 1000, usual: 600_000 },
   outputBytesMax: { label: 'options.outputMax', min: 0.000001, unit: 2 ** 20, usual: 2 ** 35 },
+  cores: { label: 'options.cores', min: 1, usual: 1 },
   skipBadRecords: { label: 'options.skip', hint: 'options.skipHint', usual: false },
   backupTasks: { label: 'options.backups', hint: 'options.backupsHint', usual: true },
 };
-const NAMES = Object.keys(FIELDS) as (keyof Options)[];
+const TIMEOUT: NumberOption = { label: 'options.timeout', min: 0.001, unit: 1000 };
+
+/** Those under More options. A command has no records or reducers, and its cores are beside it. */
+function namesFor({ kind }: Job): (keyof Options)[] {
+  if (kind === 'command') return ['maxPcs', 'memoryBytes', 'outputBytesMax', 'backupTasks'];
+  return (Object.keys(FIELDS) as (keyof Options)[]).filter((name) => name !== 'cores');
+}
 
 /** Twelve digits hide the rounding to whole bytes, and no digit that was typed. */
 const inUnits = (value: number, { unit = 1 }: NumberOption): number => Number((value / unit).toPrecision(12));
 
-function describeSet(options: Options): string[] {
-  return NAMES.flatMap((name) => {
+function describeSet(names: (keyof Options)[], options: Options): string[] {
+  return names.flatMap((name) => {
     const [field, value] = [FIELDS[name], options[name]];
     if (value === undefined || value === field.usual) return [];
     const text =
@@ -43,45 +50,94 @@ function describeSet(options: Options): string[] {
   });
 }
 
-function OptionField({ name }: { name: keyof Options }): ReactNode {
-  const [{ options }, change] = useDraft();
-  const field = FIELDS[name];
-  const value = options[name];
-  const common = { label: t(field.label), fixes: name };
-  const set = (next: number | boolean | undefined): void => change({ options: { ...options, [name]: next } });
+interface AmountProps {
+  field: NumberOption;
+  fixes: string;
+  /** What an empty field means, if there is no usual amount. */
+  unset: string;
+  value: number | undefined;
+  onChange(this: void, value: number | undefined): void;
+}
+
+function AmountField({ field, fixes, unset, value, onChange }: AmountProps): ReactNode {
   // Kept apart from the option, which is in whole units and could not give back "0.1" as it was typed.
   const [typed, setTyped] = useState<number>();
-  if ('hint' in field)
-    return <Checkbox {...common} hint={t(field.hint)} value={Boolean(value ?? field.usual)} onChange={set} />;
-  const { min, unit, usual } = field;
+  const { label, min, unit, usual } = field;
   const asOption = (number: number | undefined): number | undefined =>
     number && unit ? Math.round(number * unit) : number;
   return (
     <NumberField
-      {...common}
+      label={t(label)}
+      fixes={fixes}
       min={min}
       step={unit ? 'any' : 1}
-      placeholder={usual ? String(inUnits(usual, field)) : t('common.automatic')}
-      value={asOption(typed) === value ? typed : value === undefined ? value : inUnits(Number(value), field)}
+      placeholder={usual ? String(inUnits(usual, field)) : unset}
+      value={asOption(typed) === value ? typed : value === undefined ? value : inUnits(value, field)}
       onChange={(number) => {
         setTyped(number);
-        set(asOption(number));
+        onChange(asOption(number));
       }}
     />
   );
 }
 
+function OptionField({ name }: { name: keyof Options }): ReactNode {
+  const [{ options }, change] = useDraft();
+  const field = FIELDS[name];
+  const value = options[name];
+  const common = {
+    fixes: name,
+    onChange: (next: number | boolean | undefined): void => change({ options: { ...options, [name]: next } }),
+  };
+  if ('hint' in field)
+    return (
+      <Checkbox
+        {...common}
+        label={t(field.label)}
+        hint={t(field.hint)}
+        value={Boolean(value ?? field.usual)}
+      />
+    );
+  return (
+    <AmountField
+      {...common}
+      field={field}
+      unset={t('common.automatic')}
+      value={value as number | undefined}
+    />
+  );
+}
+
+/** What each run of a command may take. */
+export function RunLimits({ job }: { job: CommandJob }): ReactNode {
+  const [, change] = useDraft();
+  return (
+    <div className="fields run-limits">
+      <OptionField name="cores" />
+      <AmountField
+        field={TIMEOUT}
+        fixes="timeoutMs"
+        unset={t('common.none')}
+        value={job.timeoutMs}
+        onChange={(timeoutMs) => change({ job: { ...job, timeoutMs } })}
+      />
+    </div>
+  );
+}
+
 export function RunOptions(): ReactNode {
-  const [{ options, resultName }, change] = useDraft();
+  const [draft, change] = useDraft();
+  const { job, options, resultName } = draft;
+  const names = namesFor(job);
   const named = resultName && t('options.set', { label: t('options.resultName'), value: resultName });
-  const { numbers = [], ticks = [] } = Object.groupBy(NAMES, (name) =>
+  const { numbers = [], ticks = [] } = Object.groupBy(names, (name) =>
     'min' in FIELDS[name] ? 'numbers' : 'ticks',
   );
   return (
     <details className="card">
       <summary>
         {t('options.title')}
-        {[named, ...describeSet(options)].filter(Boolean).map((text) => (
+        {[named, ...describeSet(names, options)].filter(Boolean).map((text) => (
           <span key={text} className="set-option">
             {text}
           </span>
@@ -92,6 +148,7 @@ export function RunOptions(): ReactNode {
           label={t('options.resultName')}
           placeholder={t('common.automatic')}
           fixes={['resultName', 'name-promised']}
+          disabled={Boolean(retryOf(draft))}
           value={resultName}
           onChange={(name) => change({ resultName: name })}
         />

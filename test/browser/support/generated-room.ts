@@ -153,6 +153,7 @@ export class GeneratedRoom {
   events(tick: number): Events {
     const online = this.pcs.filter((pc) => pc.online);
     const workers = this.jobs[0]?.state === 'running' ? online.filter(works) : [];
+    const runs = this.jobs[0]?.runs;
     const phase = (total: number, fraction: number) => ({
       total,
       done: Math.floor(total * fraction),
@@ -200,9 +201,9 @@ export class GeneratedRoom {
             elapsedMs: 50_000,
             fraction: 0.62 + (tick % 300) / 1000,
             remainingMs: 32_000,
-            map: phase(1560, 0.86),
-            shuffle: phase(80, 0.55),
-            reduce: phase(80, 0.12),
+            map: runs ? phase(10_000, 0.63) : phase(1560, 0.86),
+            shuffle: phase(runs ? 0 : 80, 0.55),
+            reduce: phase(runs ? 0 : 80, 0.12),
             waiting: null,
           },
         ],

@@ -1,6 +1,7 @@
 // Every screen of the app, and how to get there in a generated room.
 import type { Page } from 'playwright-core';
 import type { GeneratedRoom } from './generated-room.ts';
+import { addRuns, VIDEOS } from './generated-runs.ts';
 import type { replay } from './replay.ts';
 
 type Server = Awaited<ReturnType<typeof replay>>;
@@ -15,6 +16,11 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
     await page.locator(control).first().click();
     await page.locator(shown).first().waitFor();
   };
+  const pick = async (names: string[], mimeType: string, buffer: Buffer) => {
+    const chooser = page.waitForEvent('filechooser');
+    await page.locator('.drop-zone .button').first().click();
+    await (await chooser).setFiles(names.map((name) => ({ name, mimeType, buffer })));
+  };
   await page.locator('.phases').waitFor();
   server.send(21);
   yield 'map';
@@ -28,11 +34,7 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
 
   await go('/new', '.drop-zone');
   yield 'new';
-  const chooser = page.waitForEvent('filechooser');
-  await page.locator('.drop-zone .button').first().click();
-  await (
-    await chooser
-  ).setFiles({ name: 'orders.csv', mimeType: 'text/csv', buffer: Buffer.from('id\n1\n') });
+  await pick(['orders.csv'], 'text/csv', Buffer.from('id\n1\n'));
   await page.locator('.preview td').first().waitFor();
   await page.locator('.chips select').first().selectOption('city');
   yield 'preview';
@@ -67,6 +69,34 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
   yield 'dataset';
   await go('/settings', '.settings .check');
   yield 'settings';
+
+  Object.assign(server.answers, addRuns(room));
+  server.send(21);
+  await go('/new', '.drop-zone');
+  await pick(
+    VIDEOS.map((path) => path.split('/').at(-1)!),
+    'video/quicktime',
+    Buffer.alloc(41_000),
+  );
+  await page.locator('.command-line').fill('ffmpeg -i {} -vf scale=640:-2 {.}.mp4');
+  yield 'command';
+  await click('.run-bar .button', '.trial .run-detail');
+  yield 'command-trial';
+  await click('.segments input >> nth=3', '.values .param-row');
+  await page.locator('.values input').first().fill('rate');
+  await page.locator('.values input').last().fill('0..1:0.01');
+  yield 'command-grid';
+  await go('/jobs/running', '.run-detail');
+  await page.locator('.run-list').waitFor();
+  yield 'runs-10000';
+  await go('/jobs/videos', '.runs-outcome');
+  await page.locator('.run-list').waitFor();
+  await page.locator('.run-detail').waitFor();
+  yield 'runs-12';
+  await click('.runs-outcome button >> nth=1', '.workbench .run-detail');
+  yield 'runs-fix';
+  await go('/jobs', '.list');
+  yield 'runs-listed';
 
   room.jobs.length = room.datasets.length = 0;
   server.send(0);
