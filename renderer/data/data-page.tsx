@@ -27,7 +27,7 @@ function DatasetRow({ dataset }: { dataset: DatasetSummary }): ReactNode {
         <small>
           {madeBy
             ? t('data.resultOf', { name: madeBy })
-            : `${t(`format.${dataset.reading.format}`)} · ${t('count.files', { count: dataset.files })}`}
+            : `${t(`format.${dataset.reading.verbatim ? 'files' : dataset.reading.format}`)} · ${t('count.files', { count: dataset.files })}`}
         </small>
       </td>
       <td className="numeric">{formatBytes(dataset.bytes)}</td>

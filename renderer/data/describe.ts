@@ -5,6 +5,10 @@ import { t } from '../i18n/index.ts';
 /** Whether it is the result of a command, whose records are its runs and whose files are those that they wrote. */
 export const holdsRuns = ({ reading }: DatasetSummary): boolean => reading.format === 'runs';
 
+/** Whether it holds files that have not been cut into records: a command's input, or what its runs wrote. */
+export const holdsUncutFiles = (dataset: DatasetSummary): boolean =>
+  holdsRuns(dataset) ? dataset.files > 0 : Boolean(dataset.reading.verbatim);
+
 export function describeDataset(dataset: DatasetSummary): string {
   const { records, bytes, files, job, reading } = dataset;
   const isRuns = holdsRuns(dataset);

@@ -65,7 +65,7 @@ export function HowItRan({ job, detail }: { job: JobSummary; detail: JobDetail }
   return (
     <>
       {attempts.length > 0 ? (
-        <Timeline attempts={attempts} nowMs={rates.at(-1)?.atMs ?? 0} />
+        <Timeline attempts={attempts} ofRuns={Boolean(job.runs)} nowMs={rates.at(-1)?.atMs ?? 0} />
       ) : (
         <p className="card nothing">{t('timeline.none')}</p>
       )}

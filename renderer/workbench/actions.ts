@@ -5,10 +5,12 @@ import type { Failure, Program, JobManifest } from '../../core/job/types.ts';
 import { call, Refused, UNREACHABLE } from '../api/client.ts';
 import { useLive } from '../api/live.ts';
 import { store, useUploads, type PickedFile } from '../api/upload.ts';
+import { holdsUncutFiles } from '../data/describe.ts';
 import { t } from '../i18n/index.ts';
 import { showToast } from '../parts/toasts.ts';
 import { commandJobOf, effectOf } from './command/command.ts';
 import { isBuiltin, NO_COLUMNS, paramsOfPastJob } from './forms/builtins.ts';
+import { withUsual } from './forms/run-options.tsx';
 import { OpenDraft, titleOf } from './draft/draft-store.ts';
 import {
   codeJob,
@@ -118,7 +120,8 @@ async function submit(
   const { program, manifest } = await prepare(choice);
   const retrying = retryOf(draft);
   if (retrying) {
-    const { id } = await call('retry', { id: retrying.id, program, options: draft.options });
+    const { id } = await call('retry', { id: retrying.id, program, options: withUsual(draft.options) });
+    if (draft.name.trim()) await call('renameJob', { id, name });
     return { id, dataset: draft.dataset };
   }
   const resultName = draft.resultName.trim() || null;
@@ -181,8 +184,8 @@ function startDraft(draft: Draft): void {
 }
 
 /** Files that were stored byte for byte are most likely meant for a command. */
-export function startFrom({ id, reading }: DatasetSummary): void {
-  startDraft(newDraft({ dataset: id, ...(reading.verbatim && { job: commandJob() }) }));
+export function startFrom(dataset: DatasetSummary): void {
+  startDraft(newDraft({ dataset: dataset.id, ...(holdsUncutFiles(dataset) && { job: commandJob() }) }));
 }
 
 /** Puts another job on the same data. One that the user has begun stays as a draft of its own. */

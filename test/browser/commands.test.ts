@@ -95,12 +95,16 @@ describe.skipIf(!CHROMIUM || process.platform === 'win32')('a command for each f
     test('a grid of values runs a script with a side file, and is edited again as it was', async () => {
       await using page = await open();
       await link(page, words.nav.new).click();
-      await drop(page, room.write('scale.sh', 'echo "{\\"total\\": $(($1 * $2 + $(cat offset.txt)))}"\n'));
+      await drop(
+        page,
+        room.write('scale.sh', 'echo "{\\"total\\": $(($1 * $2 + $(cat ref/offset.txt)))}"\n'),
+      );
       await page.locator('.cm-content').waitFor();
       await choose(page, words.kind.command);
       await choose(page, words.command.over.grid);
-      await drop(page, room.write('offset.txt', '100'));
-      await page.locator('.file-list').getByText('offset.txt').waitFor();
+      room.write('ref/offset.txt', '100');
+      await drop(page, room.path('ref'));
+      await page.locator('.file-list').getByText('ref/').waitFor();
       await field(page, words.command.line).fill('sh scale.sh {a} {b}');
       await button(page, words.work.addParam).click();
       const cells = page.locator('.values input');
@@ -157,6 +161,25 @@ describe.skipIf(!CHROMIUM || process.platform === 'win32')('a command for each f
     await expect.poll(() => counts(page)).toEqual(['✓Succeeded 1', '×Failed 0', 'Running 1', 'Waiting 0']);
     await pc.cli('cancel', page.url().split('/').at(-1)!);
     await button(page, 'Retry one run').waitFor();
+    expect(page.faults).toEqual([]);
+  });
+
+  test('a problem file offers a command, whose clashing files are kept and feed the next job', async () => {
+    await using page = await openPage(browser, await addressOf(pc));
+    for (const name of ['a.txt', 'b.txt']) room.write(`mixed/${name}`, 'text\n');
+    room.write('mixed/c.bin', bytesOf('c'));
+    await drop(page, room.path('mixed'));
+    await button(page, 'Run a command on each file').click();
+    await field(page, 'Command').fill('echo seen > note.txt');
+    await button(page, 'Run').click();
+    await page.getByText('Several runs wrote note.txt.').waitFor();
+    await choose(page, 'Result');
+    await button(page, 'Use as input').click();
+    await field(page, 'Command').waitFor();
+    await choose(page, 'Built-in');
+    await page.getByRole('cell', { name: 'seen' }).first().waitFor();
+    await button(page, 'Run').click();
+    await expect.poll(() => shownRows(page)).toEqual([['seen', '3']]);
     expect(page.faults).toEqual([]);
   });
 

@@ -72,6 +72,12 @@ export const runs = {
     allSucceeded_other: 'All {{count, number}} runs succeeded',
     someSucceeded_one: 'The run did not succeed',
     someSucceeded_other: '{{succeeded, number}} of {{count, number}} runs succeeded',
+    clashes_one: 'Several runs wrote {{name}}. Each copy is saved in a folder named after its run.',
+    clashes_other:
+      '{{count, number}} names, such as {{name}}, were each written by several runs. Each copy is saved in a folder named after its run.',
+    noted_one: 'One run succeeded with a warning.',
+    noted_other: '{{count, number}} runs succeeded with a warning.',
+    seeFirst: 'See the first',
     retry_one: 'Retry one run',
     retry_other: 'Retry {{count, number}} runs',
     fix: 'Fix and retry',

@@ -66,6 +66,10 @@ export const runs = {
     workRepeated: '累计工作 {{time}}，其中 {{repeated}}（{{percent}}）是重复的工作。',
     allSucceeded_other: '{{count, number}} 次运行全部成功',
     someSucceeded_other: '{{count, number}} 次运行中有 {{succeeded, number}} 次成功',
+    clashes_other:
+      '有 {{count, number}} 个文件名被多次运行同时使用，例如 {{name}}。保存时，这些文件会分别放在以各次运行命名的文件夹中。',
+    noted_other: '有 {{count, number}} 次运行虽然成功，但带有警告。',
+    seeFirst: '查看第一个',
     retry_other: '重试 {{count, number}} 次运行',
     fix: '修改后重试',
     saveFiles_other: '保存 {{count, number}} 个文件',

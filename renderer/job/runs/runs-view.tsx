@@ -17,6 +17,7 @@ import { RunDetail } from './run-detail.tsx';
 import { RunGrid } from './run-grid.tsx';
 import { RunList } from './run-list.tsx';
 import { countStates, hasEnded, nextFailed, stateAt, stateKey, type RunState } from './run-states.ts';
+import { RunsNews } from './runs-news.tsx';
 import { RunsOutcome } from './runs-outcome.tsx';
 
 const REFRESH_MS = 500;
@@ -88,6 +89,7 @@ function Runs({ job, overview }: { job: JobSummary; overview: RunsOverview }): R
   return (
     <>
       {!jobRuns && <RunsOutcome job={job} failedRun={failedRun < 0 ? undefined : failedRun} />}
+      {!jobRuns && <RunsNews job={job.id} onSelect={setPicked} />}
       <div className="runs-view">
         <section className="card" aria-label={t('runs.title')}>
           <div className="row wraps">
@@ -122,7 +124,7 @@ function Runs({ job, overview }: { job: JobSummary; overview: RunsOverview }): R
             onSelect={setPicked}
           />
           <footer className="row wraps">
-            <small className="grow">{overview.workMs > 0 && workText(overview)}</small>
+            <small className="grow">{counts.succeeded + counts.failed > 0 && workText(overview)}</small>
             {job.runs!.retryOf && <Link href={`/jobs/${job.runs!.retryOf}`}>{t('runs.earlier')}</Link>}
           </footer>
         </section>

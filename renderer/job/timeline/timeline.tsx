@@ -53,7 +53,14 @@ function fitLanes(
   return { laneHeight, heightRem: tall ? TALL.heightRem : HEIGHT_REM };
 }
 
-export function Timeline({ attempts, nowMs }: { attempts: AttemptRecord[]; nowMs: number }): ReactNode {
+interface Props {
+  attempts: AttemptRecord[];
+  nowMs: number;
+  /** The tasks make a command's runs. */
+  ofRuns: boolean;
+}
+
+export function Timeline({ attempts, nowMs, ofRuns }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(scroller);
@@ -114,8 +121,8 @@ export function Timeline({ attempts, nowMs }: { attempts: AttemptRecord[]; nowMs
   const tools = (
     <>
       <div className="legend grow">
-        <Swatch kind="map" />
-        <Swatch kind="reduce" />
+        <Swatch kind="map" label={ofRuns ? t('runs.title') : undefined} />
+        {!ofRuns && <Swatch kind="reduce" />}
         <Swatch kind="backup" />
         <Swatch kind="unused" />
         <Swatch kind="lost" />

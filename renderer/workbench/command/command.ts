@@ -13,6 +13,12 @@ export const VERBATIM: ReadOptions = { verbatim: true };
 export const listedValues = ({ list }: CommandJob): string[] =>
   list.split('\n').filter((value) => value !== '');
 
+/** The program that a line starts with, unless it starts with the shell's own syntax. */
+export function programOf(line: string): string | undefined {
+  const first = line.trim().split(/\s/)[0]!.split('/').at(-1)!;
+  return /^(?!(if|for|while|until|case)$)[\p{L}\d_.+-]+$/u.test(first) ? first : undefined;
+}
+
 export const gridText = ([name, values]: ParamRow): string => `${name.trim()}=${values.trim()}`;
 
 export function commandSourceOf(job: CommandJob): Omit<CallInput<'compileCommand'>, 'sources'> {
@@ -45,10 +51,12 @@ export function commandJobOf({ code }: Program): CommandJob {
 }
 
 /** All that a command does, whether it was given as a shell line or as arguments. */
-export function effectOf({ code }: Program): string {
+export function effectOf({ code, platform }: Program): string {
   const { words, isLine: _isLine, values, ...rest } = JSON.parse(code) as CompiledCommand;
   const named = words.flatMap((word) => (word.kind === 'file' ? word.name : []));
-  const entries = Object.entries({ ...rest, ...values, named });
-  const given = entries.filter(([, value]) => typeof value !== 'object' || Object.keys(value).length > 0);
+  const entries = Object.entries({ ...rest, ...values, named, platform });
+  const given = entries.filter(
+    ([, value]) => value !== undefined && (typeof value !== 'object' || Object.keys(value).length > 0),
+  );
   return JSON.stringify(given.sort(([a], [b]) => a.localeCompare(b)));
 }

@@ -1,12 +1,11 @@
 // A command's first step: the files or values that it runs on.
 import { use, useMemo, type ReactNode } from 'react';
 import { useCall } from '../../api/client.ts';
-import { useLive } from '../../api/live.ts';
 import type { PickedFile } from '../../api/upload.ts';
 import { formatBytes } from '../../i18n/format.ts';
 import { t } from '../../i18n/index.ts';
 import { Segments, TextAreaField, TextField } from '../../parts/controls.tsx';
-import { Answered, Card, RowsTable } from '../../parts/display.tsx';
+import { Card, RowsTable } from '../../parts/display.tsx';
 import { DataTools, NoData, StoreAsField } from '../data/data-step.tsx';
 import { visibleFiles } from '../data/first-part.ts';
 import { ReadsContext } from '../data/reads.ts';
@@ -44,14 +43,11 @@ function PickedFiles({ files, tried, onChoose }: Choice & { files: PickedFile[] 
 
 /** Only a dataset of whole files has their names as its rows. */
 function StoredFiles({ dataset }: { dataset: string }): ReactNode {
-  const isWhole = useLive(
-    ({ datasets }) => datasets.find(({ id }) => id === dataset)?.reading.format === 'files',
-  );
-  const rows = useCall('rows', isWhole ? { dataset, start: 0, count: ROWS_MAX } : null);
-  if (!isWhole) return null;
+  const rows = useCall('rows', { dataset, start: 0, count: ROWS_MAX }).data;
+  if (rows?.columns.join() !== 'file,bytes') return null;
   return (
     <div className="preview">
-      <Answered to={rows}>{(found) => <RowsTable label={t('command.over.files')} rows={found} />}</Answered>
+      <RowsTable label={t('command.over.files')} rows={rows} />
     </div>
   );
 }

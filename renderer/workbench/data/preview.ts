@@ -1,7 +1,9 @@
 import { useEffect, useState } from 'react';
 import type { ReadOptions } from '../../../core/formats/types.ts';
 import { call, problemOf, Refused } from '../../api/client.ts';
+import { useLive } from '../../api/live.ts';
 import { totalBytesOf, upload, type PickedFile } from '../../api/upload.ts';
+import { holdsUncutFiles } from '../../data/describe.ts';
 import { VERBATIM } from '../command/command.ts';
 import { pathOf, type ReadProblem } from './file-choices.ts';
 import { firstPart } from './first-part.ts';
@@ -72,7 +74,10 @@ const readFirstPart: Read = async ({ source, reading }, stale) => {
 
 /** Has the node read the first part of an input, just as it would read it all. */
 export function usePreview(input: Input | null): Sample {
-  const asStored = typeof input?.source === 'string' && JSON.stringify(input.reading) === '{}';
+  const isUncut = useLive(({ datasets }) =>
+    datasets.some((each) => each.id === input?.source && holdsUncutFiles(each)),
+  );
+  const asStored = typeof input?.source === 'string' && !isUncut && JSON.stringify(input.reading) === '{}';
   const sample = useReading(asStored ? null : input, readFirstPart);
   return asStored ? { dataset: input.source as string } : sample;
 }

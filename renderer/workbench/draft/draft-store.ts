@@ -7,6 +7,7 @@ import { call } from '../../api/client.ts';
 import { useLive } from '../../api/live.ts';
 import { t } from '../../i18n/index.ts';
 import { showToast } from '../../parts/toasts.ts';
+import { programOf } from '../command/command.ts';
 import { runsFile } from '../files/streaming.ts';
 import { draftOf, draftsOfEditor, dropFilesExcept, keepFiles, textOf } from './draft-text.ts';
 import { newDraft, runsOnValues, type Change, type Draft, type Job } from './draft.ts';
@@ -39,7 +40,9 @@ export const addressOf = (id: string): string => `/new/${id}`;
 function titleOfJob(job: Job): string | null | undefined {
   if (job.kind === 'builtin') return job.builtin && t(`builtin.${job.builtin}.title`);
   if (job.kind !== 'command') return job.files[0]?.name;
-  return job.files.find(({ name }) => runsFile(job.line, name))?.name ?? job.line.trim().split(/\s/)[0];
+  return (
+    job.files.find(({ name }) => runsFile(job.line, name))?.name ?? programOf(job.line) ?? t('kind.command')
+  );
 }
 
 export function titleOf({ name, job, staged, toPickAgain, dataset }: Draft): string {

@@ -104,9 +104,9 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
   await takeSides(open, sides);
 }
 
-/** Each loose file is a side file of its own, and so is each folder as a whole. */
+/** Each loose file is a side file of its own, and so is each folder, whose name ends in a slash. */
 export async function takeSides(open: OpenDraft, picked: PickedFile[]): Promise<void> {
-  for (const [name, files] of Map.groupBy(picked, (file) => file.name.split('/')[0]!))
+  for (const [name, files] of Map.groupBy(picked, (file) => file.name.replace(/\/.*/s, '/')))
     open.change(await setUpSide(open, name, files));
 }
 

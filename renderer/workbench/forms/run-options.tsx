@@ -37,6 +37,13 @@ function namesFor({ kind }: Job): (keyof Options)[] {
   return (Object.keys(FIELDS) as (keyof Options)[]).filter((name) => name !== 'cores');
 }
 
+/** A retry keeps its job's value for an option that is left out, so an emptied field has to send the usual one. */
+export function withUsual(options: Options): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(FIELDS).map(([name, { usual }]) => [name, options[name as keyof Options] ?? usual]),
+  );
+}
+
 /** Twelve digits hide the rounding to whole bytes, and no digit that was typed. */
 const inUnits = (value: number, { unit = 1 }: NumberOption): number => Number((value / unit).toPrecision(12));
 
