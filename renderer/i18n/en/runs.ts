@@ -28,6 +28,7 @@ export const runs = {
     valuesHint:
       'Placeholders need no quotes. With none, the value is on standard input. What a run prints, and the files that it writes in its folder, come back.',
     ready: 'A try makes one run on this PC, and keeps nothing.',
+    editorKeys: 'Ctrl + Enter tries one run. Ctrl + ] indents.',
     tryFile: 'Try on one file',
     tryValue: 'Try the first value',
     tried: 'One run',

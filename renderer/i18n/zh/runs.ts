@@ -26,6 +26,7 @@ export const runs = {
     valuesHint:
       '占位符不必加引号。没有占位符时，值从标准输入传入。每次运行打印的内容和写在工作文件夹中的文件都会传回。',
     ready: '试运行只在本机运行一次，不保留任何内容。',
+    editorKeys: '按 Ctrl + Enter 试运行一次，按 Ctrl + ] 缩进。',
     tryFile: '用一个文件试运行',
     tryValue: '用第一个值试运行',
     tried: '试运行一次',

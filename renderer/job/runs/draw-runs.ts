@@ -14,14 +14,14 @@ const MARKS: Partial<Record<RunState, string>> = {
   running: 'M.5 .3a.2 .2 0 1 1-.2 .2',
 };
 
-/** One cell, drawn once and then copied, which is many times faster than drawing each. */
-function cellImage(state: RunState, size: number, palette: Palette): OffscreenCanvas {
-  const pixels = Math.max(1, Math.round(size * devicePixelRatio));
+/** One cell of `size` pixels, in the corner of a square of `step`. */
+function cellImage(state: RunState, size: number, step: number, palette: Palette): OffscreenCanvas {
+  const pixels = Math.round(step * devicePixelRatio);
   const image = new OffscreenCanvas(pixels, pixels);
   const pen = image.getContext('2d')!;
   const isSmall = size < MARKED_SIZE_MIN;
   const fill = { succeeded: palette.good, failed: palette.bad, running: palette.map, waiting: palette.track };
-  pen.scale(pixels, pixels);
+  pen.scale((pixels * size) / step, (pixels * size) / step);
   pen.fillStyle = fill[state];
   pen.globalAlpha = state !== 'succeeded' ? 1 : isSmall ? 0.45 : 0.22;
   pen.roundRect(0, 0, 1, 1, state === 'running' ? 0.5 : 0.16);
@@ -33,6 +33,12 @@ function cellImage(state: RunState, size: number, palette: Palette): OffscreenCa
   pen.lineCap = pen.lineJoin = 'round';
   pen.stroke(new Path2D(MARKS[state]));
   return image;
+}
+
+function patternOf(pen: Pen, image: OffscreenCanvas, step: number): CanvasPattern {
+  const pattern = pen.createPattern(image, 'repeat')!;
+  pattern.setTransform(new DOMMatrix().scale(step / image.width));
+  return pattern;
 }
 
 export interface Sight {
@@ -55,14 +61,24 @@ export function drawRuns(
   const size = step - gap;
   const start = Math.max(0, Math.floor(top / step)) * columns;
   const end = Math.min(count, Math.ceil((top + height) / step) * columns);
-  for (const state of ['waiting', 'succeeded', 'running', 'failed'] as const) {
-    const drawn = state === 'failed' ? Math.max(size, FAILED_SIZE_MIN) : size;
-    const image = cellImage(state, drawn, palette);
-    const overhang = Math.floor((drawn - size) / 2);
+  const patterns = new Map<RunState, CanvasPattern>();
+  // Like cells in a row are filled at once, which is many times faster than drawing each.
+  for (let from = start, to = from; from < end; from = to) {
+    const state = stateAt(states, from);
+    const rowEnd = Math.min(end, from - (from % columns) + columns);
+    while (to < rowEnd && states[to] === states[from]) to++;
+    if (!patterns.has(state))
+      patterns.set(state, patternOf(pen, cellImage(state, size, step, palette), step));
+    pen.fillStyle = patterns.get(state)!;
+    pen.fillRect(...cornerOf(layout, from), (to - from) * step, step);
+  }
+  if (size < FAILED_SIZE_MIN) {
+    const image = cellImage('failed', FAILED_SIZE_MIN, FAILED_SIZE_MIN, palette);
+    const overhang = Math.floor((FAILED_SIZE_MIN - size) / 2);
     for (let index = start; index < end; index++) {
-      if (stateAt(states, index) !== state) continue;
+      if (stateAt(states, index) !== 'failed') continue;
       const [left, upper] = cornerOf(layout, index);
-      pen.drawImage(image, left - overhang, upper - overhang, drawn, drawn);
+      pen.drawImage(image, left - overhang, upper - overhang, FAILED_SIZE_MIN, FAILED_SIZE_MIN);
     }
   }
   const reach = size < FAILED_SIZE_MIN ? 3 : 2;

@@ -45,6 +45,8 @@ export function RunGrid({ states, selected, description, onSelect }: Props): Rea
   const height = Math.min(heightMax, layout.height + 2 * MARGIN);
 
   useLayoutEffect(() => {
+    // The grid has no width until it has been measured.
+    if (width === 0) return;
     const pen = freshPen(canvas.current!, { width, height });
     pen.translate(MARGIN, MARGIN - top);
     drawRuns(pen, states, { layout, top: top - MARGIN, height, selected }, palette);

@@ -109,7 +109,7 @@ export function CodeForm({ job, choice, inputNames, fault, triedName, onTry }: P
               </Suspense>
               {message}
             </div>
-            <small>{t('work.editorKeys')}</small>
+            <small>{t(job.kind === 'command' ? 'command.editorKeys' : 'work.editorKeys')}</small>
           </>
         ) : (
           job.kind !== 'command' && (
