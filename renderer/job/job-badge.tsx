@@ -31,7 +31,6 @@ export function inputText({ title, files }: JobSummary['inputs'][number]): strin
 }
 
 export function inputsText({ inputs, runs }: JobSummary): string {
-  if (runs && inputs.length === 0)
-    return runs.total > 0 ? t('count.values', { count: runs.total }) : t('command.values');
+  if (runs && inputs.length === 0) return t('count.values', { count: runs.total });
   return inputs.map(inputText).join(', ');
 }

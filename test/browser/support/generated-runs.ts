@@ -30,7 +30,7 @@ function runOf(id: string, index: number): RunSummary {
     label,
     exit: failed ? 1 : 0,
     seconds: failed ? 0.21 : 41 + (index % 7),
-    failure: failed ? { code: 'made-up', message: 'The command ended with exit code 1.' } : null,
+    failure: failed ? { code: 'run-exited', message: '', detail: { exit: 1 } } : null,
     notes: [],
     output,
     outputBytes: output.length,
@@ -60,13 +60,13 @@ export function addRuns(room: GeneratedRoom): Record<string, (input: any) => unk
     ...running!,
     name: 'sim.R',
     inputs: [],
-    runs: { total: 0, succeeded: 0, failed: 0, ...links },
+    runs: { total: 10_000, succeeded: 0, failed: 0, ...links },
   };
   const videos: JobSummary = {
     ...failed!,
     id: 'videos',
     name: 'ffmpeg',
-    failure: { code: 'runs-failed', message: '2 of 12 runs failed.' },
+    failure: { code: 'runs-failed', message: '', detail: { failed: 2, total: 12 } },
     runs: { total: 12, succeeded: 10, failed: 2, ...links },
     result: 'small',
   };
@@ -87,6 +87,7 @@ export function addRuns(room: GeneratedRoom): Record<string, (input: any) => unk
     compileCommand: () => PROGRAM,
     tryRun: () => runOf('videos', 0),
     runs: ({ id }) => ({ states: STATES[id], workMs: 452_000, repeatedMs: id === 'videos' ? 0 : 9000 }),
+    runsNews: () => ({ failed: [], noted: [], notedCount: 0, clashes: [], clashCount: 0 }),
     runSummaries: ({ id, indexes }) => indexes.map((index: number) => runOf(id, index)),
   };
 }
