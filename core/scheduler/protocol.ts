@@ -188,7 +188,14 @@ export type Progress = z.infer<typeof progressSchema>;
 export const progressTopic: Topic<Progress> = { name: 'schedule-progress', schema: progressSchema };
 
 const phase = z.object({ total: count, done: count, running: count, fraction: z.number() });
-const slot = z.object({ job: id, kind, task: count, backup: z.boolean(), fraction: z.number() });
+const slot = z.object({
+  job: id,
+  kind,
+  task: count,
+  isRun: z.boolean().optional(),
+  backup: z.boolean(),
+  fraction: z.number(),
+});
 export const activityTopic: Topic<Activity> = {
   name: 'schedule-activity',
   schema: z.object({

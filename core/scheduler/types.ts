@@ -171,6 +171,8 @@ export interface PcActivity {
     job: string;
     kind: AttemptRecord['kind'];
     task: number;
+    /** The task is a command's run. */
+    isRun?: boolean;
     backup: boolean;
     fraction: number;
   } | null)[];

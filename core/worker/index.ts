@@ -76,7 +76,7 @@ export interface NodeExecutor extends Required<Executor>, AsyncDisposable {
   /** Rejects with a UserError if the job cannot be loaded or is not a job. */
   describe(program: Program, params: JobOptions['params'], signal: AbortSignal): Promise<JobManifest>;
   tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult>;
-  tryRun(request: TrialRequest, signal: AbortSignal): Promise<RunSummary>;
+  tryRun(request: TrialRequest, index: number, signal: AbortSignal): Promise<RunSummary>;
   runningTasks(): number;
 }
 
@@ -258,10 +258,12 @@ class LocalExecutor implements NodeExecutor {
     return trial ?? { ...emptyTrial(), failure: TOO_SLOW };
   }
 
-  async tryRun(request: TrialRequest, signal: AbortSignal): Promise<RunSummary> {
+  async tryRun(request: TrialRequest, index: number, signal: AbortSignal): Promise<RunSummary> {
     if (!this.#options.allowsPrograms()) throw programsForbidden();
-    const { tryFirstRun } = await import('./executor/run-trial.ts');
-    const run = await this.#inTime(request, signal, (timed) => tryFirstRun(request, this.#services, timed));
+    const { tryOneRun } = await import('./executor/run-trial.ts');
+    const run = await this.#inTime(request, signal, (timed) =>
+      tryOneRun(request, index, this.#services, timed),
+    );
     if (run) return run;
     throw fromProblem(TOO_SLOW);
   }

@@ -186,10 +186,18 @@ function Workbench(): ReactNode {
                 ref={tryButton}
                 sendsForm
                 icon={FlaskConical}
-                disabled={isCommand ? !hasData : !sample.dataset}
+                disabled={isCommand ? !hasData && !retrying : !sample.dataset}
                 act={tryIt}
               >
-                {t(!isCommand ? 'work.try' : job.over === 'files' ? 'command.tryFile' : 'command.tryValue')}
+                {t(
+                  !isCommand
+                    ? 'work.try'
+                    : retrying
+                      ? 'command.tryFailed'
+                      : job.over === 'files'
+                        ? 'command.tryFile'
+                        : 'command.tryValue',
+                )}
               </Button>
               <Button
                 type="submit"

@@ -76,6 +76,8 @@ describe.skipIf(!CHROMIUM || process.platform === 'win32')('a command for each f
       await button(page, words.runs.fix).click();
       await page.locator('.workbench').getByText('no header', { exact: true }).waitFor();
       await line.fill('echo mended > {.}.out');
+      await button(page, words.command.tryFailed).click();
+      await trial.getByText('broken.out').waitFor();
       await check(page, 'command-fix');
       await button(page, words.command.retry).click();
       await page.getByText(said(words.runs.allSucceeded_other, 4)).waitFor();

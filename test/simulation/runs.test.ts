@@ -43,7 +43,7 @@ test('a cancelled job keeps its finished runs, and a retry makes only the rest',
     { entry: { retryOf: { job: first, dataset: cancelled.id } } },
   );
   expect(letters(await lab.outcome(retry))).toBe('s'.repeat(60));
-  const missing = [...letters(cancelled)].flatMap((letter, run) => (letter === 's' ? [] : [run]));
+  const missing = Array.from(letters(cancelled)).flatMap((letter, run) => (letter === 's' ? [] : [run]));
   expect(lab.attempts.map(({ task }) => task).sort((a, b) => a - b)).toEqual(missing);
   expect(lab.pcs[2].process!.catalog.isKept(cancelled.id)).toBe(false);
 });

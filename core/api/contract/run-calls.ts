@@ -37,14 +37,21 @@ export const runCallSchemas = {
     grid: z.array(z.string()).optional(),
     timeoutMs: z.int().min(1).optional(),
   }),
-  /** Makes the first run on this PC, and stores nothing. */
-  tryRun: z.object({ program: programSchema, inputs, sides: inputs.default([]), options: jobOptionsSchema }),
+  /** Makes one run on this PC, by default the first, and stores nothing. */
+  tryRun: z.object({
+    program: programSchema,
+    inputs,
+    sides: inputs.default([]),
+    options: jobOptionsSchema,
+    /** A run of an earlier job, whose files then stand in for `inputs` and `sides`. */
+    like: z.object({ id, index: z.int().min(0) }).optional(),
+  }),
   /** A new job that makes the runs which failed or never ran. Its result is whole, and replaces the old one. */
   retry: z.object({
     id,
     /** In place of the job's own. It must have the same values. */
     program: programSchema.optional(),
-    /** These replace the job's own. */
+    /** These replace the job's own, and null takes one back to its default. */
     options: z.record(z.string(), z.unknown()).default({}),
   }),
   /** Works while the job runs, and for as long as its result is kept. */

@@ -79,6 +79,7 @@ export async function storedRows(
   count: number,
   signal: AbortSignal,
 ): Promise<{ columns: string[]; rows: string[][] }> {
+  if (contents.reading.verbatim) return listedFiles(contents, openChunk, start, count, signal);
   const shown: Map<string, string>[] = [];
   let before = 0;
   for (const { id, records } of contents.chunks) {
@@ -102,6 +103,36 @@ export async function storedRows(
     columns.map((name) => (fields.get(name) ?? '').slice(0, SHOWN_CHARS_MAX)),
   );
   return { columns, rows };
+}
+
+/** Files that were stored byte for byte have no records to show, so each is a row. */
+async function listedFiles(
+  { chunks, fileStarts }: Contents,
+  openChunk: OpenChunk,
+  start: number,
+  count: number,
+  signal: AbortSignal,
+): Promise<{ columns: string[]; rows: string[][] }> {
+  const files: { name: string; bytes: number }[] = [];
+  let next = 0;
+  for (const [place, { id, bytes }] of chunks.entries()) {
+    const [starts, continues] = fileStarts![place]!;
+    const isWanted = (file: number): boolean => file >= start && file < start + count;
+    const open = continues && isWanted(next - 1) ? files.at(-1) : undefined;
+    if (open && starts === 0) open.bytes += bytes;
+    else if (open || (starts > 0 && next < start + count && next + starts > start)) {
+      using lent = await openChunk(id, signal);
+      using chunk = new ChunkFile(lent.path);
+      for (const [index, { name, start: from, continued }] of chunk.footer.segments.entries()) {
+        const length = chunk.segmentEnd(index) - from;
+        if (continued && open) open.bytes += length;
+        else if (!continued && isWanted(next + index - Number(continues)))
+          files.push({ name, bytes: length });
+      }
+    }
+    next += starts;
+  }
+  return { columns: ['file', 'bytes'], rows: files.map(({ name, bytes }) => [name, String(bytes)]) };
 }
 
 function* fieldsOf(block: Block): Generator<Map<string, string>, void> {

@@ -17,7 +17,7 @@ export function runPartsOf({ runs, chunks }: Contents): RunPart[] {
 export type RunState = { part: RunPart; failed: boolean } | undefined;
 
 /** Parts overlap after a retry or a change of master. A run's first success counts, or else its last failure. */
-export function runStates(total: number, parts: RunPart[]): RunState[] {
+function runStates(total: number, parts: RunPart[]): RunState[] {
   const states = Array.from<RunState>({ length: total });
   for (const part of parts) {
     const failed = new Set(part.failed);

@@ -96,6 +96,7 @@ function workerActivity(schedule: Schedule, worker: WorkerState): PcActivity {
       job: job.id,
       kind: record.kind,
       task: record.task,
+      ...(job.runs && { isRun: true }),
       backup: !!record.backupOf,
       fraction,
     };

@@ -9,13 +9,18 @@ import type { OpenChunk } from '../../formats/types.ts';
 import type { ExecutorServices } from './hosted-job.ts';
 import { layOutShared, superviseRuns } from './hosted-runs.ts';
 import type { TrialRequest } from './trial.ts';
+import { describeCommand } from '../../job/command/compile.ts';
 
-/** Makes a command's first run on this PC, and keeps nothing. */
-export async function tryFirstRun(
+/** Makes one of a command's runs on this PC, and keeps nothing. */
+export async function tryOneRun(
   { program, options, inputs, sides }: TrialRequest,
+  index: number,
   services: ExecutorServices,
   signal: AbortSignal,
 ): Promise<RunSummary> {
+  const count = describeCommand(program).runs!.values ?? 0;
+  const split = expandRunPlan(count, inputs, '').splits[index];
+  if (!split) throw new UserError('no-runs', 'There is no file or value to run the command on.');
   const root = services.newPath();
   const [folder, sharedFolder] = [join(root, 'task'), join(root, 'shared')];
   await using cleanup = new AsyncDisposableStack();
@@ -23,7 +28,6 @@ export async function tryFirstRun(
   cleanup.defer(() => services.pool.release(root));
   await mkdir(folder, { recursive: true });
   await layOutShared(sharedFolder, program, sides, services.storage, signal);
-  const split = expandRunPlan(1, inputs, '').splits[0]!;
   const assignment = { ...services.assignmentOf(program, options), job: root, sharedFolder };
   const chunkIds = inputs.length > 0 ? [split.chunkId, ...(split.following ?? [])] : [];
   const work = { kind: 'runs' as const, split, count: 1 };
@@ -36,7 +40,7 @@ export async function tryFirstRun(
     path: chunks.find((chunk) => chunk.id === id)!.path,
     [Symbol.dispose]() {},
   });
-  using reader = new RunReader(runContents(1, [outcome.runs]), open, signal);
+  using reader = new RunReader(runContents(index + 1, [outcome.runs]), open, signal);
   const [run] = await Array.fromAsync(reader.runs());
   return await summariseRun(run!);
 }

@@ -30,6 +30,7 @@ export const runs = {
     ready: 'A try makes one run on this PC, and keeps nothing.',
     editorKeys: 'Ctrl + Enter tries one run. Ctrl + ] indents.',
     tryFile: 'Try on one file',
+    tryFailed: 'Try one run again',
     tryValue: 'Try the first value',
     tried: 'One run',
     triedHere: 'On this PC. Nothing was kept.',

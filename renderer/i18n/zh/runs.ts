@@ -28,6 +28,7 @@ export const runs = {
     ready: '试运行只在本机运行一次，不保留任何内容。',
     editorKeys: '按 Ctrl + Enter 试运行一次，按 Ctrl + ] 缩进。',
     tryFile: '用一个文件试运行',
+    tryFailed: '重新试运行一次',
     tryValue: '用第一个值试运行',
     tried: '试运行一次',
     triedHere: '在本机运行，未保留任何内容。',

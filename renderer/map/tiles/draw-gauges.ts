@@ -130,8 +130,9 @@ function drawSlots(style: GaugeStyle, area: Box, count: number, activity: PcActi
     if (task.backup) fillBox(style, style.backupStripes, cell);
     style.pen.globalAlpha = 1;
     if (!grid.compact && Math.min(width, height) > grid.unit * 1.7) drawProgress(style, cell, task.fraction);
-    const letter = PHASE_LETTERS[task.kind];
-    writeIn(style, cell, !grid.compact && width > grid.unit * 2.8 ? `${letter} ${task.task}` : letter);
+    // Runs count from 1, as in their grid.
+    const [letter, number] = task.isRun ? ['#', task.task + 1] : [PHASE_LETTERS[task.kind], task.task];
+    writeIn(style, cell, !grid.compact && width > grid.unit * 2.8 ? `${letter} ${number}` : letter);
   }
   const last = { ...area, x: area.x + area.width - shuffleWidth, width: shuffleWidth };
   if (activity?.shuffling) {

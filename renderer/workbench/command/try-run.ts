@@ -4,7 +4,7 @@ import { call } from '../../api/client.ts';
 import { store, type PickedFile } from '../../api/upload.ts';
 import { filledInputNames, prepare } from '../actions.ts';
 import { visibleFiles } from '../data/first-part.ts';
-import { runsOnValues, type Draft } from '../draft/draft.ts';
+import { retryOf, runsOnValues, type Draft } from '../draft/draft.ts';
 import { requestOf, type ProgramChoice } from '../draft/request.ts';
 import { VERBATIM } from './command.ts';
 
@@ -19,13 +19,18 @@ export function useTriedFile({ job, staged }: Draft): [PickedFile | undefined, (
   return [tried, choose];
 }
 
-/** Makes one run on this PC: on `file` if there is one, or else the draft's first. */
+/** Makes one run on this PC: the one that failed if the draft is a retry, or that on `file`, or else the draft's first. */
 export async function tryOneRun(
   draft: Draft,
   choice: ProgramChoice,
   file: PickedFile | undefined,
 ): Promise<RunSummary> {
   const { program, manifest } = await prepare(choice);
+  const retrying = retryOf(draft);
+  if (retrying) {
+    const like = { id: retrying.id, index: retrying.failedRun ?? 0 };
+    return call('tryRun', { program, inputs: [], options: draft.options, like });
+  }
   const inputNames = filledInputNames(draft, manifest);
   const tryOn = (dataset: string | null): Promise<RunSummary> =>
     call('tryRun', { program, ...requestOf(draft, choice, inputNames, dataset) });

@@ -40,7 +40,10 @@ function namesFor({ kind }: Job): (keyof Options)[] {
 /** A retry keeps its job's value for an option that is left out, so an emptied field has to send the usual one. */
 export function withUsual(options: Options): Record<string, unknown> {
   return Object.fromEntries(
-    Object.entries(FIELDS).map(([name, { usual }]) => [name, options[name as keyof Options] ?? usual]),
+    Object.entries(FIELDS).map(([name, { usual }]) => [
+      name,
+      options[name as keyof Options] ?? usual ?? null,
+    ]),
   );
 }
 

@@ -75,6 +75,12 @@ describe.runIf(onLinux)('on one node', async () => {
       sums.join(''),
     );
     expect(await pc.cli('each', '@copies', '--', 'sha1sum')).toBe(sums.join(''));
+    await pc.cli('put', 'bytes', '--as', 'bytes', '--format', 'verbatim');
+    using node = await pc.connect();
+    const listed = Object.entries(files).map(([name, { length }]) => [name, String(length)]);
+    expect((await node.call('rows', { dataset: 'bytes', start: 1, count: 3 })).rows).toEqual(
+      listed.slice(1, 4),
+    );
     await pc.cli('put', 'awkward', '--as', 'awkward', '--chunk-size', '20B');
     expect(await pc.cli('each', '@awkward', '--', 'cat')).toBe(await pc.cli('get', 'awkward'));
   });
@@ -157,6 +163,13 @@ describe.runIf(onLinux)('on one node', async () => {
     expect(Object.keys(filesIn('tried')).sort()).toEqual(['1.out', '2.out', '4.out']);
     expect((await pc.attempt('run', 'wordcount', '@tried')).stderr).toContain('not whole');
     const id = retryIdIn(first.stderr);
+    using node = await pc.connect();
+    const program = await node.call('compileCommand', { line: 'cat {}', sources: [] });
+    const like = { id, index: 2 };
+    expect(await node.call('tryRun', { program, inputs: [], options: {}, like })).toMatchObject({
+      label: '3.txt',
+      output: '3\n',
+    });
     expect((await pc.attempt('retry', id)).code).toBe(1);
     expect(await pc.cli('retry', id, '-o', 'whole', '--', 'echo new > {.}.out; cat {}')).toBe(lines(4));
     expect(filesIn('whole')).toEqual({
@@ -167,7 +180,6 @@ describe.runIf(onLinux)('on one node', async () => {
     });
     expect(await pc.cli('run', 'wordcount', '@tried')).toBe('new\t1\nold\t3\n');
     expect((await pc.attempt('retry', id)).stderr).toContain('Every run has succeeded');
-    using node = await pc.connect();
     const [{ dataset }] = (await node.call('job', { id })).inputs;
     await expect(node.call('contents', { dataset })).rejects.toMatchObject({ code: 'unknown-dataset' });
   });

@@ -182,6 +182,10 @@ describe('on the PC that wrote it', () => {
     expect(await idsOf('counts again')).toEqual(await idsOf('counts'));
   });
 
+  test.skipIf(process.platform === 'win32')("a command runs on a dataset's files", async () => {
+    expect(await pc.cli('each', '@lines', '--local', '--', 'cat')).toBe(await pc.cli('get', 'lines'));
+  });
+
   test('a stored program runs again', async () => {
     const { id } = await node.call('runAgain', { id: JOBS.wordcount });
     expect(await pc.cli('wait', id)).toBe(COUNTS);

@@ -7,26 +7,29 @@ import { fillLine, shellScriptIn } from '../../../core/job/command/placeholders.
 import { folderFor, runValues } from '../../../core/job/command/values.ts';
 
 const awkward = fc.string({
-  unit: fc.constantFrom(...`ab1 '"\\$\`(){};&|<>*?!#~=-./:%\n\t中`),
+  unit: fc.constantFrom(...Array.from(`ab1 '"\\$\`(){};&|<>*?!#~=-./:%\n\t中`)),
   maxLength: 12,
 });
 
-test.skipIf(process.platform === 'win32')('a value stays one argument in any quotes of a shell line', () => {
-  const places = ['{}', '"{}"', "'{}'", `"$(printf %s. {})"`, `"it's {}"`, `'"{}"'`, '\\"{}'];
-  fc.assert(
-    fc.property(awkward, (value) => {
-      const { line, variables } = fillLine(
-        `printf '<%s>' ${places.join(' ')}`,
-        new Map([['', value]]),
-        'posix',
-      );
-      const expected = [value, value, value, `${value}.`, `it's ${value}`, `"${value}"`, `"${value}`];
-      const printed = execFileSync('/bin/sh', ['-c', line], { env: variables, encoding: 'utf8' });
-      expect(printed).toBe(expected.map((text) => `<${text}>`).join(''));
-    }),
-    { seed: 1, numRuns: 150 },
-  );
-});
+test.skipIf(process.platform === 'win32')(
+  'a value stays one argument in any quotes of a shell line',
+  async () => {
+    const places = ['{}', '"{}"', "'{}'", `"$(printf %s. {})"`, `"it's {}"`, `'"{}"'`, '\\"{}'];
+    await fc.assert(
+      fc.property(awkward, (value) => {
+        const { line, variables } = fillLine(
+          `printf '<%s>' ${places.join(' ')}`,
+          new Map([['', value]]),
+          'posix',
+        );
+        const expected = [value, value, value, `${value}.`, `it's ${value}`, `"${value}"`, `"${value}`];
+        const printed = execFileSync('/bin/sh', ['-c', line], { env: variables, encoding: 'utf8' });
+        expect(printed).toBe(expected.map((text) => `<${text}>`).join(''));
+      }),
+      { seed: 1, numRuns: 150 },
+    );
+  },
+);
 
 test('braces that are no placeholder stay as they are', () => {
   const line = `awk '{print}' \${seed} {a,b} {seed}`;
@@ -49,8 +52,8 @@ test.each([
   expect(shellScriptIn(args)).toBe(place);
 });
 
-test('different values get different folders, which any system can make', () => {
-  fc.assert(
+test('different values get different folders, which any system can make', async () => {
+  await fc.assert(
     fc.property(fc.uniqueArray(awkward), (values) => {
       const folders = values.map((value) => folderFor([['value', value]]));
       expect(new Set(folders).size).toBe(values.length);

@@ -57,6 +57,7 @@ export function summariseDataset(dataset: Dataset, catalog: Catalog): DatasetSum
     isTable: contents.table !== undefined || contents.runs !== undefined,
     files: contents.files,
     ...totals(contents.chunks),
+    ...(contents.reading.verbatim && { records: contents.files }),
     ...(contents.runs && { records: contents.runs.succeeded + contents.runs.failed }),
     job: job ?? null,
     parts: contents.parts?.chunkCounts.length ?? null,

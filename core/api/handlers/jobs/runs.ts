@@ -51,7 +51,8 @@ function overviewOf(total: number, contents: Contents | undefined, attempts: Att
     if (state === 'running' && states[task] !== 's') states[task] = 'r';
     const ms = endMs === null ? 0 : Math.max(0, endMs - startMs - pausedMs);
     times.workMs += ms;
-    if (state !== 'committed' && state !== 'cancelled') times.repeatedMs += ms;
+    const isMade = /[sf]/.test(states[task]!);
+    if (isMade && state !== 'committed' && state !== 'cancelled') times.repeatedMs += ms;
   }
   return { states: states.join(''), ...times };
 }
@@ -70,6 +71,12 @@ async function newsOf(reader: RunReader): Promise<RunsNews> {
   }
   return { ...news, clashCount: clashes.size };
 }
+
+/** As the job read them, so that they need not be cut again. */
+const filesOf = ({ inputs, sides }: JobEntry): Pick<JobEntry, 'inputs' | 'sides'> => ({
+  inputs: inputs.map(({ name, dataset }) => ({ name, dataset })),
+  sides: sides.map(({ name, dataset }) => ({ name, dataset })),
+});
 
 async function retry(
   services: NodeServices,
@@ -106,13 +113,12 @@ async function retry(
       'A retry runs on the same files or values. For others, start a new job.',
     );
   const earlier = catalog.isKept(outcome.id) ? catalog.dataset(outcome.id) : undefined;
+  const options = Object.entries({ ...job.options, ...input.options });
   const submission = {
     name: job.name,
     program: { platform: own.platform, ...program },
-    options: parseInput(jobOptionsSchema, { ...job.options, ...input.options }),
-    // They are cut as the job read them.
-    inputs: job.inputs.map(({ name, dataset }) => ({ name, dataset })),
-    sides: job.sides.map(({ name, dataset }) => ({ name, dataset })),
+    options: parseInput(jobOptionsSchema, Object.fromEntries(options.filter(([, value]) => value !== null))),
+    ...filesOf(job),
     retryOf: { job: id, dataset: earlier?.id },
   };
   return submitJob(
@@ -142,13 +148,17 @@ export function runCalls(services: NodeServices): Handlers<typeof runCallSchemas
   return {
     compileCommand: ({ line, sources, timeoutMs, ...values }) =>
       compileCommand({ command: line, files: shippedSources(sources), values, timeoutMs }),
-    async tryRun(submission, caller) {
+    async tryRun({ like, ...given }, caller) {
+      const submission = {
+        ...given,
+        ...(like && filesOf(await findCommand(services, like.id, caller.signal))),
+      };
       const prepared = await prepareJob(services, submission, caller, 'whole-trial');
       if (!prepared.manifest.runs) throw new UserError('not-a-command', 'Only a command has runs.');
       const [inputs = [], sides = []] = [prepared.inputs, prepared.sides].map((list) =>
         list.map(({ name, dataset }) => ({ name, contents: dataset.contents })),
       );
-      return services.executor.tryRun({ ...submission, inputs, sides }, caller.signal);
+      return services.executor.tryRun({ ...submission, inputs, sides }, like?.index ?? 0, caller.signal);
     },
     retry: (input, caller) => retry(services, input, caller),
     async runs({ id }, { signal }) {
