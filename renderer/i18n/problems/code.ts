@@ -80,15 +80,15 @@ export const code: Wordings = {
   },
   'wrong-inputs/side': {
     en: 'This job needs the side file “{name}”.',
-    zh: '此作业需要附带文件“{name}”。',
+    zh: '此作业需要辅助文件“{name}”。',
   },
   'wrong-inputs/streaming-side': {
     en: 'A Streaming job takes no side files. Add the file to the job’s own files.',
-    zh: 'Streaming 作业不接受附带文件，请把它加入作业自己的文件。',
+    zh: 'Streaming 作业不接受辅助文件，请把它加入作业自己的文件。',
   },
   'wrong-inputs/twice': {
     en: 'Two side files are called “{name}”. Rename or remove one.',
-    zh: '有两个附带文件都叫“{name}”，请改名或移除一个。',
+    zh: '有两个辅助文件都叫“{name}”，请改名或移除一个。',
   },
   'wrong-inputs/none': {
     en: 'Choose the data for this job.',
@@ -100,7 +100,7 @@ export const code: Wordings = {
   },
   'no-such-side': {
     en: 'The job reads the side file “{name}”, which it was not given.',
-    zh: '作业要读取附带文件“{name}”，但没有提供这个文件。',
+    zh: '作业要读取辅助文件“{name}”，但没有提供这个文件。',
   },
   'unsupported-key': {
     en: 'A value of the type {type} cannot be a key or part of one. Emit a string, number, bigint, boolean, null, bytes, or an array of those.',

@@ -28,7 +28,7 @@ export const requests: Wordings = {
   },
   'too-large': {
     en: 'A job may be at most 64 MB. Give it large data as a side file.',
-    zh: '一个作业最大 64 MB。较大的数据请作为附带文件提供。',
+    zh: '一个作业最大 64 MB。较大的数据请作为辅助文件提供。',
   },
   'bad-request': {
     en: 'A value cannot be used.',

@@ -36,7 +36,7 @@ export const runs: Wordings = {
   },
   'run-name-taken': {
     en: 'Its file and one that every run gets are both called {name}. Rename one.',
-    zh: '它的输入文件与一个附带文件都叫 {name}，请给其中一个改名。',
+    zh: '它的输入文件与一个辅助文件都叫 {name}，请给其中一个改名。',
   },
   'run-left-link': {
     en: '{name} is a link or a device, and was left out.',
@@ -92,7 +92,7 @@ export const runs: Wordings = {
   },
   'wrong-inputs/files-and-values': {
     en: 'A command runs on files or on values, not both. To give every run a file, make it a side file.',
-    zh: '命令只能针对文件或取值之一运行。要让每次运行都能读到某个文件，请把它设为附带文件。',
+    zh: '命令只能针对文件或取值之一运行。要让每次运行都能读到某个文件，请把它设为辅助文件。',
   },
   'no-runs': {
     en: 'There is no file or value to run the command on.',

@@ -120,6 +120,6 @@ export const storage: Wordings = {
   },
   'entry-too-large': {
     en: 'Describing this takes {neededBytes}, and the limit is {limitBytes}. Give large parameters as side files, and divide large data into several datasets.',
-    zh: '描述此内容需要 {neededBytes}，上限是 {limitBytes}。较大的参数请改用附带文件，较大的数据请分成几个数据集。',
+    zh: '描述此内容需要 {neededBytes}，上限是 {limitBytes}。较大的参数请改用辅助文件，较大的数据请分成几个数据集。',
   },
 };
