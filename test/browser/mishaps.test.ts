@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { en } from '../../renderer/i18n/en.ts';
 import { zh } from '../../renderer/i18n/zh.ts';
@@ -12,16 +12,35 @@ test.skipIf(!CHROMIUM || process.platform === 'win32')(
     const pcs = await room.cluster(3, { args: ['--slots', '1', '--allow-programs'] });
     const { master, backup } = await agreement(pcs);
     const others = pcs.filter((pc) => pc !== master);
-    const gate = room.path('gate');
-    const hold = `while [ -d '${room.folder}' ] && [ ! -e '${gate}' ]; do sleep 0.1; done`;
-    // The first attempt to meet record 1 stands still, so only a backup can finish its task.
+    // The scripts speak through the job's log, and listen for files in a folder that they can only read.
+    const gates = room.path('gates');
+    mkdirSync(gates);
+    await Promise.all(pcs.map((pc) => pc.cli('settings', `programFolders=${gates}`)));
+    const waitFor = (gate: string) =>
+      `while [ -d '${gates}' ] && [ ! -e '${gates}/${gate}' ]; do sleep 0.1; done`;
     room.write(
       'map.sh',
-      `#!/bin/sh\nwhile read n; do\n  echo "saw $n" >&2\n  if [ $n = 1 ] && mkdir '${room.path('stuck')}' 2>/dev/null; then ${hold}; fi\n  printf '%s\\t1\\n' $n\ndone\n`,
+      `#!/bin/sh
+while read n; do
+  echo "saw $n" >&2
+  if [ $n = 1 ]; then
+    me=$(basename "$(mktemp -u)")
+    echo "asking as $me" >&2
+    ${waitFor('chosen')}
+    if [ -e '${gates}'/$me ]; then ${waitFor('end')}; fi
+  fi
+  printf '%s\\t1\\n' $n
+done
+`,
     );
-    room.write('reduce.sh', `#!/bin/sh\ntouch '${room.path('reducing-')}'$$\n${hold}\ncat\n`);
+    room.write('reduce.sh', `#!/bin/sh\necho reducing >&2\n${waitFor('end')}\ncat\n`);
     const steps = ['--mapper', 'map.sh', '--reducer', 'reduce.sh', '--reducers', '3'];
     const id = (await backup!.cli('run', '--range', '1..6', ...steps, '--detach')).trim();
+    const logged = async (pattern: RegExp) => (await backup!.cli('logs', id)).match(pattern) ?? [];
+    // The first attempt to meet record 1 stands still, so only a backup can finish its task.
+    const first = await until('record 1 to be met', async () => (await logged(/(?<=asking as )\S+/))[0]);
+    room.write(`gates/${first}`, '');
+    room.write('gates/chosen', '');
 
     await using browser = await launch();
     const url = await addressOf(backup!);
@@ -38,10 +57,7 @@ test.skipIf(!CHROMIUM || process.platform === 'win32')(
       await view.page.evaluate(`location.hash = '#/jobs/${id}'`);
       await view.page.getByRole('radio', { name: view.words.job.work }).click();
     }
-    await until(
-      'every PC to reduce',
-      () => readdirSync(room.folder).filter((name) => name.startsWith('reducing-')).length >= 3,
-    );
+    await until('every PC to reduce', async () => (await logged(/reducing/g)).length >= 3);
     for (const view of views)
       await expect.poll(() => total(view, view.words.totals.backups)).toBeGreaterThan(0);
     const lostBefore = await total(views[0]!, en.totals.lost);
@@ -50,7 +66,7 @@ test.skipIf(!CHROMIUM || process.platform === 'win32')(
     await agreement(others);
     for (const view of views)
       await expect.poll(() => total(view, view.words.totals.lost)).toBeGreaterThan(lostBefore);
-    room.write('gate', '');
+    room.write('gates/end', '');
 
     for (const view of views) {
       const { page, words } = view;
