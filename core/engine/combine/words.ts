@@ -8,11 +8,16 @@ import { ENTRY_FIELDS, WORD, type Vocabulary } from './vocabulary.ts';
 const WORDS_MAX = 2 ** 18;
 const WORD_BYTES_MAX = 2 ** 23;
 /** Bytes scanned in one step, with one bit of a 32-bit mask for each. */
-const STEP_BYTES = 32;
+export const STEP_BYTES = 32;
 const LF = 10;
 const CR = 13;
 
 const PADDING = Buffer.alloc(STEP_BYTES, LF);
+
+/** Gathers the top bit of each of four bytes. */
+export function topBits(word: number): number {
+  return Math.imul(word & 0x80808080, 0x00204081) >>> 28;
+}
 
 /**
  * A bit for each of four bytes, set for an ASCII letter and for every byte of other characters, which a
@@ -21,8 +26,7 @@ const PADDING = Buffer.alloc(STEP_BYTES, LF);
 function letterBits(word: number): number {
   const lower = (word | 0x20202020) & 0x7f7f7f7f;
   // A byte's top bit comes on in the first sum from a on, and in the second after z.
-  const tops = (((lower + 0x1f1f1f1f) & ~(lower + 0x05050505)) | word) & 0x80808080;
-  return Math.imul(tops, 0x00204081) >>> 28;
+  return topBits(((lower + 0x1f1f1f1f) & ~(lower + 0x05050505)) | word);
 }
 
 /** Some programs save é as e and an accent, which is no letter. That must not cut the word in two. */

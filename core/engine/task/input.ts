@@ -28,6 +28,8 @@ export class InputReader implements Cursor, Disposable {
   /** Counts the records in the blocks so far, whether or not the job sees their records. With `words`, a record is a line. */
   records = 0;
   bytes = 0;
+  /** Every line of every block is a record, as it is written. */
+  readonly isPlainLines: boolean;
   readonly #chunk: ChunkFile;
   readonly #blocks: Iterator<Block, void>;
   readonly #openCursor: (block: Block) => Cursor;
@@ -42,6 +44,11 @@ export class InputReader implements Cursor, Disposable {
   ) {
     const chunk = (this.#chunk = new ChunkFile(path));
     const open = cursorOpener(options, vocabulary);
+    this.isPlainLines =
+      options.format === 'lines' &&
+      !options.contains &&
+      !sample &&
+      chunk.footer.layouts.every(({ format, recordSeparator }) => format === 'lines' && !recordSeparator);
     this.#recordsExpected = Math.max(1, chunk.footer.records / piece.count);
     const sampled = Math.ceil(this.#recordsExpected * SAMPLE_SHARE_MAX);
     const places = Math.min(SAMPLE_PLACES_MAX, sampled);
@@ -57,20 +64,29 @@ export class InputReader implements Cursor, Disposable {
   get fraction(): number {
     const block = this.#block;
     if (!block) return 0;
-    const leftInBlock = Math.max(0, block.records - Math.max(0, this.line - block.line));
+    return this.fractionBefore(Math.max(0, block.records - Math.max(0, this.line - block.line)));
+  }
+
+  fractionBefore(leftInBlock: number): number {
     return Math.min(1, (this.records - leftInBlock) / this.#recordsExpected);
   }
 
-  /** Replaces `cursor` with one that stands before the next block's first record. */
-  nextBlock(): boolean {
+  /** Gives the next block, for a caller that finds its records without a cursor. */
+  takeBlock(): Block | undefined {
     const block = this.#blocks.next().value;
-    if (!block) return false;
+    if (!block) return undefined;
     this.#block = block;
     this.file = block.file;
     this.records += block.records;
     this.bytes += block.bytes.length;
-    this.cursor = this.#openCursor(block);
-    return true;
+    return block;
+  }
+
+  /** Replaces `cursor` with one that stands before the next block's first record. */
+  nextBlock(): boolean {
+    const block = this.takeBlock();
+    if (block) this.cursor = this.#openCursor(block);
+    return block !== undefined;
   }
 
   next(): boolean {

@@ -11,6 +11,10 @@ import { Pace, type TaskMonitor } from '../task-monitor.ts';
 
 const COUNTER_NAME_LENGTH_MAX = 500;
 
+/** Whether the host leaves no record out, and need not hear of each. */
+export const runsEveryRecord = ({ skip, recordsMax, recordsFrom, beforeRecord }: TaskHost): boolean =>
+  !skip?.size && recordsMax === undefined && !recordsFrom && !beforeRecord;
+
 /** Wraps each record of a task: decides whether it runs, keeps its counters, and skips it or fails if it throws. */
 export class RecordGuard {
   readonly emit: Sink['emit'];
@@ -37,8 +41,7 @@ export class RecordGuard {
     this.#pace = new Pace(parts.monitor);
     this.#name = name;
     this.#recordIndexCell = host.recordIndexCell ?? new Int32Array(1);
-    this.#everyRecordRuns =
-      !host.skip?.size && host.recordsMax === undefined && !host.recordsFrom && !host.beforeRecord;
+    this.#everyRecordRuns = runsEveryRecord(host);
     this.#emitBuffer = parts.setup.options.skipBadRecords ? new EmitBuffer(parts, sink) : undefined;
     this.emit = (this.#emitBuffer ?? sink).emit;
   }

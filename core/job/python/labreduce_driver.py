@@ -33,7 +33,9 @@ MISNAMED = {"mapper": "map", "combiner": "combine", "reducer": "reduce"}
 FOLDED_KEYS_MAX = 200_000
 FOLDED_OBJECTS_MAX = 500_000
 OUT_ITEMS_MAX = 4096
-ONES_MAX = 16384
+# Keys are joined while they are still in the processor's cache, and sent in far larger pieces.
+ONES_MAX = 512
+ONES_BYTES_MAX = 2**18
 KEY_START = "\6"
 ADDITION = (lambda a, b: a + b).__code__
 NO_VALUE = {TAG: ["none", 0]}
@@ -177,7 +179,7 @@ class Run:
         self.out = []
         # The text keys that came with a value of 1, if the engine adds those up.
         self.engine_adds = order.get("adds")
-        self.ones = []
+        self.ones, self.joined_ones = [], bytearray()
         # Python takes True for 1, and cannot hash a list, so keys other than strings go by their JSON.
         self.by_text, self.by_json = {}, {}
         self.objects = 0
@@ -185,19 +187,23 @@ class Run:
     def batches(self):
         while True:
             self.send()
-            batch = decode(answer(self.host.read()))
+            lines = answer(self.host.read()).split("\n")
+            batch = decode(lines.pop(0))
             if batch is None:
                 return
-            yield batch
+            yield batch, lines
 
-    def send_ones(self):
+    def join_ones(self, bytes_max):
         joined = (KEY_START + KEY_START.join(self.ones)).encode(errors="surrogatepass")
         if joined.count(KEY_START.encode()) == len(self.ones):
-            answer(self.host.ones(joined))
+            self.joined_ones += joined
         else:
             self.out += (item for key in self.ones for item in (key, 1))
             self.send()
         self.ones.clear()
+        if len(self.joined_ones) > bytes_max:
+            answer(self.host.ones(bytes(self.joined_ones)))
+            self.joined_ones.clear()
 
     def send(self):
         if self.out:
@@ -217,8 +223,8 @@ class Run:
                 if len(out) >= OUT_ITEMS_MAX:
                     self.send()
 
-    def fold(self, results):
-        """Every pair of a word count passes through here, so the usual cases are written out."""
+    def fold(self, results, type=type, str=str):
+        """Every pair of a word count passes through here, so the usual cases are written out, with local names."""
         combine, table, ones = self.combine, self.by_text, self.ones
         one = 1 if self.engine_adds else object()
         for pairs in results:
@@ -234,7 +240,7 @@ class Run:
                 else:
                     self.fold_any(*checked_pair(pair))
             if len(ones) >= ONES_MAX:
-                self.send_ones()
+                self.join_ones(ONES_BYTES_MAX)
 
     def fold_any(self, key, value=None):
         table, key = (self.by_text, key) if isinstance(key, str) else (self.by_json, encode(send_key(key)))
@@ -285,8 +291,10 @@ class Run:
                 call = lambda: step(parse(record) if parse else record, *arguments)
                 yield self.whole_or_nothing(index, call) if self.skips else call()
 
-        for task.file, lines, records in self.batches():
-            records = records or answer(self.host.lines()).split("\n")
+        for (task.file, lines, records), texts in self.batches():
+            records = records or texts
+            if type(lines) is int:
+                lines = range(lines, lines + len(records))
             left = iter(records)
             try:
                 call_anew(self.emit, results(lines, left) if arguments or parse or self.skips else map(step, left))
@@ -297,7 +305,7 @@ class Run:
         step = self.job.get("reduce")
         arguments = [self.task] if step and takes_task(step, 2) else []
         # A key with many values comes in several pieces, and all but the last say that more follow.
-        pieces = (piece for batch in self.batches() for piece in batch)
+        pieces = (piece for batch, _ in self.batches() for piece in batch)
 
         def stream(values, more):
             yield from values
@@ -412,7 +420,7 @@ def perform(host, order_json):
         run.out += {TAG: ["group", -1]}, None
     if "teardown" in job and (run.task.phase == "map" or "reduce" in job):
         run.emit([job["teardown"](*[run.task] * takes_task(job["teardown"], 0))])
-    run.send_ones()
+    run.join_ones(0)
     run.flush()
     return json.dumps(list(run.task._counters.items()))
 

@@ -11,18 +11,21 @@ import { toPython } from './python-values.ts';
 
 const BATCH_MS = 20;
 const BATCH_ITEMS_MAX = 2048;
-const BATCH_CHARACTERS_MAX = 2 ** 20;
+export const BATCH_CHARACTERS_MAX = 2 ** 20;
 
 export interface Batches {
-  /** Null at the end. */
-  next(guard: RecordGuard): unknown;
+  /** A line of JSON, which is null at the end. Records of plain text follow it as lines, which cross faster. */
+  next(guard: RecordGuard): Uint8Array;
+  /** How much of a map's input has been read. */
+  readonly fraction?: number;
   /** Names the item with this number in the latest batch, or with no number the item being read. */
   name(number?: number): RecordName;
-  /** The latest batch's records, if it left them out. Plain lines cross faster this way than as JSON. */
-  joinedLines?(): string;
   /** Where a group's pairs go in the merged result. */
   keyBytes?(number: number): Uint8Array;
 }
+
+const encode = (head: unknown, lines: string[] = []): Uint8Array =>
+  Buffer.from([JSON.stringify(head), ...lines].join('\n'));
 
 /** Sizes batches by time, so that slow records still report progress. Results never depend on the size. */
 export class BatchSizer {
@@ -59,7 +62,7 @@ export class RecordBatches implements Batches {
     this.#asText = format === 'lines' || format === 'jsonl';
   }
 
-  next(guard: RecordGuard): unknown {
+  next(guard: RecordGuard): Uint8Array {
     const input = this.#input;
     const records: unknown[] = [];
     const lines: number[] = (this.#lines = []);
@@ -86,13 +89,13 @@ export class RecordBatches implements Batches {
       lines.push(input.line);
       texts.push(text);
     }
-    if (records.length === 0) return null;
+    if (records.length === 0) return encode(null);
     const joinable = this.#asText && !texts.some((text) => text.includes('\n'));
-    return [this.#file, lines, joinable ? null : records];
+    return joinable ? encode([this.#file, lines, null], texts) : encode([this.#file, lines, records]);
   }
 
-  joinedLines(): string {
-    return this.#texts.join('\n');
+  get fraction(): number {
+    return this.#input.fraction;
   }
 
   name(number?: number): RecordName {
@@ -115,7 +118,7 @@ export class GroupBatches implements Batches {
     this.#sizer = sizer;
   }
 
-  next(guard: RecordGuard): unknown {
+  next(guard: RecordGuard): Uint8Array {
     const groups = this.#groups;
     const pieces: Piece[] = [];
     // Python asks for more only when it is done with every group but the last.
@@ -138,7 +141,7 @@ export class GroupBatches implements Batches {
       this.#unfinished = groups.hasValue;
       pieces.push([groups.number, toPython(groups.key()), values, groups.hasValue]);
     }
-    return pieces.length > 0 ? pieces : null;
+    return encode(pieces.length > 0 ? pieces : null);
   }
 
   keyBytes(number: number): Uint8Array {

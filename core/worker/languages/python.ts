@@ -3,7 +3,9 @@ import { writeSync } from 'node:fs';
 import { checkJob, lookUp } from '../../engine/task/describe.ts';
 import { blameJob, describeJob, openGroups, openInput, openSink, runTask } from '../../engine/index.ts';
 import { LAST_KEY } from '../../engine/codec/keys.ts';
-import { RecordGuard } from '../../engine/task/record-guard.ts';
+import { KeyTable } from '../../engine/combine/key-table.ts';
+import { Vocabulary } from '../../engine/combine/vocabulary.ts';
+import { RecordGuard, runsEveryRecord } from '../../engine/task/record-guard.ts';
 import { monitorOf } from '../../engine/task/open.ts';
 import { TaskView, type TaskContext } from '../../engine/task/task-view.ts';
 import type { JobSetup, Sink, TaskHost, TaskSpec, TaskResult } from '../../engine/types.ts';
@@ -15,6 +17,7 @@ import { pyodideDriver } from './pyodide.ts';
 import { GroupBatches, BatchSizer, RecordBatches, type Batches } from './python-batches.ts';
 import { KeyCounts } from './python-counts.ts';
 import type { Callbacks, Driver } from './python-driver.ts';
+import { LineBatches } from './python-lines.ts';
 import { missingPackage, type MissingModule } from './python-packages.ts';
 import { fromPython, tagOf, toPython } from './python-values.ts';
 
@@ -54,6 +57,9 @@ class Python {
   readonly #hasPackages: boolean;
   /** Python's answers for the pairs that are being written, by step and then by the argument's JSON. */
   readonly #prepared = new Map<string, Map<string, string>>();
+
+  /** Kept from task to task, since growing a table costs more than clearing it. */
+  readonly #countedKeys = new KeyTable();
 
   constructor(driver: Driver, print: Print, hasPackages: boolean) {
     this.#hasPackages = hasPackages;
@@ -100,15 +106,18 @@ class Python {
     const sizer = new BatchSizer(oneByOne);
     const options = spec.kind === 'reduce' ? undefined : lookUp(job.inputs, spec.split.input);
     using source = spec.kind === 'reduce' ? openGroups(rules, setup, spec, host) : openInput(spec, options!);
-    using sink = openSink(rules, setup, spec, host);
-    const batches =
-      'cursor' in source ? new RecordBatches(source, options!, sizer) : new GroupBatches(source, sizer);
-    if ('cursor' in source) parts.monitor.measure = () => source.fraction;
+    using vocabulary = new Vocabulary();
+    using sink = openSink(rules, setup, spec, host, vocabulary);
+    let batches: Batches;
+    if (!('cursor' in source)) batches = new GroupBatches(source, sizer);
+    else if (source.isPlainLines && runsEveryRecord(host)) batches = new LineBatches(source, sizer);
+    else batches = new RecordBatches(source, options!, sizer);
+    if ('cursor' in source) parts.monitor.measure = () => batches.fraction!;
     const shufflesEachPair = spec.kind === 'map' && setup.reducers > 0 && !rules.combine;
     const { guard, callbacks } = this.#connect(parts, batches, sink, shufflesEachPair);
     using task = new TaskView(parts, guard.count);
     callbacks.side = (name: string) => JSON.stringify(Array.from(task.side(name), toPython));
-    const counts = definition.adds ? new KeyCounts(sink) : undefined;
+    const counts = definition.adds ? new KeyCounts(this.#countedKeys, sink) : undefined;
     callbacks.ones = (joined: Uint8Array) => counts!.add(joined);
     const request = JSON.stringify({
       task: { phase: task.phase, number: task.number, input: task.input, params },
@@ -138,9 +147,8 @@ class Python {
     const callbacks: Callbacks = {
       read() {
         parts.monitor.look();
-        return new TextEncoder().encode(JSON.stringify(batches.next(guard)));
+        return batches.next(guard);
       },
-      lines: () => new TextEncoder().encode(batches.joinedLines!()),
       write: (text: string) => {
         const items = JSON.parse(text) as unknown[];
         using _answers = shufflesEachPair ? this.#prepare(parts, text) : undefined;
