@@ -2,9 +2,10 @@
 
 A message is a list: a function's name and its arguments, or "return" and a result. Either side may call the other
 while it waits for a result. On the channel it is its length, its JSON, a line end and a body. A last item that is text
-or bytes is the body, which spares it a second encoding.
+or bytes is the body, which spares it a second encoding. A body that fits goes by the tray instead: see python-tray.ts.
 """
 
+import contextlib
 import json
 import os
 import sys
@@ -18,7 +19,8 @@ AFTER_LOG = ("skip", "end", "outline", "perform")
 
 
 class Host:
-    def __init__(self, log_mark):
+    def __init__(self, log_mark, tray_path, tray_bytes):
+        self._tray, self._tray_bytes = open(tray_path, "r+b", buffering=0), int(tray_bytes)
         self._log_mark = b"\0" + log_mark.encode()
         # The job may close or redirect its standard streams.
         self._log = os.dup(2)
@@ -55,10 +57,20 @@ class Host:
         kind = {str: "text", bytes: "bytes"}.get(type(items[-1]))
         body = items.pop() if kind else b""
         body = body.encode(errors="replace") if kind == "text" else body
-        head = json.dumps({"items": items, "body": kind, "afterLog": after_log}).encode() + b"\n"
+        on_tray = self.put_on_tray(body)
+        body = b"" if on_tray else body
+        head = json.dumps({"items": items, "body": kind, "onTray": on_tray, "afterLog": after_log}).encode() + b"\n"
         self._writer.write((len(head) + len(body)).to_bytes(4, "big") + head)
         self._writer.write(body)
         self._writer.flush()
+
+    def put_on_tray(self, body):
+        """The body's length, or 0 if it must go by the channel."""
+        with contextlib.suppress(OSError):
+            self._tray.seek(0)
+            if 0 < len(body) <= self._tray_bytes and self._tray.write(body) == len(body):
+                return len(body)
+        return 0
 
     def receive(self):
         length = self._reader.read(4)
@@ -67,6 +79,9 @@ class Host:
             os._exit(0)
         head, _, body = self._reader.read(int.from_bytes(length, "big")).partition(b"\n")
         head = json.loads(head)
+        if "onTray" in head:
+            self._tray.seek(0)
+            body = self._tray.read(head["onTray"])
         return head["items"] + [body.decode()] if head["body"] else head["items"]
 
 
@@ -76,6 +91,7 @@ if __name__ == "__main__":
     LOG = open(2, "w", buffering=1, encoding="utf-8", errors="backslashreplace", newline="\n", closefd=False)
     sys.stdout = sys.stderr = LOG
     driver.FOLDER = os.path.join(os.getcwd(), "")
-    host = Host(sys.argv.pop())
+    host = Host(*sys.argv[1:])
+    del sys.argv[1:]
     host.send(["return", sys.version_info[:2]], False)
     host.serve()

@@ -35,7 +35,7 @@ FOLDED_OBJECTS_MAX = 500_000
 OUT_ITEMS_MAX = 4096
 # Keys are joined while they are still in the processor's cache, and sent in far larger pieces.
 ONES_MAX = 512
-ONES_BYTES_MAX = 2**18
+ONES_BYTES_MAX = 2**20
 KEY_START = "\6"
 ADDITION = (lambda a, b: a + b).__code__
 NO_VALUE = {TAG: ["none", 0]}

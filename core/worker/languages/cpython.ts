@@ -10,6 +10,7 @@ import { BlockingChild } from './blocking-child.ts';
 import type { Print } from './language.ts';
 import { PYTHON_FOLDER } from './pyodide.ts';
 import type { Callbacks, Driver } from './python-driver.ts';
+import { Tray, TRAY_BYTES } from './python-tray.ts';
 
 const MINOR_VERSION_MIN = 10;
 /** A slot is one core, and each of these libraries would otherwise start a thread for every core of the PC. */
@@ -20,6 +21,8 @@ const THREAD_LIMITS = ['OMP', 'OPENBLAS', 'MKL', 'BLIS', 'NUMEXPR', 'NUMBA', 'RA
 interface Head {
   items: unknown[];
   body: 'text' | 'bytes' | null;
+  /** The body's length, if it is on the tray. */
+  onTray?: number;
   /** The log has a mark after all that was printed before this message. */
   afterLog?: boolean;
 }
@@ -48,6 +51,7 @@ export function cpythonDriver(prefix: string, print: Print): Driver {
 class PythonProcess {
   readonly #child: BlockingChild;
   readonly #log: MarkedLog;
+  readonly #tray = new Tray();
   readonly #reader = new FrameReader();
   readonly #frames: Buffer[] = [];
   #marksDue = 0;
@@ -68,6 +72,8 @@ class PythonProcess {
         'faulthandler',
         join(PYTHON_FOLDER, 'labreduce_cpython.py'),
         mark,
+        this.#tray.path,
+        String(TRAY_BYTES),
       ],
       cwd: mkdtempSync(join(tmpdir(), 'labreduce-python-')),
       env: {
@@ -97,10 +103,12 @@ class PythonProcess {
     const last = items.at(-1);
     const body = typeof last === 'string' ? Buffer.from(last) : last instanceof Uint8Array ? last : undefined;
     const head: Head = body ? { items: items.slice(0, -1), body: 'text' } : { items, body: null };
+    if (body?.length && this.#tray.put(body)) head.onTray = body.length;
+    const attached = head.onTray ? undefined : body;
     const line = Buffer.from(`${JSON.stringify(head)}\n`);
-    const message = Buffer.allocUnsafeSlow(PREFIX_BYTES + line.length + (body?.length ?? 0));
+    const message = Buffer.allocUnsafeSlow(PREFIX_BYTES + line.length + (attached?.length ?? 0));
     message.set(line, message.writeUInt32BE(message.length - PREFIX_BYTES));
-    if (body) message.set(body, PREFIX_BYTES + line.length);
+    if (attached) message.set(attached, PREFIX_BYTES + line.length);
     this.#child.write(message);
   }
 
@@ -108,10 +116,10 @@ class PythonProcess {
     while (this.#frames.length === 0) this.#takeEvent();
     const message = this.#frames.shift()!;
     const headEnd = message.indexOf('\n');
-    const { items, body, afterLog } = JSON.parse(message.toString('utf8', 0, headEnd)) as Head;
+    const { items, body, onTray, afterLog } = JSON.parse(message.toString('utf8', 0, headEnd)) as Head;
     if (afterLog) this.#marksDue++;
     while (this.#log.marks < this.#marksDue) this.#takeEvent();
-    const bytes = message.subarray(headEnd + 1);
+    const bytes = onTray ? this.#tray.take(onTray) : message.subarray(headEnd + 1);
     return body ? [...items, body === 'text' ? bytes.toString() : bytes] : items;
   }
 

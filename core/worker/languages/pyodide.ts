@@ -47,6 +47,11 @@ export async function pyodideDriver(print: Print): Promise<Driver> {
   const driver = pyodide.pyimport('labreduce_driver') as unknown as Driver;
   const lendingBytes = (host: Callbacks): Callbacks => ({
     ...host,
+    read() {
+      // Pyodide does not take Node's Buffer for bytes.
+      const batch = host.read!() as Uint8Array | undefined;
+      return batch && new Uint8Array(batch.buffer, batch.byteOffset, batch.length);
+    },
     ones(joined: PyBuffer) {
       using view = new DisposableStack();
       return host.ones!(view.adopt(joined.getBuffer('u8'), (lent) => lent.release()).data as never);

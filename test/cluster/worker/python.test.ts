@@ -67,6 +67,37 @@ def reduce(key, values):
       );
     });
 
+    test('lines and their numbers are those that JavaScript gets, whatever ends them and however long', async () => {
+      const ends = ['\n', '\r\n', '\n\n', '\r'];
+      const lines = (count, endOf) => Array.from({ length: count }, (_, n) => `é${n}${endOf(n)}`).join('');
+      const files = {
+        mixed: lines(30_000, (n) => ends[n % ends.length]),
+        plain: lines(30_000, () => '\n'),
+        empty: '',
+        blank: '\n',
+        unended: `a\n${'长'.repeat(2 ** 20)}\nb`,
+      };
+      const inPython = await python(`
+splits = 2
+def map(line, task):
+    yield f'{task.file}:{task.line}:{line}', 1
+def combine(a, b):
+    return a + b`);
+      const inJavaScript = await script(
+        'export default { map(line, emit, { file, line: n }) { emit(`${file}:${n}:${line}`, 1) }, combine: (a, b) => a + b }',
+      );
+      const ours = await bench.run(pc, inPython, files);
+      expect(ours.text).toContain('plain:30000:é29999\t1\n');
+      expect(ours.text === (await bench.run(pc, inJavaScript, files)).text).toBe(true);
+    });
+
+    test('an exception far into a batch names its own line', async () => {
+      const program = await python('splits = 1\ndef map(line):\n    yield 1 / (int(line) - 25000), 1');
+      const a = Array.from({ length: 30_000 }, (_, n) => `${n + 1}\r\n`).join('');
+      const { failure } = await bench.run(pc, program, { a });
+      expect(failure.record).toEqual({ file: 'a', line: 25_000, text: '25000' });
+    });
+
     test('with no reduce, the sums are the result', async () => {
       const program = await python(`input = {'format': 'lines', 'recordSeparator': ';'}
 def map(text):
