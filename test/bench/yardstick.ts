@@ -3,10 +3,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Product, WORKLOADS } from './yardstick/product.ts';
-
-/** Starting the engine is not timed, and after each job a node starts fresh runners for the next. */
-const SETTLE_MS = 500;
+import { Product, SETTLE_MS, WORKLOADS } from './yardstick/product.ts';
 
 const [data, out, cores, runs, ...names] = process.argv.slice(2);
 await using product = await Product.start(Number(cores));

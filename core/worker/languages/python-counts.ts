@@ -60,7 +60,11 @@ function startBits(word: number): number {
 function findKeys({ view, length }: Bytes, from: number, edges: Int32Array): number {
   let count = 0;
   edges[0] = from;
-  for (let at = from + 1; at + STEP_BYTES <= length && count + STEP_BYTES <= BATCH_KEYS_MAX; at += STEP_BYTES) {
+  for (
+    let at = from + 1;
+    at + STEP_BYTES <= length && count + STEP_BYTES <= BATCH_KEYS_MAX;
+    at += STEP_BYTES
+  ) {
     let starts = 0;
     for (let shift = 0; shift < STEP_BYTES; shift += 8) {
       const eight =

@@ -16,7 +16,9 @@ export class Tray {
   /** False if the body must go by the channel, as when the disk is full. */
   put(body: Uint8Array): boolean {
     try {
-      return body.length <= TRAY_BYTES && writeSync(this.#descriptor, body, 0, body.length, 0) === body.length;
+      return (
+        body.length <= TRAY_BYTES && writeSync(this.#descriptor, body, 0, body.length, 0) === body.length
+      );
     } catch {
       return false;
     }
@@ -24,7 +26,8 @@ export class Tray {
 
   /** Valid until the next call. */
   take(length: number): Buffer {
-    if (readSync(this.#descriptor, this.#buffer, 0, length, 0) < length) throw new Error('its tray was emptied');
+    if (readSync(this.#descriptor, this.#buffer, 0, length, 0) < length)
+      throw new Error('its tray was emptied');
     return this.#buffer.subarray(0, length);
   }
 }

@@ -7,7 +7,7 @@ import { hasNamespaces, Lan } from '../../support/namespaces.ts';
 import { agreement, Room } from '../../support/nodes.ts';
 
 if (!hasNamespaces) process.exit(1);
-const ROUNDS = 5;
+const ROUNDS = 9;
 const PATH = '/usr/sbin:/usr/bin:/sbin:/bin';
 for (const name of ['micromamba', 'mamba', 'conda']) assert(!which.sync(name, { path: PATH, nothrow: true }));
 
@@ -72,18 +72,20 @@ for (const [name, job] of Object.entries(jobs)) {
   }
 }
 
-const median = async (...more: string[]) => {
-  const times: number[] = [];
+const trivial = {
+  Streaming: { job: ['--mapper', 'cat'], packages: 'r-base' },
+  Python: { job: [room.write('echo.py', 'def map(value):\n    yield value, 1\n')], packages: 'numpy' },
+};
+for (const [name, { job, packages }] of Object.entries(trivial)) {
+  const sides = [[], ['--with', packages]].map((options) => ({ options, times: [] as number[] }));
   // Each job differs, so that none finds its runner or its description ready.
   for (let round = 0; round < ROUNDS; round++)
-    times.push(
-      await seconds(() =>
-        desk.cli('run', '--mapper', 'cat', '--list', 'a', '--param', `round=${round}`, ...more),
-      ),
-    );
-  return times.sort((a, b) => a - b)[ROUNDS >> 1]!;
-};
-const [without, withIt] = [await median(), await median('--with', 'r-base')];
-console.log(
-  `A trivial job takes ${without.toFixed(2)} s, and ${withIt.toFixed(2)} s with an environment that the PCs have`,
-);
+    for (const { options, times } of sides)
+      times.push(
+        await seconds(() => desk.cli('run', ...job, '--list', 'a', '--param', `round=${round}`, ...options)),
+      );
+  const [without, withIt] = sides.map(({ times }) => times.sort((a, b) => a - b)[ROUNDS >> 1]!.toFixed(2));
+  console.log(
+    `A trivial ${name} job takes ${without} s, and ${withIt} s with ${packages}, which the PCs have`,
+  );
+}

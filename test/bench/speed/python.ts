@@ -8,7 +8,7 @@ import { Room } from '../../support/nodes.ts';
 import { generate } from '../yardstick/generate.ts';
 import { Product } from '../yardstick/product.ts';
 
-const [megabytes = 256, runs = 2] = process.argv.slice(2).map(Number);
+const [megabytes = 256, runs = 3] = process.argv.slice(2).map(Number);
 const spark = process.env.LABREDUCE_SPARK;
 
 const FUNCTIONS = `
@@ -35,7 +35,10 @@ for run in range(${runs + 1}):
 await using room = new Room();
 generate(room.folder, 'text.txt', megabytes, 1);
 
+const medians: Record<string, number> = {};
+
 function report(engine: string, [, ...seconds]: number[]) {
+  medians[engine] = seconds.toSorted((a, b) => a - b)[runs >> 1]!;
   console.log(`${engine}: ${seconds.map((each) => each.toFixed(2)).join(', ')} s for ${megabytes} MB`);
 }
 
@@ -77,4 +80,7 @@ if (spark) {
   });
   report('PySpark', String(output).trim().split('\n').map(Number));
   if (linesIn('CPython-0') !== linesIn('spark-0')) throw new Error('The results differ.');
+  console.log(
+    `On CPython, ${(medians.PySpark! / medians['LabReduce, CPython']!).toFixed(2)} times PySpark's speed`,
+  );
 } else console.log('Set LABREDUCE_SPARK to compare with PySpark.');

@@ -6,6 +6,9 @@ import { Room, type Pc } from '../../support/nodes.ts';
 
 const job = (name: string) => fileURLToPath(new URL(`jobs/${name}.ts`, import.meta.url));
 
+/** Starting the engine is not timed, and after each job a node starts fresh runners for the next. */
+export const SETTLE_MS = 500;
+
 export const WORKLOADS = {
   wordcount: { job: 'wordcount', files: { '': 'text.txt' } },
   grep: { job: 'grep', files: { '': 'records.txt' }, params: { pattern: 'XyZ' } },
@@ -30,9 +33,9 @@ export class Product implements AsyncDisposable {
   pc!: Pc;
   #lab!: Lab;
 
-  static async start(slots: number): Promise<Product> {
+  static async start(slots: number, env?: NodeJS.ProcessEnv): Promise<Product> {
     const product = new Product();
-    [product.pc] = await product.#room.cluster(1, { args: ['--slots', String(slots)] });
+    [product.pc] = await product.#room.cluster(1, { args: ['--slots', String(slots)], env });
     const { connect } = await import('../../../dist/client.mjs');
     product.#lab = await connect({ home: product.pc.home });
     return product;
