@@ -1,6 +1,6 @@
 // Turns a request into the files that a PC with no network can install it from.
 import { createReadStream, existsSync } from 'node:fs';
-import { glob, mkdir, readdir, readFile } from 'node:fs/promises';
+import { glob, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import type { FileStream } from '../../formats/types.ts';
@@ -34,6 +34,22 @@ function installerIn(archive: Fetched, platform: string): Fetched {
 
 const normalised = (name: string): string => name.toLowerCase().replaceAll(/[-_.]+/g, '-');
 
+/** An entry of pip's installation report. */
+interface Resolved {
+  metadata: { name: string; version: string };
+  requested: boolean;
+  /** It was named by its address, and not looked up in an index. */
+  is_direct: boolean;
+  download_info: { url: string; subdirectory?: string; vcs_info?: { vcs: string; commit_id: string } };
+}
+
+function requirementOf({ metadata: { name, version }, is_direct, download_info }: Resolved): string {
+  if (!is_direct) return `${name}==${version}`;
+  const { url, subdirectory, vcs_info: source } = download_info;
+  const address = source ? `${source.vcs}+${url}@${source.commit_id}` : url;
+  return `${name} @ ${address}${subdirectory ? `#subdirectory=${subdirectory}` : ''}`;
+}
+
 /** Runs the environment's own pip, so that the wheels fit its Python and leave out what conda has brought. */
 async function wheelsFor(
   { lines, folder: cwd }: NonNullable<EnvironmentRequest['pip']>,
@@ -44,12 +60,18 @@ async function wheelsFor(
   const wanted = lines.flatMap((line) => /^(-\S+)\s+(.*)$/.exec(line)?.slice(1) ?? line);
   const pip = (...args: string[]): Promise<string> =>
     runTool(pythonIn(prefix), ['-I', '-m', 'pip', ...args, '--no-input', ...wanted], { cwd, signal });
-  const [report, wheels] = [join(folder, 'report.json'), join(folder, 'wheels')];
+  const [report, pins, wheels] = [
+    join(folder, 'report.json'),
+    join(folder, 'pins.txt'),
+    join(folder, 'wheels'),
+  ];
   await pip('install', '--dry-run', `--report=${report}`);
-  await pip('wheel', `--wheel-dir=${wheels}`);
-  const { install } = JSON.parse(await readFile(report, 'utf8')) as {
-    install: { metadata: { name: string } }[];
-  };
+  const { install } = JSON.parse(await readFile(report, 'utf8')) as { install: Resolved[] };
+  const fromIndex = install.filter(({ is_direct }) => !is_direct);
+  await writeFile(pins, fromIndex.map((each) => `${requirementOf(each)}\n`).join(''));
+  const implied = install.filter(({ requested }) => !requested).map(requirementOf);
+  // `pip wheel` does not see what is installed, and would fetch or build the dependencies that conda has brought.
+  await pip('wheel', '--no-deps', `--wheel-dir=${wheels}`, `--constraint=${pins}`, ...implied);
   const missing = new Set(install.map(({ metadata }) => normalised(metadata.name)));
   return (await readdir(wheels)).sort().flatMap((file) => {
     const [name = '', version = ''] = file.split('-');

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync, globSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { thisPlatform } from '../../../core/job/environments/platform.ts';
 import { buildChannel, MICROMAMBA, printing } from '../../support/channel.ts';
@@ -140,11 +141,13 @@ describe.skipIf(!MICROMAMBA)('with a channel of tiny packages', () => {
 
 const WHEEL = `
 import sys, zipfile
-with zipfile.ZipFile(sys.argv[1], 'w') as wheel:
-    wheel.writestr('our_lab.py', 'def double(n): return 2 * n')
-    wheel.writestr('our_lab-1.0.dist-info/METADATA', 'Metadata-Version: 2.1\\nName: our-lab\\nVersion: 1.0\\n')
-    wheel.writestr('our_lab-1.0.dist-info/WHEEL', 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n')
-    wheel.writestr('our_lab-1.0.dist-info/RECORD', '')
+folder, name, code, *needs = sys.argv[1:]
+with zipfile.ZipFile(f'{folder}/{name}-1.0-py3-none-any.whl', 'w') as wheel:
+    wheel.writestr(f'{name}.py', code)
+    about = [f'Metadata-Version: 2.1\\nName: {name}\\nVersion: 1.0\\n', *(f'Requires-Dist: {need}\\n' for need in needs)]
+    wheel.writestr(f'{name}-1.0.dist-info/METADATA', ''.join(about))
+    wheel.writestr(f'{name}-1.0.dist-info/WHEEL', 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n')
+    wheel.writestr(f'{name}-1.0.dist-info/RECORD', '')
 `;
 
 function reachesPython(): boolean {
@@ -159,19 +162,24 @@ function reachesPython(): boolean {
 }
 
 test.skipIf(!MICROMAMBA || !reachesPython())(
-  "a pip section's local wheel travels with a real Python",
+  "a pip section's local wheel travels with what it needs, less what conda has brought",
   async () => {
     await using room = new Room();
     const file = room.write(
       'lab/environment.yml',
       'dependencies:\n  - pip:\n    - ./our_lab-1.0-py3-none-any.whl\n',
     );
-    execFileSync('python3', ['-c', WHEEL, room.path('lab/our_lab-1.0-py3-none-any.whl')]);
+    const wheel = (...args: string[]) => execFileSync('python3', ['-c', WHEEL, room.path('lab'), ...args]);
+    wheel('two', 'TWO = 2');
+    wheel('one', 'ONE = 1');
+    const byAddress = `one @ ${pathToFileURL(room.path('lab/one-1.0-py3-none-any.whl'))}`;
+    const code = 'from one import ONE\nfrom two import TWO\ndef double(n): return ONE * TWO * n';
+    wheel('our_lab', code, 'pip', 'two', byAddress);
     const job = room.write(
       'job.py',
       'from our_lab import double\n\ndef map(n):\n    yield "sum", double(int(n))\n\ndef reduce(key, values):\n    yield key, sum(values)\n',
     );
-    const pc = room.pc('pc', { env: { PIP_NO_INDEX: '1' } });
+    const pc = room.pc('pc', { env: { PIP_NO_INDEX: '1', PIP_FIND_LINKS: room.path('lab') } });
     expect(await pc.cli('run', job, '--range', '1..4', '--env', file)).toBe('sum\t20\n');
   },
 );
