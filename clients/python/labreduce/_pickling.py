@@ -1,10 +1,15 @@
 """Pickles functions for PCs that have the environment's packages, and none of the caller's files."""
 
+import io
+import pkgutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+# What `from random import gauss` draws from. A copy of one would give every batch of calls the same numbers.
+SHARED_GENERATORS = (("random", "_inst"), ("numpy.random.mtrand", "_rand"))
 
 
 class Pickler:
@@ -13,11 +18,24 @@ class Pickler:
             import cloudpickle
         except ImportError:
             raise ImportError("An executor needs cloudpickle. Run: pip install cloudpickle") from None
+
+        class SharingGenerators(cloudpickle.CloudPickler):
+            def reducer_override(self, item: object) -> Any:
+                for module, name in SHARED_GENERATORS:
+                    if item is getattr(sys.modules.get(module), name, self):
+                        return pkgutil.resolve_name, (f"{module}:{name}",)
+                return super().reducer_override(item)
+
         self._cloudpickle = cloudpickle
+        self._kind = SharingGenerators
         self._seen: set[str] = set()
         self._last = b""
-        self.dumps: Callable[[Any], bytes] = cloudpickle.dumps
         self.package = f"cloudpickle={cloudpickle.__version__.split('.')[0]}"
+
+    def dumps(self, item: object) -> bytes:
+        file = io.BytesIO()
+        self._kind(file).dump(item)
+        return file.getvalue()
 
     def function(self, function: Callable[..., Any]) -> bytes:
         """The same function gives the same object, which a batch then holds once."""

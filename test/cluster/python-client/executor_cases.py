@@ -1,6 +1,7 @@
 """Run by executor.test.ts, in a folder of their own, beside a node with two slots."""
 
 import concurrent.futures
+import importlib.util
 import os
 import random
 import signal
@@ -15,6 +16,21 @@ import labreduce
 
 class Odd(Exception):
     pass
+
+
+class Diverged(Exception):
+    def __init__(self, step, limit=100):
+        super().__init__(f"at step {step} of {limit}")
+        self.step = step
+
+
+class Unreadable(OSError):
+    def __init__(self, name, line):
+        super().__init__(f"{name}:{line}")
+
+
+def throw(kind, *arguments):
+    raise kind(*arguments)
 
 
 def even(number):
@@ -51,6 +67,16 @@ class Calls(unittest.TestCase):
         self.assertEqual((type(error), error.args), (Odd, (7,)))
         self.assertIn("in even", str(error.__cause__))
 
+    def test_an_exception_with_its_own_constructor_arrives_as_it_was(self):
+        for kind, *arguments in (Diverged, 7), (Unreadable, "a", 2), (FileNotFoundError, 2, "gone", "a"):
+            error, expected = self.pool.submit(throw, kind, *arguments).exception(), kind(*arguments)
+            self.assertEqual((type(error), str(error), vars(error)), (kind, str(expected), vars(expected)))
+
+    def test_a_missing_module_says_where_to_name_it(self):
+        error = self.pool.submit(__import__, "scipy").exception()
+        self.assertIsInstance(error, ModuleNotFoundError)
+        self.assertIn("packages=", str(error.__cause__))
+
     def test_what_cannot_be_pickled_fails_alone(self):
         def raise_lock():
             raise Odd(threading.Lock())
@@ -73,7 +99,17 @@ class Calls(unittest.TestCase):
         self.assertEqual([future.result() for future in futures], [0, 1, 2, 3, 5])
 
     def test_calls_draw_different_random_numbers(self):
-        self.assertEqual(len({self.pool.submit(lambda: random.random()).result() for _ in range(2)}), 2)
+        gauss = random.gauss
+        for draw in lambda: random.random(), random.random, lambda: gauss(0, 1):
+            self.assertNotEqual(self.pool.submit(draw).result(), self.pool.submit(draw).result())
+
+    @unittest.skipUnless(importlib.util.find_spec("numpy"), "needs NumPy")
+    def test_calls_draw_different_numbers_from_numpy(self):
+        import numpy
+
+        with self.lab.executor(packages=["numpy"]) as pool:
+            for draw in lambda: numpy.random.rand(), numpy.random.normal:
+                self.assertNotEqual(pool.submit(draw).result(), pool.submit(draw).result())
 
     def test_the_callers_own_modules_travel(self):
         Path("own_model.py").write_text("def triple(number): return 3 * number")
