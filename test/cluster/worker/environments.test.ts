@@ -172,7 +172,7 @@ test.skipIf(!MICROMAMBA || !reachesPython())(
     const wheel = (...args: string[]) => execFileSync('python3', ['-c', WHEEL, room.path('lab'), ...args]);
     wheel('two', 'TWO = 2');
     wheel('one', 'ONE = 1');
-    const byAddress = `one @ ${pathToFileURL(room.path('lab/one-1.0-py3-none-any.whl'))}`;
+    const byAddress = `one @ ${pathToFileURL(room.path('lab/one-1.0-py3-none-any.whl')).href}`;
     const code = 'from one import ONE\nfrom two import TWO\ndef double(n): return ONE * TWO * n';
     wheel('our_lab', code, 'pip', 'two', byAddress);
     const job = room.write(
