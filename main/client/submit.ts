@@ -15,7 +15,8 @@ import type { Program, JobManifest } from '../../core/job/types.ts';
 import { withEnvironment, type PackageOptions } from './environment.ts';
 import { listFiles, openFiles, type LocalFile } from './files.ts';
 import { notesOn } from './matches.ts';
-import { sweepFile, type Sweep } from './sweeps.ts';
+import { sweepFile } from './sweeps.ts';
+import type { Sweep } from '../../core/job/sweeps.ts';
 
 /** A path, a folder, a glob, `-` for standard input, `@NAME` for a stored dataset, or parameters. */
 export type Source = string | Sweep;
@@ -123,7 +124,9 @@ async function gather(
     }
     const reading = { ...wanted, ...given };
     if (typeof source !== 'string') {
-      gathered.push({ name, reading, files: [sweepFile(source, reading.format)] });
+      const asObjects = 'grid' in source &&
+        reading.format === 'lines' && { format: 'jsonl' as const, isGrid: true };
+      gathered.push({ name, reading: asObjects || reading, files: [sweepFile(source, reading.format)] });
     } else if (source.startsWith('@')) {
       if (sources.filter((other) => other.name === name && other.source === source).length > 1)
         throw new UserError('given-twice', `${source} is given twice, and would count twice. Give it once.`);
