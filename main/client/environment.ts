@@ -5,6 +5,7 @@ import { UserError } from '../../core/errors.ts';
 import type { FileStream } from '../../core/formats/types.ts';
 import { thisPlatform } from '../../core/job/environments/platform.ts';
 import {
+  badPackage,
   keyOf,
   knownPlatform,
   requestFor,
@@ -81,6 +82,7 @@ export async function withEnvironment(
           await import('../../core/job/environments/environment-file.ts')
         ).readEnvironmentFile(environmentFile);
   const specs = [...(file?.specs ?? []), ...packages.flatMap(splitPackages)];
+  if (!file && specs.length === 0) throw badPackage('');
   const request = requestFor(program.language, { ...file, specs, platform });
   const environment = await stored(node, request, watcher);
   if (program.language !== 'python' || request.platform === thisPlatform())

@@ -105,7 +105,7 @@ export class Workbench implements AsyncDisposable {
         dataset: { contents: await this.store({ [name]: data }, manifest.sides[name] ?? manifest.sides['']) },
       });
     }
-    const entry = { id: newId(), program: blob, options, traits: manifest };
+    const entry = { id: newId(), owner: { id: given.by ?? 'me' }, program: blob, options, traits: manifest };
     const job: any = { entry, reducers: plan.reducers, splitCount: plan.splits.length, sides: stored };
     return { job, plan, inputs, options };
   }

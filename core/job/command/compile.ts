@@ -84,7 +84,7 @@ export function compileCommand({
   const { files, sources } = packFiles(given);
   const words = isLine ? lineWords(typed, given) : argumentWords(command, given);
   const job: CommandJob = { typed, words, isLine, files, values, ...limits };
-  const name = sources[0]?.name ?? basename(typed.split(/\s/)[0]!);
+  const name = sources[0]?.name ?? (words[0]!.kind === 'text' ? 'command' : basename(words[0]!.name));
   return { name: name.slice(0, 255), language: 'command', code: JSON.stringify(job), sources };
 }
 

@@ -114,6 +114,9 @@ export function decide(schedule: Schedule, now: number): ScheduleEffect[] {
       sharePartitions(schedule, job);
       announceOutputs(schedule, job);
     }
+    // A run that shows as finished must outlive this master, so it cannot wait for the next review.
+    if (schedule.jobs.values().some(({ runs, unsent }) => runs && unsent.size > 0))
+      replicateJournals(schedule);
     wakeBy(schedule, schedule.reviewAt);
   }
   return schedule.effects.splice(0);

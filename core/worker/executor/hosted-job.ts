@@ -131,12 +131,16 @@ export class HostedJob {
   }
 
   #loadAssignment(): Promise<Assignment> {
-    const { id, program: blob, options } = this.#job.entry;
+    const { id, program: blob, options, owner } = this.#job.entry;
     const load = async (): Promise<Assignment> => {
       const bytes = await needChunk(blob.id, this.#services.storage.readBlob(blob.id, this.#life.signal));
       const program = programSchema.parse(decodeProgram(bytes));
       if (startsPrograms(program) && !this.#services.allowsPrograms()) throw programsForbidden();
-      const assignment = { ...this.#services.assignmentOf(program, options), job: id };
+      const assignment = {
+        ...this.#services.assignmentOf(program, options),
+        job: id,
+        ...(startsPrograms(program) && { owner: owner.id }),
+      };
       if (program.language !== 'command') return assignment;
       const sharedFolder = join(this.#folder, 'shared');
       await this.#track(this.#life.signal, (signal) =>

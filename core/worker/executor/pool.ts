@@ -22,6 +22,8 @@ export interface Assignment {
   /** Equal for equal programs with equal parameters. */
   programKey: string;
   job?: string;
+  /** Set for native code, which its input may have taken over. Its runner then never serves another person. */
+  owner?: string;
   limits: Limits;
   /** A command's scripts and side files. */
   sharedFolder?: string;
@@ -132,7 +134,9 @@ export class Pool implements AsyncDisposable {
     const all = [...this.#runners];
     const own = all.filter((pooled) => pooled.assignment?.job === job);
     if (own.length === 0) return;
-    const kept = own.filter(({ busy, assignment }) => !busy && !startsPrograms(assignment!.program));
+    const kept = own.filter(
+      ({ busy, assignment }) => !busy && ['javascript', 'python'].includes(assignment!.program.language),
+    );
     const leaving = all.filter(
       (pooled) => pooled.released || (own.includes(pooled) && !kept.includes(pooled)),
     );
@@ -220,6 +224,7 @@ function serves({ assignment: current }: PooledRunner, assignment: Assignment): 
     current?.programKey === assignment.programKey &&
     current.limits.memoryBytes === assignment.limits.memoryBytes &&
     current.substitute === assignment.substitute &&
+    (current.owner === undefined || current.owner === assignment.owner) &&
     (current.job === undefined || current.job === assignment.job)
   );
 }

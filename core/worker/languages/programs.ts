@@ -46,7 +46,7 @@ export function argumentsOf(word: Word): string[] {
   return [...before, `.${sep}${word.name}`];
 }
 
-const quote = (text: string): string =>
+export const quote = (text: string): string =>
   process.platform === 'win32' ? `"${text}"` : `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** The same as a piece of a shell line. */

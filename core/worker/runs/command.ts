@@ -24,6 +24,7 @@ import { InputFiles } from './input-files.ts';
 import { leftOut, nameTaken, unreadableOutput, wroteOutside, wroteTooMuch } from './problems.ts';
 import { RunFolder, type Written } from './run-folder.ts';
 import { Printed, runProcess, type Exit } from './run-process.ts';
+import { directLauncher, NamespaceLauncher, type Launch, type Launcher } from './launchers.ts';
 
 /** Finished runs are safe only once their attempt ends. So it starts none after `start`, and waits for none after `end`. */
 const BATCH_MS = { start: 1000, end: 2000 };
@@ -46,7 +47,6 @@ export interface RunsHost {
 interface Attempt {
   call: RunsCall;
   writer: RunPartWriter;
-  variables: NodeJS.ProcessEnv;
 }
 
 export class Command {
@@ -57,6 +57,7 @@ export class Command {
   readonly #values: ReturnType<typeof runValues> | undefined;
   readonly #buffer = Buffer.allocUnsafeSlow(2 ** 20);
   #files: InputFiles | undefined;
+  #launcher: Launcher | undefined;
 
   constructor(job: CommandJob, host: RunsHost) {
     this.#job = job;
@@ -69,8 +70,7 @@ export class Command {
   async run(call: RunsCall): Promise<WrittenRuns & { bytesIn: number }> {
     const startedAt = performance.now();
     using writer = new RunPartWriter(call.folder, call.first);
-    const variables = { ...programEnvironment(this.#host.sharedFolder), ...threadVariables(call.cores) };
-    const attempt = { call, writer, variables };
+    const attempt = { call, writer };
     let bytesIn = 0;
     for (let offset = 0; offset < call.count; offset++) {
       const elapsedMs = performance.now() - startedAt;
@@ -82,6 +82,16 @@ export class Command {
     return { ...writer.finish(), bytesIn };
   }
 
+  /** A runner serves one job, so `cores` never changes. */
+  #openLauncher(cores: number): Launcher {
+    const environment = {
+      ...programEnvironment(this.#host.sharedFolder),
+      ...threadVariables(cores),
+      ...this.#job.variables,
+    };
+    return this.#host.isolated ? new NamespaceLauncher(environment) : directLauncher(environment);
+  }
+
   #inputFiles([path]: string[]): InputFiles {
     if (this.#files?.path !== path) {
       this.#files?.[Symbol.dispose]();
@@ -91,7 +101,7 @@ export class Command {
   }
 
   async #make(
-    { call, writer, variables }: Attempt,
+    { call, writer }: Attempt,
     offset: number,
     patienceMs: number,
   ): Promise<{ bytesIn: number; endsAttempt: boolean }> {
@@ -118,34 +128,25 @@ export class Command {
     const fillings = fillingsFor(input, path !== undefined);
     const readsStdin = !this.#line.uses(fillings);
     if (readsStdin && !name) writeFileSync(inputPath, `${input.map(([, text]) => text).join('\t')}\n`);
-    const { command, verbatim, ...filled } = this.#line.fill(fillings);
-    const env = {
-      ...variables,
-      TMPDIR: temporary,
-      TEMP: temporary,
-      TMP: temporary,
-      ...this.#job.variables,
-      ...filled.variables,
+    const filled = this.#line.fill(fillings);
+    const launch: Launch = {
+      ...filled,
+      variables: { TMPDIR: temporary, TEMP: temporary, TMP: temporary, ...filled.variables },
+      folder: folder.path,
+      streams: [
+        readsStdin ? stack.adopt(openSync(inputPath, 'r'), closeSync) : undefined,
+        stdout.descriptor,
+        stderr.descriptor,
+      ],
     };
     const ended: Exit = this.#hides(name, inputPath, bytesIn)
       ? { exit: null, ms: 0, notes: [], failure: nameTaken(name!) }
-      : await runProcess(
-          {
-            program: command[0]!,
-            args: command.slice(1),
-            options: { cwd: folder.path, env, windowsVerbatimArguments: verbatim },
-            stdin: readsStdin ? stack.adopt(openSync(inputPath, 'r'), closeSync) : 'ignore',
-            stdout,
-            stderr,
-          },
-          {
-            timeoutMs: this.#job.timeoutMs ?? Infinity,
-            patienceMs,
-            printedBytesMax: this.#job.printedBytesMax ?? PRINTED_BYTES_MIN + 2 * bytesIn,
-            isolated,
-            heartbeat,
-          },
-        );
+      : await runProcess((this.#launcher ??= this.#openLauncher(call.cores)), launch, {
+          timeoutMs: this.#job.timeoutMs ?? Infinity,
+          patienceMs,
+          printedBytesMax: this.#job.printedBytesMax ?? PRINTED_BYTES_MIN + 2 * bytesIn,
+          heartbeat,
+        });
     if (ended.givenUp) return { bytesIn: 0, endsAttempt: true };
     const errors = stderr.tail(ERROR_BYTES_KEPT).toString();
     writer.add({ ...named, errors, ...this.#keep(ended, stdout, folder, { call, writer }) });
@@ -167,7 +168,7 @@ export class Command {
     ended: Exit,
     stdout: Printed,
     folder: RunFolder,
-    { call, writer }: Omit<Attempt, 'variables'>,
+    { call, writer }: Attempt,
   ): Omit<RunRecord, 'input' | 'folder' | 'errors' | 'at'> {
     let written: Written = { files: [], others: [], outside: [] };
     try {

@@ -235,7 +235,9 @@ describe.runIf(onLinux)('on one node', async () => {
     ['head -c 2M /dev/zero > big', ['--max-output', '1MB'], 'wrote more than'],
     ['fallocate -l 2G big; sleep 60', ['--max-output', '1MB'], 'wrote more than'],
     ['sleep 60', ['--timeout', '2s'], 'stopped after 2s'],
-    ['kill -9 $PPID', [], 'ended a runner'],
+    ['kill -9 $PPID; sleep 60', [], 'ended by SIGKILL'],
+    ['kill 0', [], 'ended by SIGTERM'],
+    ['kill -9 $(ps -o ppid= -p $PPID); sleep 60', [], 'ended a runner'],
   ])('only the run that does `%s` is stopped', async (greedy, flags, message) => {
     const { code, stdout, stderr } = await pc.attempt(
       'each',
@@ -295,6 +297,24 @@ test.runIf(onLinux)('with no node, files that no -o asked for are still saved', 
   const { stderr } = await room.pc('alone').attempt('each', '--list', 'a', '--', 'echo {} > f');
   expect(filesIn(/Saved 1 file in (job-\w+)/.exec(stderr)![1])).toEqual({ 'a/f': 'a\n' });
 });
+
+test.runIf(onLinux)(
+  'without a sandbox, runs still get their values, and stop at their time limit',
+  async () => {
+    const pc = room.pc('bare', { env: { PATH: room.path('nothing') } });
+    const command = '[ {} = slow ] && /bin/sleep 60; echo {}';
+    const { stdout, stderr } = await pc.attempt(
+      'each',
+      '--list',
+      'a b,slow,$x',
+      '--timeout',
+      '2s',
+      '--',
+      `:; ${command}`,
+    );
+    expect([stdout, stderr]).toEqual(['a b\n$x\n', expect.stringContaining('slow: It was stopped after 2s')]);
+  },
+);
 
 test.runIf(onLinux)('a killed master loses no finished run, and none is delivered twice', async () => {
   await using own = new Room();

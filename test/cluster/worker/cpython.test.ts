@@ -42,6 +42,20 @@ def map(method):
     expect(ran.text ?? ran.failure).toBe('fork\t[4,9]\nspawn\t[4,9]\n');
   });
 
+  test("a runner goes on to the same person's next job, and to nobody else's", async () => {
+    const program = await python(`import os
+def map(line):
+    os.seen = getattr(os, 'seen', '') + line
+    yield os.seen, 1`);
+    const seenBy = async (by) =>
+      (await bench.run(pc, program, { a: by }, { splits: 1, reducers: 0, by })).text;
+    expect([await seenBy('a'), await seenBy('a'), await seenBy('b')]).toEqual([
+      'a\t1\n',
+      'aa\t1\n',
+      'b\t1\n',
+    ]);
+  });
+
   const breaking = () =>
     python(`import ctypes, os, time
 def map(line):
