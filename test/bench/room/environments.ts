@@ -60,7 +60,7 @@ for (const [name, job] of Object.entries(jobs)) {
   for (let round = 1; ranOn.size < workers.length; round++) {
     const took = await seconds(async () =>
       assert.equal(
-        await desk.cli('run', ...job, '--range', '1..24', '--report', 'report.json'),
+        await desk.cli('run', ...job, '--range', '1..24', '--no-backup-tasks', '--report', 'report.json'),
         'sum\t32500\n',
       ),
     );

@@ -14,7 +14,8 @@ import { residentMegabytes } from './memory.ts';
 
 const SLOTS = availableParallelism();
 await using room = new Room();
-const [pc] = await room.cluster(1, { args: ['--slots', String(SLOTS)] });
+const [pc] = await room.cluster(1);
+await pc.cli('settings', `slots=${SLOTS}`);
 assert.match(await pc.cli('doctor'), /Jobs run in a sandbox/);
 const shell = async (line: string) =>
   (await promisify(execFile)('sh', ['-c', line], { cwd: room.folder })).stdout;
