@@ -24,6 +24,12 @@ export const READ_OPTION_SPECS = {
   decimal: { type: 'choice', choices: ['.', ','] },
   /** Quotation marks in a table are plain text. */
   noQuotes: { type: 'flag' },
+  /** How a quotation mark is written inside quotes: doubled, or after a backslash as Spark does. */
+  escape: { type: 'choice', choices: ['quote', 'backslash'] },
+  /** `keep` reads rows of totals, units and notes as data. */
+  totals: { type: 'choice', choices: ['auto', 'keep'] },
+  /** `ignore` lets a column of numbers mix currency signs. */
+  currencies: { type: 'choice', choices: ['check', 'ignore'] },
   /** A workbook's sheet, or `*` for all. */
   sheet: { type: 'text', mayBeEmpty: true },
   /** Ends each record of `lines`, in place of a line end. */

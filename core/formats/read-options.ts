@@ -14,9 +14,15 @@ const CUT_BY = [
   'headerLine',
   'decimal',
   'noQuotes',
+  'escape',
+  'totals',
+  'currencies',
   'recordSeparator',
   'recordBytes',
 ] as const;
+
+/** How to read a table that we have written. */
+export const OWN_TABLE = { separator: ',', headerLine: 1, totals: 'keep' } as const;
 
 export function formatByName(name: string): Format | undefined {
   const extension = extensionOf(name);
@@ -59,7 +65,8 @@ export function optionsForRecut(stored: Contents['reading'], wanted: ReadOptions
   if (wanted.verbatim) return { verbatim: true, exclude: wanted.exclude };
   // Nothing has been decided about such files yet.
   if (stored.verbatim || stored.format === 'runs') return wanted;
-  if (stored.format === 'pairs') return { format: 'csv', separator: ',', headerLine: 1 };
+  if (stored.format === 'pairs')
+    return { ...OWN_TABLE, format: 'csv', decimal: wanted.decimal, currencies: wanted.currencies };
   const { mixed, hasHidden: _, ...before } = stored;
   const format = impliedFormat(wanted) ?? stored.format;
   const given = Object.fromEntries(Object.entries(wanted).filter(([, value]) => value !== undefined));

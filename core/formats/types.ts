@@ -34,6 +34,9 @@ const specSchemas = Object.fromEntries(
   -readonly [Name in keyof Specs]: z.ZodOptional<z.ZodType<ValueOf<Specs[Name]>, ValueOf<Specs[Name]>>>;
 };
 
+/** The columns whose decimal mark is a comma, or unknown. */
+const decimalsSchema = z.array(z.tuple([z.string(), z.enum([',', '?'])]));
+
 /** The read options of `put` and `run`. What is left out is worked out from each file. */
 export const readOptionsSchema = z.object({
   format: formatSchema.optional(),
@@ -44,6 +47,8 @@ export const readOptionsSchema = z.object({
   verbatim: z.boolean().optional(),
   /** The values of a grid. They are objects even to a job that reads lines, which is the default. */
   isGrid: z.boolean().optional(),
+  /** What is known of the marks in a result that is read as a table, whose own rows may be too few to show them. */
+  knownDecimals: decimalsSchema.optional(),
   chunkBytes: z.int().min(1).max(CHUNK_BYTES_MAX).optional(),
   /** Leaves out the files that match, in archives too. A dataset does not keep this option or the next. */
   exclude: z.array(globSchema).max(GLOBS_MAX).optional(),
@@ -114,8 +119,16 @@ export const contentsSchema = z.object({
   chunks: z.array(chunkSchema),
   /** For each chunk, how many files start in it, and whether it begins with the rest of one. 0.1.0 did not note it. */
   fileStarts: z.array(z.tuple([z.int().min(0), z.boolean()])).optional(),
-  /** The first table's column names, for forms. */
+  /** The first table's column names. A result has them if they were known before its job ran. */
   columns: z.array(z.string()).optional(),
+  decimals: decimalsSchema.optional(),
+  /** The rows that were taken for totals, units or notes, and the first of them. */
+  leftOut: z
+    .object({
+      count: z.int(),
+      rows: z.array(z.object({ file: z.string(), line: z.int(), text: z.string() })),
+    })
+    .optional(),
   /** A result's layout: how many chunks each part has, and whether the parts follow one another in order. */
   parts: z.object({ chunkCounts: z.array(z.int().min(0)), inOrder: z.boolean() }).optional(),
   table: tableSchema.optional(),

@@ -18,3 +18,6 @@ export function builtinProgram(name: string): Program {
   }
   return JSON.parse(readFileSync(builtPath(`jobs/${name}.json`), 'utf8')) as Program;
 }
+
+export const isBuiltin = ({ name, code }: Program): boolean =>
+  builtinNames().includes(name) && builtinProgram(name).code === code;

@@ -58,6 +58,12 @@ export interface InputOptions {
   decimal?: '.' | ',';
   /** For `csv`: quotes are ordinary characters. */
   noQuotes?: boolean;
+  /** For `csv`: how a quote is written inside quotes. By default that is worked out from the file. */
+  escape?: 'quote' | 'backslash';
+  /** For `csv`: `keep` reads rows of totals, units and notes as data. */
+  totals?: 'auto' | 'keep';
+  /** For `csv`: `ignore` lets a column of numbers mix currency signs. */
+  currencies?: 'check' | 'ignore';
   /** For `csv` from a workbook. */
   sheet?: string;
   /** For `binary`: the length of each record. */
@@ -70,6 +76,7 @@ export type Input = keyof Records | InputOptions;
 interface Cells {
   string: string;
   number: number | null;
+  exact: number | bigint | null;
   auto: number | bigint | string | null;
   row: Record<string, string>;
 }

@@ -20,6 +20,7 @@ import { Failures, SkipsNotice } from './failures/failures.tsx';
 import { HowItRan } from './how-it-ran.tsx';
 import { inputsText, JobBadge, ownerText } from './job-badge.tsx';
 import { JobSetup, setupInBrief } from './job-setup.tsx';
+import { LeftOutNotice } from './left-out.tsx';
 import { Logs } from './logs.tsx';
 import { PhaseBars, progressSentence, useProgress } from './progress.tsx';
 import { RunsView } from './runs/runs-view.tsx';
@@ -133,6 +134,7 @@ function Job({ job, onRenamed }: { job: JobSummary; onRenamed: () => unknown }):
           {t('job.skipped', { count: skipped })}
         </Notice>
       )}
+      {tab === 'result' && <LeftOutNotice job={job} />}
       {tab === 'runs' ? (
         <RunsView job={job} />
       ) : tab === 'result' ? (

@@ -95,6 +95,10 @@ export interface JobSummary {
     files: number;
     /** How the user asked for it to be read. */
     reading?: ReadOptions;
+    /** For a table: the first of the names that were taken from its header, and the rows that were no data. */
+    columns?: string[];
+    columnCount?: number;
+    leftOut?: Contents['leftOut'];
   }[];
   sides: JobSummary['inputs'];
   params: Record<string, string>;

@@ -93,13 +93,17 @@ function visitLoaded(tournament: Tournament<Source>, visit: (pair: PairReader) =
   return true;
 }
 
+/** A table may have no rows. */
+export const isTable = ({ reading, table, columns }: Contents): boolean =>
+  reading.format === 'pairs' && (table ?? columns) !== undefined;
+
 /** The result as it is printed. One that holds a row, as from `emit([], { city, count })`, is a table. */
 export function resultText(
   contents: Contents,
   openChunk: OpenChunk,
   options: ResultOptions,
 ): AsyncGenerator<Uint8Array> {
-  return contents.table
+  return isTable(contents)
     ? resultTable(contents, openChunk, options, 'text')
     : printedLines(contents, openChunk, options);
 }
@@ -111,12 +115,13 @@ export async function* resultTable(
   format: TableFormat,
 ): AsyncGenerator<Uint8Array> {
   const { isSeparated, writePrinted, writeTable } = await import('../../formats/export/write-table.ts');
-  const { table, chunks } = contents;
+  const { table, chunks, columns: known } = contents;
+  const linesUp = table?.columns?.join('\0') === (known ?? table?.columns)?.join('\0');
   const onlyRows = table?.rows === chunks.reduce((total, { records }) => total + records, 0);
   // The tasks printed their rows, and if those line up, no pair need be decoded.
-  if (table?.columns && onlyRows && isSeparated(format)) {
+  if (table?.columns && onlyRows && linesUp && isSeparated(format)) {
     yield* writePrinted(table.columns, table.ascii, printedLines(contents, openChunk, options), format);
-  } else yield* writeTable(() => resultPairs(contents, openChunk, options), format);
+  } else yield* writeTable(() => resultPairs(contents, openChunk, options), format, known);
 }
 
 /** Each block is of whole pairs. */
@@ -166,6 +171,6 @@ export async function resultRows(
   for await (const _ of visitPairs(openSeries(contents, openChunk, { signal }), start, add)) {
     if (pairs.length >= count) break;
   }
-  if (contents.table) return rowsAsText(pairs);
+  if (isTable(contents)) return rowsAsText(pairs, contents.columns);
   return { columns: ['key', 'value'], rows: pairs.map((pair) => pair.map(showValue)) };
 }

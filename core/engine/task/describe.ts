@@ -53,7 +53,7 @@ function ruleOf(spec: OptionSpec): Rule {
 }
 
 function isCellChoice(choice: unknown): boolean {
-  const [isKind] = oneOf('string', 'number', 'auto', 'row');
+  const [isKind] = oneOf('string', 'number', 'exact', 'auto', 'row');
   return isFields(choice) ? isText(choice.column) && isKind(choice.as) : isKind(choice);
 }
 

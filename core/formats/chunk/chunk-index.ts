@@ -27,15 +27,24 @@ export interface Layout {
   noQuotes?: boolean;
   /** Each column's decimal mark, one character each, with `?` where the file does not show it. */
   decimals?: string;
-  /** The line of a row that only adds up the rows above it, and is no record. */
-  totalsLine?: number;
-  /** The line of a last row that looks like totals, in a file too long to add up at import. */
-  doubtfulLine?: number;
+  escape?: 'quote' | 'backslash';
+  /** By column, the currency sign that its numbers must have, if any. */
+  currencies?: Record<number, string>;
+  /** Further columns, with the one cell that the file's folders give each. */
+  folderCells?: [name: string, cell: string][];
+  /** The lines of rows that are no records: totals, units and notes. */
+  totalsLine?: number | number[];
+  /** The lines of rows that look like totals, but could not be shown to be. */
+  doubtfulLine?: number | number[];
   /** JSON values that may span lines or share one. They can be the elements of one array. */
   json?: 'values' | 'array';
   recordSeparator?: string;
   recordBytes?: number;
 }
+
+/** Nearly always there is one or none. */
+export const packLines = (lines: number[]): number | number[] | undefined =>
+  lines.length > 1 ? lines : lines[0];
 
 /** The part of one file that lies in one chunk. It ends where the next segment starts. */
 export interface Segment {

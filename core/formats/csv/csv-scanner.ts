@@ -10,16 +10,29 @@ const LINE_FEED = 0x0a;
 const RETURN = 0x0d;
 const SPACE = 0x20;
 const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
 
-export type Dialect = Pick<Layout, 'separator' | 'padded' | 'noQuotes' | 'totalsLine'>;
+export type Dialect = Pick<Layout, 'separator' | 'padded' | 'noQuotes' | 'escape' | 'totalsLine'>;
+
+const lineSets = new WeakMap<number[], ReadonlySet<number>>();
+
+/** Undefined for none, which is the quickest to test for each row. */
+export function lineSet(lines: number | number[] | undefined): ReadonlySet<number> | undefined {
+  if (typeof lines !== 'object') return lines === undefined ? undefined : new Set([lines]);
+  if (!lineSets.has(lines)) lineSets.set(lines, new Set(lines));
+  return lineSets.get(lines);
+}
 
 export class CsvScanner extends Scanner {
   /** Each cell's start and end. A quoted cell's start is stored as its bitwise complement. */
   protected edges = new Int32Array(4 * SEARCH_BYTES);
+  /** The last line that had a cell which makes sense only if a backslash escapes its quotes. */
+  backslashLine = 0;
   readonly #separator: string;
   readonly #separatorCode: number;
   readonly #padded: boolean;
-  readonly #totalsLine: number;
+  readonly #leftOut: ReadonlySet<number> | undefined;
+  readonly #backslashes: boolean;
   readonly #ends: LineEnds;
   readonly #ascii: DataView | undefined;
   /** Zero until the row is split. */
@@ -30,13 +43,14 @@ export class CsvScanner extends Scanner {
   /** `bytes` are the text's own, and make splitting faster. */
   constructor(source: string, line: number, dialect: Dialect, bytes?: Buffer) {
     super(source, line);
-    const { separator = ',', padded, noQuotes, totalsLine } = dialect;
+    const { separator = ',', padded, noQuotes, escape, totalsLine } = dialect;
     const searchable = bytes?.length === source.length && Buffer.byteLength(separator) === 1;
     this.#ascii = searchable ? new DataView(bytes.buffer, bytes.byteOffset, bytes.length) : undefined;
     this.#separator = separator;
     this.#separatorCode = separator.charCodeAt(0);
     this.#padded = padded ?? false;
-    this.#totalsLine = totalsLine ?? 0;
+    this.#leftOut = lineSet(totalsLine);
+    this.#backslashes = escape === 'backslash';
     this.#ends = new LineEnds(source);
     this.#nextQuote = noQuotes ? source.length : -1;
   }
@@ -49,7 +63,7 @@ export class CsvScanner extends Scanner {
     if (this.#nextQuote < start) this.#nextQuote = indexOrEnd(source, '"', start);
     if (this.#nextQuote < this.end && !this.#splitQuoted()) return 'unclosed';
     this.after = this.#ends.after(this.end);
-    return this.#isBlank() || this.line === this.#totalsLine ? 'gap' : 'record';
+    return this.#isBlank() || this.#leftOut?.has(this.line) ? 'gap' : 'record';
   }
 
   /** Finds the row's cells and returns how many there are. */
@@ -74,6 +88,7 @@ export class CsvScanner extends Scanner {
   cell(index: number): string {
     const start = this.edges[2 * index]!;
     const end = this.edges[2 * index + 1]!;
+    if (start < 0 && this.#backslashes) return this.source.slice(~start, end).replaceAll(/\\(["\\])/g, '$1');
     if (start < 0) return this.source.slice(~start, end).replaceAll('""', '"');
     return this.#padded ? this.source.slice(start, end).trim() : this.source.slice(start, end);
   }
@@ -150,17 +165,9 @@ export class CsvScanner extends Scanner {
 
   /** Returns where the cell ends, 0 if the quotes are part of plain text, or -1 if they are left open. */
   #addQuotedCell(open: number): number {
-    const { source } = this;
-    let close = indexOrEnd(source, '"', open + 1);
-    while (source.charCodeAt(close + 1) === QUOTE) close = indexOrEnd(source, '"', close + 2);
+    const close = this.#closingQuote(open, this.#backslashes);
     const end = this.#pastSpaces(close + 1);
-    const code = source.charCodeAt(end);
-    if (
-      end === source.length ||
-      code === LINE_FEED ||
-      code === RETURN ||
-      source.startsWith(this.#separator, end)
-    ) {
+    if (this.#endsCell(end)) {
       while (this.end < close) {
         this.end = this.#ends.find(this.#ends.after(this.end));
         this.nextLine++;
@@ -168,10 +175,37 @@ export class CsvScanner extends Scanner {
       this.#addCell(~(open + 1), close);
       return end;
     }
+    const escaped = this.#closingQuote(open, true);
+    if (escaped < this.end && this.#endsCell(this.#pastSpaces(escaped + 1))) this.backslashLine = this.line;
     // Text goes on after the closing quote: "Ulysses" by Joyce. Across lines, that is a stray quote.
     if (close < this.end) return 0;
     this.after = end + this.#separator.length;
     return -1;
+  }
+
+  #closingQuote(open: number, backslashes: boolean): number {
+    const { source } = this;
+    let close = indexOrEnd(source, '"', open + 1);
+    if (backslashes)
+      while (close < source.length && this.#isEscaped(close)) close = indexOrEnd(source, '"', close + 1);
+    else while (source.charCodeAt(close + 1) === QUOTE) close = indexOrEnd(source, '"', close + 2);
+    return close;
+  }
+
+  #isEscaped(at: number): boolean {
+    let from = at;
+    while (this.source.charCodeAt(from - 1) === BACKSLASH) from--;
+    return (at - from) % 2 === 1;
+  }
+
+  #endsCell(at: number): boolean {
+    const code = this.source.charCodeAt(at);
+    return (
+      at === this.source.length ||
+      code === LINE_FEED ||
+      code === RETURN ||
+      this.source.startsWith(this.#separator, at)
+    );
   }
 
   #pastSpaces(from: number): number {

@@ -1,42 +1,26 @@
 // Works out a table's separator, header and decimal marks from its first bytes. Pure.
 import { UserError } from '../../errors.ts';
-import type { Layout } from '../chunk/chunk-index.ts';
-import { CsvScanner, type Dialect } from './csv-scanner.ts';
-import { provenMark, readNumber, type DecimalMark } from './numbers.ts';
+import { packLines, type Layout } from '../chunk/chunk-index.ts';
+import { CsvScanner } from './csv-scanner.ts';
+import { currencyOf, isMissing, provenMark, type DecimalMark } from './numbers.ts';
 import { COLUMNS_MAX } from '../export/table-rows.ts';
 import type { ReadOptions } from '../types.ts';
+import type { Cut } from '../import/cutter.ts';
+import { folderCellsOf, looseName } from './columns.ts';
+import { doubtfulTail, findExtraRows, isUnitsRow, numberColumns } from './extra-rows.ts';
+import { isNumber, sampleRows, type Head, type Row } from './sample.ts';
 
 /** In order of preference, the rarest in ordinary text first. */
 const SEPARATORS = ['\t', ';', ',', '|'];
 const SEPARATOR_ROWS = 50;
 const SAMPLE_ROWS = 1000;
 const TITLE_ROWS_MAX = 30;
-const TOTALS_LABEL = /^(?:(?:grand )?totals?|sum|summe|gesamt|totale?|合计|总计|合計|總計|итого)\s*[:：]?$/i;
-
-interface Row {
-  cells: string[];
-  /** How many cells are not empty. */
-  filled: number;
-  line: number;
-  nextLine: number;
-  after: number;
-  text: string;
-}
-
-export interface Head {
-  name: string;
-  /** The start of the file, past any byte order mark. */
-  text: string;
-  /** Whether that is all of it. */
-  whole: boolean;
-}
 
 /** How a file divides into records, and where in its head's text they start. */
-export interface RecordsStart {
+export interface RecordsStart extends Pick<Cut, 'leftOut' | 'doubtfulAmong'> {
   layout: Layout;
   start: number;
   line: number;
-  isTotals?: (row: string) => boolean;
 }
 
 export function openTable(head: Head, readOptions: ReadOptions): RecordsStart {
@@ -45,7 +29,9 @@ export function openTable(head: Head, readOptions: ReadOptions): RecordsStart {
   const { noQuotes } = readOptions;
   const separator =
     spelledOut(readOptions.separator) ?? hint?.[1] ?? chooseSeparator(head, firstLine, noQuotes);
-  const rows = sampleRows(head, { separator, noQuotes }, firstLine, SAMPLE_ROWS);
+  const escape =
+    readOptions.escape ?? (!noQuotes && usesBackslashes(head, separator) ? 'backslash' : undefined);
+  const rows = sampleRows(head, { separator, noQuotes, escape }, firstLine, SAMPLE_ROWS);
   const header = findHeader(head, rows, readOptions);
   const body = rows.filter((row) => row.line > (header?.line ?? 0));
   const columns = nameColumns(readOptions.columns ?? header?.cells ?? [], body);
@@ -60,14 +46,39 @@ export function openTable(head: Head, readOptions: ReadOptions): RecordsStart {
   const padded = laterCells.length > 0 && laterCells.every((cell) => cell.startsWith(' '));
   const layout: Layout = { format: 'csv', columns, separator, ...(padded && { padded }), noQuotes };
   layout.decimals =
-    readOptions.decimal?.repeat(columns.length) ?? findDecimals(columns.length, body, separator);
-  if (!header) return { layout, start: hint ? head.text.search(/[\r\n]/) : 0, line: 1 };
-  const opening = { layout, start: header.after, line: header.nextLine };
-  // With an explicit header line, no row is taken for totals.
-  if (readOptions.headerLine !== undefined) return opening;
-  if (!head.whole) return { ...opening, isTotals: (text) => looksLikeTotals(text, layout, body) };
-  layout.totalsLine = findTotalsLine(head, layout, header.nextLine);
-  return opening;
+    readOptions.decimal?.repeat(columns.length) ?? findDecimals(columns, body, separator, readOptions);
+  layout.escape = escape;
+  if (readOptions.currencies !== 'ignore') layout.currencies = findCurrencies(body);
+  layout.folderCells = folderCellsOf(head.name, columns);
+  const start = header?.after ?? (hint ? head.text.search(/[\r\n]/) : 0);
+  const opening = { layout, start, line: header?.nextLine ?? 1 };
+  if (readOptions.totals === 'keep') return opening;
+  const { leftOut, doubtful } = findExtraRows(head, layout, start, body);
+  layout.totalsLine = packLines(leftOut.map(({ line }) => line));
+  layout.doubtfulLine = packLines(doubtful.map(({ line }) => line));
+  return {
+    ...opening,
+    leftOut,
+    ...(!head.whole && { doubtfulAmong: (tail) => doubtfulTail(tail, layout, body) }),
+  };
+}
+
+function usesBackslashes({ text }: Head, separator: string): boolean {
+  if (!text.includes('\\"')) return false;
+  const scanner = new CsvScanner(text, 1, { separator });
+  while (scanner.backslashLine === 0 && scanner.after < text.length && scanner.advance() !== 'unclosed');
+  return scanner.backslashLine > 0;
+}
+
+/** The first sign in each column of numbers. */
+function findCurrencies(body: Row[]): Layout['currencies'] {
+  let currencies: Layout['currencies'];
+  for (const { cells, text } of body) {
+    if (!currencyOf(text)) continue;
+    for (const [index, cell] of cells.entries())
+      if (currencyOf(cell) && isNumber(cell)) (currencies ??= {})[index] ??= currencyOf(cell)!;
+  }
+  return currencies;
 }
 
 function spelledOut(separator: string | undefined): string | undefined {
@@ -77,21 +88,6 @@ function spelledOut(separator: string | undefined): string | undefined {
     });
   }
   return separator === 'tab' || separator === '\\t' ? '\t' : separator;
-}
-
-/** The first rows that are not blank. */
-function sampleRows({ text, whole }: Head, dialect: Dialect, firstLine: number, count: number): Row[] {
-  const scanner = new CsvScanner(text, 1, dialect);
-  const rows: Row[] = [];
-  while (rows.length < count && scanner.after < text.length) {
-    const span = scanner.advance();
-    if (span === 'unclosed' || (!whole && scanner.after >= text.length)) break;
-    if (span === 'gap' || scanner.line < firstLine) continue;
-    const cells = scanner.cells().map((cell) => cell.trim());
-    const { line, nextLine, after } = scanner;
-    rows.push({ cells, filled: cells.filter(Boolean).length, line, nextLine, after, text: scanner.text() });
-  }
-  return rows;
 }
 
 /** The separator that gives the most rows one width, the header among them if any does. */
@@ -117,8 +113,6 @@ function chooseSeparator(head: Head, firstLine: number, noQuotes?: boolean): str
   return /\.(?:tsv|tab)$/i.test(head.name) ? '\t' : ',';
 }
 
-const isNumber = (cell: string): boolean => readNumber(cell, '.') !== undefined;
-
 function findHeader({ name, text, whole }: Head, rows: Row[], readOptions: ReadOptions): Row | undefined {
   const [first] = rows;
   if (readOptions.columns && readOptions.headerLine === undefined) return undefined;
@@ -139,6 +133,9 @@ function findHeader({ name, text, whole }: Head, rows: Row[], readOptions: ReadO
   const header = rows[countTitleRows(rows)];
   if (!header) throw unclear(`no line looks like a header`);
   const names = header.cells.filter(Boolean);
+  const [next, ...rest] = rows.slice(rows.indexOf(header) + 1);
+  if (next && continuesHeader(header, next, rest))
+    throw unclear(`lines ${header.line} and ${next.line} both look like column names`);
   if (looksLikeData(header, rows[rows.indexOf(header) + 1]))
     throw unclear(`line ${header.line} holds numbers, not column names`);
   if (header === first) return header;
@@ -146,6 +143,17 @@ function findHeader({ name, text, whole }: Head, rows: Row[], readOptions: ReadO
   const aboveNumbers = rows[rows.indexOf(header) + 1]?.cells.some(isNumber) ?? false;
   if (setApart || (!names.some(isNumber) && (aboveNumbers || names.length > 2))) return header;
   throw unclear(`line ${first.line} has fewer cells than line ${header.line}, so either could be the header`);
+}
+
+/** Names above numbers, under a row that has gaps or repeats as the names of groups do. Or several such names. */
+function continuesHeader({ cells }: Row, next: Row, rest: Row[]): boolean {
+  if (next.cells.some(isNumber) || isUnitsRow(next, rest)) return false;
+  const names = numberColumns(rest).map((index) => next.cells[index] ?? '');
+  if (names.length === 0 || names.some(isMissing)) return false;
+  const hasGroups = cells
+    .slice(1, next.cells.findLastIndex(Boolean) + 1)
+    .some((cell, index) => cell === '' || cell === cells[index]);
+  return hasGroups || cells.length < next.filled || new Set(names).size > 1;
 }
 
 /** A row with numbers is a header only if it also has text, and the numbers are years or count up. */
@@ -175,29 +183,50 @@ function countTitleRows(rows: Row[]): number {
     const isNote = (row: Row): boolean => row.filled < afterGap.filled && row.filled <= 2;
     if (top.slice(0, gap).every(isNote)) return gap;
   }
-  return top.findIndex(isWide);
+  const wide = top.findIndex(isWide);
+  const [above, row] = [top[wide - 1], top[wide]];
+  // A header may leave many of its columns unnamed.
+  const isHalfNamed =
+    above &&
+    row &&
+    above.nextLine === row.line &&
+    above.filled > 1 &&
+    above.cells.length === row.cells.length;
+  return isHalfNamed && !above.cells.some(isNumber) && looksLikeData(row, top[wide + 1]) ? wide - 1 : wide;
 }
 
 /** Every column gets a name of its own, and unnamed empty columns at the end are dropped. */
 function nameColumns(cells: string[], body: Row[]): string[] {
   const used = cells.findLastIndex((name, index) => name !== '' || body.some((row) => row.cells[index]));
-  const taken = new Set<string>();
+  const given = cells.slice(0, used + 1).map((cell) => cell.normalize());
+  const taken = new Set(given.map(looseName));
+  const seen = new Set<string>();
   const repeats = new Map<string, number>();
-  return cells.slice(0, used + 1).map((cell, index) => {
-    const wanted = cell.normalize() || `column${index + 1}`;
+  return given.map((cell, index) => {
+    const wanted = cell || `column${index + 1}`;
+    if (cell && !seen.has(cell)) {
+      seen.add(cell);
+      return cell;
+    }
     let name = wanted;
-    while (taken.has(name)) {
+    while (taken.has(looseName(name))) {
       repeats.set(wanted, (repeats.get(wanted) ?? 1) + 1);
       name = `${wanted}_${repeats.get(wanted)}`;
     }
-    taken.add(name);
+    taken.add(looseName(name));
     return name;
   });
 }
 
 /** A column's own numbers decide. Otherwise a point is assumed, but only where nothing in the file suggests a comma. */
-function findDecimals(width: number, body: Row[], separator: string): string {
-  const columns = Array.from({ length: width }, () => ({ marks: new Set<DecimalMark>(), commas: false }));
+function findDecimals(
+  names: string[],
+  body: Row[],
+  separator: string,
+  { knownDecimals }: ReadOptions,
+): string {
+  const known = new Map(knownDecimals);
+  const columns = names.map((name) => ({ name, marks: new Set<DecimalMark>(), commas: false }));
   for (const { cells } of body) {
     for (const [index, cell] of cells.entries()) {
       const column = columns[index];
@@ -209,45 +238,12 @@ function findDecimals(width: number, body: Row[], separator: string): string {
     }
   }
   const anywhere = new Set(columns.flatMap(({ marks }) => [...marks]));
-  const decide = ({ marks, commas }: (typeof columns)[number]): DecimalMark => {
+  const decide = ({ name, marks, commas }: (typeof columns)[number]): DecimalMark => {
+    if (known.get(name) === ',') return ',';
     if (marks.size > 0) return marks.size === 1 ? [...marks][0]! : '?';
+    if (knownDecimals) return known.get(name) ?? '.';
     if (anywhere.has(',')) return '?';
     return anywhere.has('.') || separator === ',' || (separator !== ';' && !commas) ? '.' : '?';
   };
   return columns.map(decide).join('');
-}
-
-function labelledTotals(text: string, dialect: Dialect): Row | undefined {
-  const [row] = sampleRows({ name: '', text, whole: true }, dialect, 1, 1);
-  return TOTALS_LABEL.test(row?.cells.find(Boolean) ?? '') ? row : undefined;
-}
-
-function numberIn(row: Row, index: number, { decimals }: Layout): number {
-  return Number(readNumber(row.cells[index] ?? '', decimals?.[index] === ',' ? ',' : '.'));
-}
-
-/** For a table too long to add up: the row has such a label, and a gap or a number beyond those of the first rows. */
-function looksLikeTotals(text: string, layout: Layout, body: Row[]): boolean {
-  const last = labelledTotals(text, layout);
-  const size = (row: Row, index: number): number => Math.abs(numberIn(row, index, layout)) || 0;
-  const standsOut = (cell: string, index: number): boolean =>
-    cell === '' || body.every((row) => size(row, index) < size(last!, index));
-  return last?.cells.some(standsOut) ?? false;
-}
-
-/** A last row that is labelled as a total and does add up the rows above it. */
-function findTotalsLine(head: Head, layout: Layout, firstLine: number): number | undefined {
-  const lastLine =
-    head.text
-      .slice(-4096)
-      .split(/[\r\n]/)
-      .findLast((line) => /[\p{L}\d]/u.test(line)) ?? '';
-  if (!labelledTotals(lastLine, layout)) return undefined;
-  const rows = sampleRows(head, layout, firstLine, Infinity);
-  const last = rows.pop();
-  const addsUp = last?.cells.some((_, index) => {
-    const sum = rows.reduce((total, row) => total + (numberIn(row, index, layout) || 0), 0);
-    return sum !== 0 && Math.abs(sum - numberIn(last, index, layout)) <= Math.abs(sum) * 1e-6;
-  });
-  return addsUp && rows.length > 1 ? last?.line : undefined;
 }

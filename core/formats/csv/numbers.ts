@@ -45,6 +45,9 @@ export function provenMark(cell: string): DecimalMark {
   return withPoint ? '.' : ',';
 }
 
+/** Full-width signs count as the plain ones. */
+export const currencyOf = (cell: string): string | undefined => /\p{Sc}/u.exec(cell)?.[0].normalize('NFKC');
+
 export function isMissing(cell: string): boolean {
   return MISSING.test(cell.trim());
 }

@@ -31,10 +31,10 @@ export function eachCell([key, value]: Pair, visit: (column: string, cell: unkno
   }
 }
 
-/** Objects list names such as 2024 first, whereas tables have such columns after their labels. */
-export function inTableOrder(names: Iterable<string>): string[] {
+/** Objects list names such as 2024 first, whereas tables have such columns after their labels. `known` go first. */
+export function inTableOrder(names: Iterable<string>, known: string[] = []): string[] {
   const isIndex = (name: string): number => Number(/^(?:0|[1-9]\d*)$/.test(name));
-  return [...names].sort((a, b) => isIndex(a) - isIndex(b));
+  return [...new Set([...known, ...[...names].sort((a, b) => isIndex(a) - isIndex(b))])];
 }
 
 /** Makes a function that lays a pair's cells out under `columns`. */
@@ -48,9 +48,12 @@ export function cellsUnder(columns: string[]): (pair: Pair) => unknown[] {
 }
 
 /** A page of pairs, to show. */
-export function rowsAsText(pairs: readonly Pair[]): { columns: string[]; rows: string[][] } {
+export function rowsAsText(
+  pairs: readonly Pair[],
+  known?: string[],
+): { columns: string[]; rows: string[][] } {
   const names = new Set<string>();
   for (const pair of pairs) eachCell(pair, (column) => names.add(column));
-  const columns = inTableOrder(names);
+  const columns = inTableOrder(names, known);
   return { columns, rows: pairs.map(cellsUnder(columns)).map((cells) => cells.map(cellText)) };
 }

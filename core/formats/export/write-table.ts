@@ -36,9 +36,14 @@ interface Survey {
   ascii: boolean;
 }
 
-export async function* writeTable(read: ReadPairs, format: TableFormat): AsyncGenerator<Uint8Array, void> {
+/** `known` are columns that the table has whatever its rows hold, in their order. */
+export async function* writeTable(
+  read: ReadPairs,
+  format: TableFormat,
+  known?: string[],
+): AsyncGenerator<Uint8Array, void> {
   if (format === 'json' || format === 'jsonl') return yield* writeJson(read, format === 'json');
-  const survey = await surveyColumns(read);
+  const survey = await surveyColumns(read, known);
   if (format === 'parquet') {
     const { writeParquet } = await import('./write-parquet.ts');
     yield* writeParquet(read, survey.columns);
@@ -93,8 +98,8 @@ function safeCell(cell: unknown): string {
 }
 
 /** The last pair may be the first with some column or type, so all are seen before a header is written. */
-async function surveyColumns(read: ReadPairs): Promise<Survey> {
-  const found = new Map<string, Set<CellType>>();
+async function surveyColumns(read: ReadPairs, known: string[] = []): Promise<Survey> {
+  const found = new Map(known.map((name) => [name, new Set<CellType>()]));
   let ascii = true;
   const visit = (column: string, cell: unknown): void => {
     if (!found.has(column)) found.set(column, new Set());
@@ -113,7 +118,7 @@ async function surveyColumns(read: ReadPairs): Promise<Survey> {
       );
     }
   }
-  const names = inTableOrder(found.keys());
+  const names = inTableOrder(found.keys(), known);
   return {
     columns: new Map(names.map((name) => [name, found.get(name)!])),
     ascii,

@@ -1,12 +1,14 @@
 // Finds the records in one file's bytes as they arrive, and tells a packer of them. Pure.
 import { isUtf8 } from 'node:buffer';
 import { UserError } from '../../errors.ts';
-import type { Layout } from '../chunk/chunk-index.ts';
+import { packLines, type Layout } from '../chunk/chunk-index.ts';
 import { CsvScanner } from '../csv/csv-scanner.ts';
 import type { Packer } from '../chunk/packer.ts';
 import { textScanner } from '../records/records.ts';
 import { countLineEnds, type Scanner, type SpanKind } from '../records/scanner.ts';
 import { RECORD_BYTES_MAX } from '../types.ts';
+
+type Line = { text: string; line: number };
 
 export interface Cut {
   name: string;
@@ -19,10 +21,14 @@ export interface Cut {
   ragged?: boolean;
   /** As in `FileStream`. */
   truncated?: boolean;
-  /** Whether the text of a table's last row looks like totals. */
-  isTotals?: (row: string) => boolean;
+  /** The rows of a table that are no data. */
+  leftOut?: Line[];
+  /** The lines of those of a table's last rows that look like totals. */
+  doubtfulAmong?: (tail: Line[]) => number[];
 }
 
+/** Enough for a table's totals, and the notes below them. */
+const TAIL_ROWS = 8;
 const LIMIT = `${RECORD_BYTES_MAX / 2 ** 20} MB`;
 /** Allows for the bytes after a record that show where it ends. */
 const LOOKAHEAD_BYTES = 2048;
@@ -40,7 +46,9 @@ export class Cutter {
   #dueBytes: number;
   #last: SpanKind = 'gap';
   #arrayEnded = false;
-  #lastRecord = { text: '', line: 0 };
+  #tail: Line[] = [];
+  /** The start, end and line of a window's latest records, in a ring. */
+  readonly #latest = new Float64Array(3 * TAIL_ROWS);
 
   constructor(cut: Cut, packer: Packer) {
     const inBytes = (text?: string): string | undefined => text && Buffer.from(text).toString('latin1');
@@ -77,10 +85,14 @@ export class Cutter {
     }
     // Even an empty file gets a segment.
     this.#packer.skip(0);
-    const { text, line } = this.#lastRecord;
-    if (this.#cut.isTotals?.(Buffer.from(text, 'latin1').toString())) {
-      this.#packer.amendLayout({ ...this.#cut.layout, doubtfulLine: line });
-    }
+    const { layout, doubtfulAmong } = this.#cut;
+    const tail = this.#tail.map(({ text, line }) => ({ text: Buffer.from(text, 'latin1').toString(), line }));
+    const lines = doubtfulAmong?.(tail) ?? [];
+    if (lines.length > 0)
+      this.#packer.amendLayout({
+        ...layout,
+        doubtfulLine: packLines([layout.doubtfulLine ?? [], lines].flat()),
+      });
   }
 
   #cutPending(final: boolean): void {
@@ -137,9 +149,8 @@ export class Cutter {
     const { length } = scanner.source;
     const packer = this.#packer;
     let used = 0;
-    let lastStart = -1;
-    let lastEnd = 0;
-    let lastLine = 0;
+    const latest = this.#latest;
+    let records = 0;
     while (scanner.after < length) {
       const span = scanner.advance();
       this.#last = span;
@@ -156,14 +167,23 @@ export class Cutter {
       }
       if (span === 'record') {
         packer.addRecord(bytes, scanner.line);
-        lastStart = scanner.start;
-        lastEnd = scanner.end;
-        lastLine = scanner.line;
+        const slot = 3 * (records++ % TAIL_ROWS);
+        latest[slot] = scanner.start;
+        latest[slot + 1] = scanner.end;
+        latest[slot + 2] = scanner.line;
       } else packer.skip(bytes);
       if (span === 'array-end') this.#arrayEnded = true;
     }
-    if (lastStart >= 0) this.#lastRecord = { text: scanner.source.slice(lastStart, lastEnd), line: lastLine };
+    if (this.#cut.doubtfulAmong) this.#keepTail(scanner.source, records);
     return used;
+  }
+
+  #keepTail(source: string, records: number): void {
+    for (let record = Math.max(0, records - TAIL_ROWS); record < records; record++) {
+      const [start, end, line] = this.#latest.subarray(3 * (record % TAIL_ROWS));
+      this.#tail.push({ text: source.slice(start, end), line: line! });
+    }
+    this.#tail = this.#tail.slice(-TAIL_ROWS);
   }
 
   #unclosed(): UserError {

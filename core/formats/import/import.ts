@@ -13,6 +13,7 @@ import { impliedFormat } from '../read-options.ts';
 import { FileStore, type StoreOptions } from './store.ts';
 import type { Contents, FileStream, Format, Matches, ReadOptions } from '../types.ts';
 import { unpack, type UnpackContext } from '../containers/unpack.ts';
+import { TableSurvey } from './table-survey.ts';
 
 interface ImportOptions extends Omit<StoreOptions, 'chunkBytes' | 'onFile'> {
   reading: ReadOptions;
@@ -43,6 +44,7 @@ export async function importFiles(
     new FormatSurvey(),
     new ProblemFiles(),
   ];
+  const tables = new TableSurvey();
   await using store = new FileStore({
     ...options,
     chunkBytes: readOptions.chunkBytes,
@@ -63,6 +65,7 @@ export async function importFiles(
     async visit(file, fileOptions) {
       if (problems.any || options.checkOnly) store.stopKeeping();
       for await (const prepared of prepare(file, fileOptions, workspace)) {
+        tables.add(prepared.cut);
         await store.add(prepared);
         if (store.hasEnough) return;
       }
@@ -86,20 +89,18 @@ export async function importFiles(
   const cut = await store.finish();
   options.onMatches?.({ exclude: excluded.counts, encodings: encoded.counts });
   const stored = { ...survey.reading(readOptions), hasHidden: filter.keptHidden };
-  return { reading: stored, files: survey.files, ...cut, columns: survey.columns };
+  return { reading: stored, files: survey.files, ...cut, ...tables.findings() };
 }
 
 /** Finds the format of a dataset whose files each chose their own. */
 class FormatSurvey {
   files = 0;
-  columns: string[] | undefined;
   readonly #formats = new Set<Format>();
   readonly #formatsOfEmpty = new Set<Format>();
 
-  add({ format, columns }: Layout, empty: boolean): void {
+  add({ format }: Layout, empty: boolean): void {
     this.files++;
     (empty ? this.#formatsOfEmpty : this.#formats).add(format);
-    if (columns?.length) this.columns ??= columns;
   }
 
   reading(asked: ReadOptions): Contents['reading'] {

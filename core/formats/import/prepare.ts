@@ -8,13 +8,13 @@ import { encodingName, markedEncoding, toUtf8 } from './encoding.ts';
 import { tableFromJson } from '../json/json-table.ts';
 import { extensionOf } from '../names.ts';
 import { HEAD_BYTES, openText } from './text-start.ts';
-import { formatByName } from '../read-options.ts';
+import { formatByName, OWN_TABLE } from '../read-options.ts';
 import { Source, type SourceFile } from './source.ts';
 import { FileStore, type Prepared } from './store.ts';
 import { CHUNK_BYTES_MAX, type Format, type ReadOptions } from '../types.ts';
 import type { ImportWorkspace } from './workspace.ts';
 
-const NO_TABLE = ['header-unclear', 'too-many-columns'];
+const NO_TABLE = ['header-unclear', 'too-many-columns', 'subtotals'];
 const BLOB_RECORD_BYTES = 2 ** 20;
 
 type TextFormat = 'lines' | 'csv' | 'jsonl';
@@ -30,7 +30,7 @@ export async function* prepare(
   const head = await source.peek(HEAD_BYTES);
   const format = readOptions.format ?? guessFormat(name, head, readOptions);
   // The dialect of the CSV that the converters write.
-  const ours = { separator: ',', noQuotes: undefined };
+  const ours = { separator: ',', noQuotes: undefined, escape: undefined };
   if (format === 'pairs' || format === 'runs') {
     throw new UserError(
       'not-a-result',
@@ -43,7 +43,10 @@ export async function* prepare(
     const { convertParquet } = await import('../containers/parquet.ts');
     const converted = format === 'csv' ? 'csv' : 'jsonl';
     const bytes = withDamageErrors(convertParquet(file, converted, workspace), file);
-    yield* prepareText(`${name}.${converted}`, bytes, format, { ...ours, headerLine: 1 });
+    yield* prepareText(`${name}.${converted}`, bytes, format, {
+      ...OWN_TABLE,
+      currencies: readOptions.currencies,
+    });
   } else if (/^xls[xm]?$/.test(extensionOf(name)) && /^(?:504b|d0cf)/.test(head.toString('hex', 0, 2))) {
     const { convertWorkbook } = await import('../containers/xlsx.ts');
     for await (const sheet of withDamageErrors(convertWorkbook(file, readOptions, workspace), file)) {
@@ -54,7 +57,7 @@ export async function* prepare(
     }
   } else if (format === 'csv' && isJson(name, head)) {
     const bytes = convertJson(file, readOptions, workspace);
-    yield* prepareText(`${name}.csv`, bytes, format, { ...ours, headerLine: 1 });
+    yield* prepareText(`${name}.csv`, bytes, format, { ...OWN_TABLE, currencies: readOptions.currencies });
   } else {
     const encoding = markedEncoding(head) ?? encodingName(readOptions.encoding);
     using text = encoding === 'utf-8' ? source : new Source(toUtf8(source, encoding));

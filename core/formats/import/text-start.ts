@@ -4,8 +4,9 @@ import { requireUtf8, type Cut } from './cutter.ts';
 import { JsonValueScanner } from '../json/json-scanner.ts';
 import { extensionOf } from '../names.ts';
 import { countLineEnds } from '../records/scanner.ts';
-import { openTable, type Head, type RecordsStart } from '../csv/header.ts';
+import { openTable, type RecordsStart } from '../csv/header.ts';
 import type { ReadOptions } from '../types.ts';
+import type { Head } from '../csv/sample.ts';
 
 export const HEAD_BYTES = 2 ** 20;
 
@@ -35,7 +36,8 @@ export function openText(
     layout: opening.layout,
     skipBytes: Math.min(skipBytes, bytes.length),
     line: opening.line,
-    isTotals: opening.isTotals,
+    leftOut: opening.leftOut,
+    doubtfulAmong: opening.doubtfulAmong,
   };
 }
 

@@ -13,10 +13,11 @@ export interface Cursor<Value = unknown> {
 }
 
 /**
- * How to read a cell. `number` gives null for an empty cell and refuses text. `auto` gives a number or a
+ * How to read a cell. `number` gives null for an empty cell and refuses text. `exact` is the same, with a
+ * bigint for a whole number that a double would round. `auto` gives a number or a
  * bigint where the cell holds one, null where it is empty, and otherwise its text. `row` is the whole row.
  */
-type CellKind = 'string' | 'number' | 'auto' | 'row';
+type CellKind = 'string' | 'number' | 'exact' | 'auto' | 'row';
 
 /** The cells that a job needs, each under its column's name or another. Fewer cells are read faster. */
 export type Select = Record<string, CellKind | { column: string; as: CellKind }>;

@@ -145,7 +145,8 @@ function* fieldsOf(block: Block): Generator<Map<string, string>, void> {
       const cells = rows
         .cells()
         .map((cell, index) => [layout.columns?.[index] ?? `column${index + 1}`, cell] as const);
-      yield new Map(cells.filter(([, cell], index) => cell !== '' || index < (layout.columns?.length ?? 0)));
+      const own = cells.filter(([, cell], index) => cell !== '' || index < (layout.columns?.length ?? 0));
+      yield new Map([...own, ...(layout.folderCells ?? [])]);
     }
   } else {
     for (const records = recordsOf(block); records.next();) {

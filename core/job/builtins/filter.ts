@@ -18,6 +18,20 @@ const COMPARISONS = {
 
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i;
 
+const THOUSANDS_OR_DECIMAL = /^-?[1-9]\d{0,2}\.\d{3}$/;
+
+/** Whether a number was read otherwise than it would be with a decimal point. */
+const showsDecimalComma = (written: string, cell: unknown): boolean =>
+  typeof cell === 'number' &&
+  /^-?[\d.,]+$/.test(written.trim()) &&
+  cell !== Number(written.replaceAll(',', ''));
+
+function twoFaced(value: string): Refusal {
+  const [whole, fraction] = [value.replace('.', ''), `${value}0`];
+  const message = `This column has decimal commas, so "${value}" could mean two things. Write ${whole} for the whole number, or ${fraction} for the fraction.`;
+  return new Refusal('param-two-faced', message, { param: 'value', value, whole, fraction });
+}
+
 interface Test {
   as: 'string' | 'auto';
   passes: (cell: unknown) => boolean;
@@ -28,9 +42,14 @@ export default defineJob((params) => {
   const { column } = params;
   if (!column) throw missingParam('column', 'column');
   const { as, passes } = chooseTest(params, column);
+  const isTwoFaced = as === 'auto' && THOUSANDS_OR_DECIMAL.test(params.value!.trim());
   return {
-    input: { format: 'csv', select: { cell: { column, as }, row: 'row' } },
-    map({ cell, row }: Record<string, unknown>, emit: Emit) {
+    input: {
+      format: 'csv',
+      select: { cell: { column, as }, ...(isTwoFaced && { written: { column, as: 'string' } }), row: 'row' },
+    },
+    map({ cell, written, row }: Record<string, unknown>, emit: Emit) {
+      if (isTwoFaced && showsDecimalComma(written as string, cell)) throw twoFaced(params.value!.trim());
       if (passes(cell)) emit([], row as Row);
     },
     reducers: 0,

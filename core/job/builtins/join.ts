@@ -4,8 +4,12 @@ import { emitRow, labeller, type Label, type Row } from './tables/cells.ts';
 import { BUILTIN_PARAMS } from './tables/declarations.ts';
 import { aliased, allowOnly, choice, columnList, requiredColumns } from './tables/params.ts';
 import { Refusal } from './tables/refusal.ts';
+import { rightName } from './tables/result-columns.ts';
 
 type Sided = [side: 'left' | 'right', row: Row];
+
+/** pandas writes a column of ids as 7.0 once it has a gap. Three zeros may be thousands. */
+const WHOLE_WITH_POINT = /^\s*(-?(?:0|[1-9]\d*))(?:[.,]0{1,2}|[.,]0{4,})\s*$/;
 
 export default defineJob((params) => {
   allowOnly(params, BUILTIN_PARAMS.join);
@@ -17,7 +21,9 @@ export default defineJob((params) => {
     });
   const keep = choice(params, 'keep', BUILTIN_PARAMS.join.keep);
   const keepsAlone = { left: keep === 'left' || keep === 'all', right: keep === 'right' || keep === 'all' };
-  const label = labeller(params);
+  const asLabel = labeller(params);
+  const label = (cell: unknown): Label =>
+    asLabel(params.exact === 'true' ? cell : (cell as string).replace(WHOLE_WITH_POINT, '$1'));
   const { names } = aliased('key', on, 'string');
   const table = (columns: string[]): { format: 'csv'; select: Select } => ({
     format: 'csv',
@@ -29,10 +35,7 @@ export default defineJob((params) => {
     const cells = Object.entries(left);
     for (const [name, cell] of Object.entries(right)) {
       if (rightKeys.includes(name.toLowerCase())) continue;
-      // An unmatched right row cannot see the left's column names, so when those are kept, every right column gets the prefix.
-      let free = keepsAlone.right ? `right.${name}` : name;
-      while (Object.hasOwn(left, free)) free = `right.${free}`;
-      cells.push([free, cell]);
+      cells.push([rightName(name, keepsAlone.right, (other) => Object.hasOwn(left, other)), cell]);
     }
     emitRow(emit, cells);
   }

@@ -23,7 +23,7 @@ export default function summarise(params: Params): Summary<Totals> | Summary<Slo
   // The medians' columns come first, so that column n is slot n + 1.
   const numeric = [...medians, ...new Set(FIGURES.flatMap((figure) => columnList(params, figure)))];
   const groups = aliased('group', by, 'string');
-  const numbers = aliased('number', numeric, 'number');
+  const numbers = aliased('number', numeric, 'exact');
   const texts = aliased('text', distincts, 'string');
   const input = { format: 'csv', select: { ...groups.select, ...numbers.select, ...texts.select } } as const;
   const label = labeller(params);
@@ -84,11 +84,17 @@ function readSorted(
     }
     if (slot > medians) results[slot - 1]! += Number(cell !== previous);
     else if (position === middle) results[slot - 1] = cell as number;
-    else if (position === middle + 0.5) results[slot - 1] = (previous as number) / 2 + (cell as number) / 2;
+    else if (position === middle + 0.5) results[slot - 1] = halfway(previous as number, cell as number);
     previous = cell;
     position++;
   }
   return { totals: totals!, results };
+}
+
+/** Between two long ids it is whole, or has no exact form. */
+function halfway(low: number | bigint, high: number | bigint): number {
+  const sum = typeof low === 'bigint' && typeof high === 'bigint' ? low + high : undefined;
+  return sum !== undefined && sum % 2n === 0n ? ((sum / 2n) as never) : Number(low) / 2 + Number(high) / 2;
 }
 
 interface RowWriter {

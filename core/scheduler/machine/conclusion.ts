@@ -89,6 +89,7 @@ export function conclusionOf(
     chunks: parts.flat().map(withoutHolders),
     parts: { chunkCounts: parts.map((chunks) => chunks.length), inOrder: job.plan.partsInOrder },
     table: stats.table,
+    ...job.entry.resultColumns,
   };
   return { ...conclusion, result, homes: homesOf([...parts.flat(), ...skipLists]) };
 }

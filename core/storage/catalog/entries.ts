@@ -53,6 +53,8 @@ const jobSchema = entry.extend({
   /** The job whose failed runs this one makes again, and its result if it still had one. */
   retryOf: z.object({ job: idSchema, dataset: idSchema.optional() }).optional(),
   resultName: z.string().nullable(),
+  /** What is known of its result's columns before it runs. */
+  resultColumns: contentsSchema.pick({ columns: true, decimals: true }).optional(),
 });
 
 /** An outcome with a result is also a dataset, with the outcome's id, named `resultName` or `job-ID`. */

@@ -68,6 +68,24 @@ export function addReadingOptions(command: Command): Command {
     .option('--sheet <name>', 'the sheet of a workbook')
     .addOption(new Option('--decimal <mark>', "the decimal mark of a table's numbers").choices(['.', ',']))
     .option('--no-quotes', 'read " in a table as an ordinary character')
+    .addOption(
+      new Option('--escape <how>', 'how a quote is written inside quotes (default: by the file)').choices([
+        'quote',
+        'backslash',
+      ]),
+    )
+    .addOption(
+      new Option('--totals <how>', 'keep reads rows of totals, units and notes as data').choices([
+        'auto',
+        'keep',
+      ]),
+    )
+    .addOption(
+      new Option('--currencies <how>', 'ignore lets a column mix currency signs').choices([
+        'check',
+        'ignore',
+      ]),
+    )
     .option('--record-separator <text>', 'ends each record, in place of a line end', unescaped)
     .option('--record-bytes <n>', 'the length of each binary record', wholeNumber(1))
     .option('--chunk-size <size>', 'such as 64KB or 16MB (default: 32MB)', size('1B', '64MB'));
@@ -98,6 +116,9 @@ export function readingFrom(flags: ReadingFlags): ReadOptions {
     recordSeparator,
     recordBytes,
     decimal,
+    escape: flags.escape,
+    totals: flags.totals,
+    currencies: flags.currencies,
     exclude: flags.exclude,
     encodings: flags.encodingOf?.map(ownEncoding),
     chunkBytes: flags.chunkSize,

@@ -56,6 +56,20 @@ export async function* reportText(
   yield Buffer.from(`${comma && '\n  '}${whole.slice(end)}\n`);
 }
 
+/** No reader can be sure of a header or of totals, so what was decided is said. */
+function tableLines({ name, columns, columnCount = 0, leftOut }: JobSummary['inputs'][number]): string[] {
+  if (!columns) return [];
+  const more = (count: number): string => (count > 0 ? ` and ${grouped(count)} more` : '');
+  const lines = [
+    `  Columns${name && ` of ${name}`}: ${columns.join(', ')}${more(columnCount - columns.length)}`,
+  ];
+  if (!leftOut) return lines;
+  const rows = leftOut.rows.map(({ file, line, text }) => `    ${file}, line ${line}: ${text}`);
+  const unnamed = leftOut.count - rows.length;
+  const heading = `  Left out ${counted(leftOut.count, 'row')} of totals, units or notes. --totals keep reads them as data.`;
+  return [...lines, heading, ...rows, ...(unnamed > 0 ? [`   ${more(unnamed)}`] : [])];
+}
+
 export const pcCount = ({ attempts }: JobDetail): number =>
   Math.max(1, new Set(attempts.filter(({ state }) => state === 'committed').map(({ node }) => node)).size);
 
@@ -65,6 +79,7 @@ export function closingSummary(job: JobSummary, detail: JobDetail): string {
   const lines = [
     `${job.name} finished in ${prettyMs(Math.round(job.durationMs ?? 0))} on ${counted(pcCount(detail), 'PC')}.`,
     `  In:  ${counted(filesIn(job), 'file')}, ${prettyBytes(bytesIn)}, ${counted(recordsIn, 'record')}`,
+    ...job.inputs.flatMap(tableLines),
     `  Out: ${prettyBytes(bytesOut)}, ${counted(recordsOut, 'record')}`,
     ...counters.map(([name, value]) => `  ${name}: ${Number.isInteger(value) ? grouped(value) : value}`),
   ];

@@ -52,6 +52,14 @@ export const builtins: Wordings = {
     field: 'params.dates',
     advice: { en: 'Choose the order that the file uses.', zh: '请选择文件使用的顺序。' },
   },
+  'date-zone-unknown': {
+    en: 'The time zone in “{cell}” is unknown, or has several meanings. Write it as an offset, such as +08:00.',
+    zh: '“{cell}”中的时区未知或有多种含义。请写成时差，如 +08:00。',
+  },
+  'param-two-faced': {
+    en: 'This column has decimal commas, so “{value}” could mean two things. Write {whole} for the whole number, or {fraction} for the fraction.',
+    zh: '此列以逗号作小数点，“{value}”有两种读法。整数请写 {whole}，小数请写 {fraction}。',
+  },
   'date-ambiguous': {
     en: 'In “{cell}”, either the day or the month could come first.',
     zh: '无法确定“{cell}”是日在前还是月在前。',

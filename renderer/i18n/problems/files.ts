@@ -148,6 +148,23 @@ export const files: Wordings = {
     field: 'skipBadRecords',
     advice: { en: 'Or leave such rows out.', zh: '也可以跳过这类行。' },
   },
+  'bad-record/backslash': {
+    en: 'This row has a backslash before a quote, which the first rows did not.',
+    zh: '这一行的引号前有反斜杠，而最前面的行没有。',
+    field: 'quotes',
+    advice: { en: 'Choose how the file writes quotes.', zh: '请选择文件书写引号的方式。' },
+  },
+  'bad-record/currency': {
+    en: '“{cell}” in the column “{column}” is in {currency}, and others are in {usual}. Convert them to one currency.',
+    zh: '“{column}”列中的“{cell}”以 {currency} 计，而其他的以 {usual} 计。请换算成同一种货币。',
+    field: 'currencies',
+    advice: { en: 'Or let them be mixed.', zh: '也可以允许混用。' },
+  },
+  subtotals: {
+    en: '{file} has rows that add up those above them, as on line {lines}, and is too large for them all to be found. Delete such rows.',
+    zh: '{file} 中有小计行（如第 {lines} 行），但文件太大，无法全部找出。请删除这些行。',
+    advice: { en: 'Or read them as data.', zh: '也可以把它们当作数据读取。' },
+  },
   'bad-record/width': {
     en: 'The cells of this row number {cells}, but the header has {width}. Correct the row.',
     zh: '这一行有 {cells} 个单元格，而表头有 {width} 个。请改正这一行。',

@@ -21,7 +21,16 @@ export const ENCODINGS: Choices<string> = [
 ].map((name) => [name.toLowerCase(), name]);
 const SEPARATORS = { comma: ',', semicolon: ';', tab: '\t', pipe: '|', space: ' ' } as const;
 
-const TABLE_OPTIONS = ['separator', 'headerLine', 'columns', 'decimal', 'noQuotes'] as const;
+const TABLE_OPTIONS = [
+  'separator',
+  'headerLine',
+  'columns',
+  'decimal',
+  'noQuotes',
+  'escape',
+  'totals',
+  'currencies',
+] as const;
 
 interface Props {
   input: Input;
@@ -52,6 +61,7 @@ function fieldsFor({ input: { source, reading }, wanted, found, problems }: Prop
       format === 'csv' ||
       (!reading.format && mayBeTable) ||
       TABLE_OPTIONS.some((option) => reading[option] || asked.includes(option)),
+    currencies: Boolean(reading.currencies) || asked.includes('currencies'),
     sheet:
       Boolean(reading.sheet) ||
       asked.includes('sheet') ||
@@ -65,7 +75,8 @@ export function ReadingOptions(props: Props): ReactNode {
   const { input, onChange, isAbout, children } = props;
   const { reading } = input;
   const shown = fieldsFor(props);
-  const storedNoQuotes = typeof input.source === 'string' && Boolean(props.found?.noQuotes);
+  const stored = typeof input.source === 'string' ? props.found : undefined;
+  const storedNoQuotes = Boolean(stored?.noQuotes);
   const set = (change: ReadOptions): void => onChange({ ...reading, ...change });
   const fixes = (option: string) => (problem: Problem) =>
     isAbout(problem) && fieldNamesFor(problem).includes(option);
@@ -139,15 +150,42 @@ export function ReadingOptions(props: Props): ReactNode {
           <SelectField
             label={t('reading.quotes')}
             fixes={fixes('quotes')}
-            value={(reading.noQuotes ?? storedNoQuotes) ? 'text' : 'enclose'}
+            value={(reading.noQuotes ?? storedNoQuotes) ? 'text' : (reading.escape ?? 'enclose')}
             choices={[
               ['enclose', t('reading.quotesEnclose')],
+              ['quote', t('reading.quotesDoubled')],
+              ['backslash', t('reading.quotesBackslash')],
               ['text', t('reading.quotesText')],
             ]}
             onChange={(use) =>
-              set({ noQuotes: (use === 'text') === storedNoQuotes ? undefined : !storedNoQuotes })
+              set({
+                noQuotes: (use === 'text') === storedNoQuotes ? undefined : !storedNoQuotes,
+                escape: use === 'quote' || use === 'backslash' ? use : undefined,
+              })
             }
           />
+          <SelectField
+            label={t('reading.totals')}
+            fixes={fixes('totals')}
+            value={reading.totals ?? stored?.totals ?? 'auto'}
+            choices={[
+              ['auto', t('reading.totalsAuto')],
+              ['keep', t('reading.totalsKeep')],
+            ]}
+            onChange={(totals) => set({ totals: totals === (stored?.totals ?? 'auto') ? undefined : totals })}
+          />
+          {shown.currencies && (
+            <SelectField
+              label={t('reading.currencies')}
+              fixes={fixes('currencies')}
+              value={reading.currencies ?? 'check'}
+              choices={[
+                ['check', t('reading.currenciesCheck')],
+                ['ignore', t('reading.currenciesIgnore')],
+              ]}
+              onChange={(currencies) => set({ currencies })}
+            />
+          )}
         </>
       )}
       {shown.sheet && (

@@ -135,7 +135,7 @@ test('a row that is only called Total is kept', async () => {
 test('totals below a long table are not counted unawares', async () => {
   const text = `firm,note,n\n${`BP,${'x'.repeat(200)},1\n`.repeat(6000)}Total,,6000\n,,\n`;
   await expect(table(text)).rejects.toThrow(/looks like totals/);
-  expect(await table(text, undefined, { headerLine: 1 })).toHaveLength(6001);
+  expect(await table(text, undefined, { totals: 'keep' })).toHaveLength(6001);
   const narrow = `firm,n\n${`${'x'.repeat(200)},2\n`.repeat(6000)}`;
   await expect(table(`${narrow}Total,12000\n`)).rejects.toThrow(/looks like totals/);
   expect(await table(`${narrow}Total,1\n`)).toHaveLength(6001);

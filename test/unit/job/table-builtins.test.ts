@@ -251,3 +251,29 @@ test('Chinese is counted word by word', async () => {
   const result = await engine.run(segment, '我们喜欢中国。我们 like cafe\u0301\ncafé');
   expect(await result.text()).toBe('café\t2\nlike\t1\n中国\t1\n喜欢\t1\n我们\t2\n');
 });
+
+test('long ids stay exact', async () => {
+  const ids = ['1790000000000000103', '1790000000000000101', '', '1790000000000000102'];
+  const all = { min: 'x', max: 'x', sum: 'x', median: 'x' };
+  expect(await rowsOf(summarise, `x\tn\n${ids.map((id) => `${id}\t0\n`).join('')}`, all)).toEqual([
+    {
+      count: 4,
+      sum_x: 5370000000000000306n,
+      min_x: 1790000000000000101n,
+      max_x: 1790000000000000103n,
+      median_x: 1790000000000000102n,
+    },
+  ]);
+});
+
+test('times in several zones sort by their instants', async () => {
+  const inOrder = [
+    '2026-03-05 10:00 JST',
+    'Thu, 05 Mar 2026 10:00:00 GMT+2',
+    '2026-03-05 10:00 CET',
+    '2026-03-05T09:30Z',
+    '2026-03-05 5:00 AM EST',
+  ];
+  expect(await column(sortby, inOrder.toReversed(), {})).toEqual(inOrder);
+  await expect(column(sortby, ['2026-03-05 10:00 CST'], {})).rejects.toThrow(/several meanings/);
+});

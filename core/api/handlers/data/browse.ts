@@ -9,6 +9,7 @@ import type { Answers, Rows } from '../../contract/calls.ts';
 import { chunksOf, CorruptionReporter } from './chunks.ts';
 import { isResult, pageOf, pairsOf } from './results.ts';
 import type { ClusterServices } from '../../server/services.ts';
+import { readNumber, type DecimalMark } from '../../../formats/csv/numbers.ts';
 
 const PAIR_COLUMNS = ['key', 'value'];
 const PAGE_ROWS = 5000;
@@ -38,7 +39,7 @@ async function* allRows(dataset: Dataset, open: OpenChunk, signal: AbortSignal):
   if (isResult(dataset)) {
     for await (const pairs of pairsOf(dataset.contents, open, { signal })) {
       yield dataset.contents.table || dataset.contents.runs
-        ? rowsAsText(pairs)
+        ? rowsAsText(pairs, dataset.contents.columns)
         : { columns: PAIR_COLUMNS, rows: pairs.map((pair) => pair.map(showValue)) };
     }
     return;
@@ -92,8 +93,9 @@ export async function largestValues(
   signal: AbortSignal,
 ): Promise<Answers['largest']> {
   if (!isResult(dataset)) throw new UserError('not-rankable', "Only a job's result can be ranked.");
+  const mark = new Map(dataset.contents.decimals).get(column) ?? '.';
   return browse(services, dataset, (open) =>
-    largestOf(pairsOf(dataset.contents, open, { signal }), column, count),
+    largestOf(pairsOf(dataset.contents, open, { signal }), column, count, mark),
   );
 }
 
@@ -101,6 +103,7 @@ async function largestOf(
   batches: AsyncIterable<Pair[]>,
   column: string,
   count: number,
+  mark: DecimalMark,
 ): Promise<Answers['largest']> {
   let best: { pair: Pair; value: number }[] = [];
   for await (const batch of batches) {
@@ -108,9 +111,8 @@ async function largestOf(
     for (const pair of batch) {
       const cell = isRow(pair) ? pair[1][column] : pair[1];
       // Streaming jobs and filtered tables give their numbers as text.
-      const isNumeric =
-        typeof cell === 'number' || typeof cell === 'bigint' || (typeof cell === 'string' && cell.trim());
-      const value = isNumeric ? Number(cell) : NaN;
+      const number = typeof cell === 'string' ? readNumber(cell, mark) : cell;
+      const value = typeof number === 'number' || typeof number === 'bigint' ? Number(number) : NaN;
       if (value > floor && value < Infinity) best.push({ pair, value });
     }
     best = best.sort((a, b) => b.value - a.value).slice(0, count);

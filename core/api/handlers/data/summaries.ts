@@ -9,6 +9,9 @@ import type { ClusterSummary, DatasetSummary, JobSummary } from '../../contract/
 import { witnessedCodeChange } from '../room/code-change.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import { retriesIn } from './lookup.ts';
+import { isTable } from '../../../engine/result/results.ts';
+
+const COLUMNS_NAMED_MAX = 30;
 
 export function summariseCluster(view: View, catalog: Catalog): ClusterSummary {
   const { members, ...roles } = view;
@@ -54,7 +57,7 @@ export function summariseDataset(dataset: Dataset, catalog: Catalog): DatasetSum
     at,
     reading: contents.reading,
     columns: contents.columns ?? contents.table?.columns ?? null,
-    isTable: contents.table !== undefined || contents.runs !== undefined,
+    isTable: isTable(contents) || contents.runs !== undefined,
     files: contents.files,
     ...totals(contents.chunks),
     ...(contents.reading.verbatim && { records: contents.files }),
@@ -73,6 +76,9 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
   const summariseInput = ({ name, ...ids }: JobEntry['inputs'][number]): JobSummary['inputs'][number] => {
     const dataset = ids.cutFrom ?? ids.dataset;
     const stored = catalog.dataset(dataset);
+    const read = catalog.dataset(ids.dataset);
+    // A result that was cut again has no header to doubt.
+    const { columns, leftOut } = read?.contents.reading.format === 'csv' && !stored?.job ? read.contents : {};
     const title = stored?.name ? titleOf(stored, catalog) : null;
     return {
       name,
@@ -81,6 +87,8 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
       title,
       files: stored?.contents.files ?? 0,
       reading: ids.reading,
+      ...(columns && { columns: columns.slice(0, COLUMNS_NAMED_MAX), columnCount: columns.length }),
+      leftOut,
     };
   };
   const retries = jobs.some(({ traits }) => traits.runs) ? retriesIn(catalog) : undefined;

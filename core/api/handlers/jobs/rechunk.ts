@@ -11,6 +11,7 @@ import { filesOf } from '../data/download.ts';
 import { isResult, tableOf, textOf } from '../data/results.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { storeFiles } from '../data/upload.ts';
+import { isTable } from '../../../engine/result/results.ts';
 
 /** More than a preview or a trial takes. */
 const FIRST_PART_BYTES = 512 * 1024;
@@ -36,12 +37,11 @@ async function* filesToRechunk(
   // A command's result is the files that its runs wrote. With none, it is their table, or what they printed.
   if (isResult(dataset) && !(contents.runs && contents.files > 0)) {
     const open = chunksOf(services, dataset);
-    const isTable =
-      contents.table !== undefined || format === 'csv' || (contents.runs !== undefined && !format);
-    const bytes = isTable
+    const asTable = isTable(contents) || format === 'csv' || (contents.runs !== undefined && !format);
+    const bytes = asTable
       ? tableOf([contents, open, { signal }], 'input')
       : textOf(contents, open, { signal });
-    return yield { name: isTable ? 'result.csv' : 'result.txt', bytes, last: true };
+    return yield { name: asTable ? 'result.csv' : 'result.txt', bytes, last: true };
   }
   let left = dataset.contents.files;
   for await (const file of filesOf(services, dataset, signal)) yield { ...file, last: --left === 0 };
@@ -57,7 +57,10 @@ export async function rechunkFor(
 ): Promise<Rechunked> {
   const { catalog } = services;
   const stored = storedReading(dataset.contents);
-  const asked = stored.format === 'pairs' ? wanted : { ...given, ...wanted };
+  const asked =
+    stored.format === 'pairs'
+      ? { decimal: given?.decimal, currencies: given?.currencies, ...wanted }
+      : { ...given, ...wanted };
   const { runs, fileStarts } = dataset.contents;
   if (readsAs(stored, asked) && (fileStarts || !asked.verbatim)) return { dataset };
   if (runs && runs.succeeded < runs.total) {
@@ -69,7 +72,11 @@ export async function rechunkFor(
       "This job reads 'pairs', which is another job's result. Store that with --as NAME and pass @NAME.";
     throw new UserError('not-a-result', message);
   }
-  const readOptions = optionsForRecut(stored, asked);
+  const { decimals } = dataset.contents;
+  const readOptions = {
+    ...optionsForRecut(stored, asked),
+    ...(stored.format === 'pairs' && decimals && { knownDecimals: decimals }),
+  };
   const remembered = rememberedByCatalog.get(catalog) ?? new Map<string, string>();
   rememberedByCatalog.set(catalog, remembered);
   const key = JSON.stringify([dataset.id, purpose, readOptions]);

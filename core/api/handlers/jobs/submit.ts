@@ -18,6 +18,8 @@ import type { NodeServices } from '../../server/services.ts';
 import { decideRunPlan } from '../../../engine/run-plan.ts';
 import { requireRunCount } from '../../../job/command/compile.ts';
 import { thisPlatform } from '../../../job/environments/platform.ts';
+import { isBuiltin } from '../../../job/builtin-programs.ts';
+import { resultColumns } from '../../../job/builtins/tables/result-columns.ts';
 
 export interface Submission {
   program: Program;
@@ -95,6 +97,7 @@ export async function submitJob(
     : decidePlan(manifest, options, contents);
   if (manifest.runs) requireRunCount(plan.runs!);
   requireCores(services, manifest, options);
+  const known = isBuiltin(program) ? resultColumns(program.name, options.params, contents) : undefined;
   const id = runtime.newId();
   using writer = storage.openWriter(id, { pending: true });
   const { chunk, holders } = await writer.addBlob(encodeProgram(submission.program), caller.signal);
@@ -136,6 +139,7 @@ export async function submitJob(
     ...(platform && { platform }),
     ...(retryOf && { retryOf }),
     resultName,
+    ...(known && { resultColumns: known }),
   });
   const matches = [...inputs, ...sides].flatMap((input) => input.matches ?? []);
   return { id, copies: Math.min(copies, holders.length), matches };

@@ -48,7 +48,7 @@ export function choice<const Option extends string>(
 export function aliased(
   prefix: string,
   columns: string[],
-  as: 'string' | 'number' | 'auto',
+  as: 'string' | 'number' | 'exact' | 'auto',
 ): { names: string[]; select: Select } {
   const names = columns.map((_, index) => `${prefix}${index}`);
   return {

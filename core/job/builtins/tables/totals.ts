@@ -1,5 +1,6 @@
-// The running totals of a group of rows. They are a flat list of numbers, which is cheap to emit and fold:
+// The running totals of a group of rows. They are a flat list, which is cheap to emit and fold:
 // the count of rows, and then for each column its count of numbers, sum, rounding error, least and greatest.
+// The least and the greatest are bigints where a double would round them.
 export type Totals = number[];
 
 const PER_COLUMN = 5;
@@ -9,6 +10,8 @@ export function totalsOfRow(row: Record<string, unknown>, names: string[]): Tota
   for (const name of names) {
     const value = row[name] as number | null;
     if (value === null) totals.push(0, 0, 0, Infinity, -Infinity);
+    else if (typeof value === 'bigint')
+      totals.push(1, Number(value), Number(value - BigInt(Number(value))), value, value);
     else totals.push(1, value, 0, value, value);
   }
   return totals;
@@ -24,8 +27,8 @@ export function addTotals(a: Totals, b: Totals): Totals {
     a[at + 1] = sum;
     // Neumaier's summation: what the addition rounded away is kept on the side.
     a[at + 2]! += b[at + 2]! + (Math.abs(x) >= Math.abs(y) ? x - sum + y : y - sum + x);
-    a[at + 3] = Math.min(a[at + 3]!, b[at + 3]!);
-    a[at + 4] = Math.max(a[at + 4]!, b[at + 4]!);
+    if (b[at + 3]! < a[at + 3]!) a[at + 3] = b[at + 3]!;
+    if (b[at + 4]! > a[at + 4]!) a[at + 4] = b[at + 4]!;
   }
   return a;
 }
@@ -34,8 +37,8 @@ export interface Figures {
   numbers: number;
   sum: number | bigint | null;
   mean: number | null;
-  min: number | null;
-  max: number | null;
+  min: number | bigint | null;
+  max: number | bigint | null;
 }
 
 export function figuresOf(totals: Totals, column: number): Figures {
@@ -45,6 +48,8 @@ export function figuresOf(totals: Totals, column: number): Figures {
   const figures = { numbers, mean: sum / numbers, min, max };
   // Like a spreadsheet, it shows 15 digits of a fraction, so that 0.1 and 0.2 make 0.3.
   if (!Number.isInteger(sum)) return { ...figures, sum: Number(sum.toPrecision(15)) };
-  const exact = !Number.isSafeInteger(sum) && Number.isSafeInteger(min) && Number.isSafeInteger(max);
+  const exact =
+    !Number.isSafeInteger(sum) &&
+    [min, max].every((end) => typeof end === 'bigint' || Number.isSafeInteger(end));
   return { ...figures, sum: exact && Number.isInteger(error) ? BigInt(rounded) + BigInt(error) : sum };
 }

@@ -1,0 +1,56 @@
+// What the tables of one import have in common. Pure.
+import type { Layout } from '../chunk/chunk-index.ts';
+import { columnsOf, looseName } from '../csv/columns.ts';
+import type { Contents } from '../types.ts';
+import type { Cut } from './cutter.ts';
+
+const LEFT_OUT_NAMED_MAX = 100;
+const SHOWN_CHARACTERS_MAX = 200;
+/** Files with names of their own would otherwise make this, and the dataset's entry, grow without end. */
+const NAMES_MAX = 16_384;
+
+export class TableSurvey {
+  /** By `looseName`. */
+  readonly #columns = new Map<string, { name: string; decimal?: string; currency?: string }>();
+  readonly #leftOut: NonNullable<Contents['leftOut']> = { count: 0, rows: [] };
+  #firstColumns: string[] | undefined;
+
+  /** Spells a table's columns as earlier tables did, and holds it to their currencies. */
+  add({ name: file, layout, leftOut = [] }: Cut): void {
+    if (!layout.columns?.length) return;
+    layout.columns = layout.columns.map((_, index) => this.#align(layout, index));
+    this.#firstColumns ??= columnsOf(layout);
+    this.#leftOut.count += leftOut.length;
+    for (const { line, text } of leftOut.slice(0, LEFT_OUT_NAMED_MAX - this.#leftOut.rows.length))
+      this.#leftOut.rows.push({ file, line, text: text.slice(0, SHOWN_CHARACTERS_MAX).toWellFormed() });
+  }
+
+  findings(): Pick<Contents, 'columns' | 'decimals' | 'leftOut'> {
+    if (!this.#firstColumns) return {};
+    const unusual = [...this.#columns.values()].filter(({ decimal }) => decimal !== '.');
+    return {
+      columns: this.#firstColumns,
+      decimals: unusual.map(({ name, decimal }) => [name, decimal === ',' ? ',' : '?']),
+      ...(this.#leftOut.count > 0 && { leftOut: this.#leftOut }),
+    };
+  }
+
+  #align(layout: Layout, index: number): string {
+    const columns = layout.columns!;
+    const name = columns[index]!;
+    const key = looseName(name);
+    const decimal = layout.decimals?.[index];
+    const currency = layout.currencies?.[index];
+    const known = this.#columns.get(key);
+    if (!known) {
+      if (this.#columns.size < NAMES_MAX) this.#columns.set(key, { name, decimal, currency });
+      return name;
+    }
+    if (known.decimal !== decimal) known.decimal = '?';
+    // A table may have both `a` and `A`.
+    if (known.name !== name && columns.some((other) => other !== name && looseName(other) === key))
+      return name;
+    if (currency) layout.currencies![index] = known.currency ??= currency;
+    return known.name;
+  }
+}
