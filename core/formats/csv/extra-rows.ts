@@ -27,7 +27,9 @@ const GROUPS_BACK_MAX = 100;
 const NOTES_MAX = 7;
 const LINES_NAMED_MAX = 10;
 
-function labelOf({ cells }: Row): keyof typeof LABELS | undefined {
+type Label = keyof typeof LABELS | undefined;
+
+function labelOf({ cells }: Row): Label {
   const text = cells.find((cell) => cell !== '' && !isNumber(cell)) ?? '';
   return (['sure', 'likely', 'among'] as const).find((kind) => LABELS[kind].test(text));
 }
@@ -51,10 +53,9 @@ export function isUnitsRow(row: Row, below: Row[]): boolean {
   if (!row.cells.every((cell) => cell === '' || UNIT.test(cell))) return false;
   const numeric = numberColumns(below);
   // Letters such as A and B are units only above numbers.
-  return (
-    row.cells.length > 1 &&
-    row.cells.every((cell, index) => cell === '' || numeric.includes(index) || cell.length > 2)
-  );
+  const fits = (cell: string, index: number): boolean =>
+    cell === '' || numeric.includes(index) || cell.length > 2;
+  return row.cells.length > 1 && numeric.some((index) => row.cells[index]) && row.cells.every(fits);
 }
 
 function isSum(row: Row, sums: number[], layout: Layout): boolean {
@@ -73,14 +74,14 @@ export interface ExtraRows {
 }
 
 /** A total has such a label, and adds up the rows since the start or since an earlier total, or all those below it. */
-function findTotals(rows: Row[], layout: Layout, whole: boolean): ExtraRows {
+function totalsAmong(rows: Row[], labels: Label[], layout: Layout, whole: boolean): ExtraRows {
   const found: ExtraRows = { leftOut: [], doubtful: [] };
   const running = { count: 0, sums: layout.columns!.map(() => 0) };
   const starts = [structuredClone(running)];
   const since = ({ sums }: typeof running): number[] => running.sums.map((sum, index) => sum - sums[index]!);
   let top: Row | undefined;
-  for (const row of rows) {
-    const label = labelOf(row);
+  for (const [place, row] of rows.entries()) {
+    const label = labels[place];
     const least = label === 'sure' || found.leftOut.length > 0 ? 1 : 2;
     const ends = (start: typeof running): boolean =>
       running.count - start.count >= least && isSum(row, since(start), layout);
@@ -97,6 +98,18 @@ function findTotals(rows: Row[], layout: Layout, whole: boolean): ExtraRows {
   if (top && whole && running.count > 1 && isSum(top, running.sums, layout)) found.leftOut.unshift(top);
   else if (top && labelOf(top) === 'sure') found.doubtful.unshift(top);
   return found;
+}
+
+/** Where most rows with such a word add nothing up, it is part of the data, and those that do are chance. */
+function findTotals(rows: Row[], layout: Layout, whole: boolean): ExtraRows {
+  const labels = rows.map(labelOf);
+  const found = totalsAmong(rows, labels, layout, whole);
+  if (2 * found.leftOut.length > labels.filter(Boolean).length) return found;
+  const last = whole ? rows.findLastIndex((row) => !isNote(row)) : -1;
+  const plain = labels.map((label, place) =>
+    label === 'sure' || (label === 'likely' && place === last) ? label : undefined,
+  );
+  return totalsAmong(rows, plain, layout, whole);
 }
 
 function subtotalsError(file: string, rows: Row[]): UserError {

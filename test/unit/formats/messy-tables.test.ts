@@ -42,6 +42,8 @@ describe('rows that are no data', () => {
   test.each([
     'film,n\nAlien,1\nTotal Recall,1\n',
     'grade,n\nA,-\nB,1\nC,1\n',
+    'metric,n,year\ntotal in,1,2024\ntotal out,1,2024\ntotal lost,2,2024\ntotal up,5,2025\ntotal down,9,2026\n',
+    'from,to\nEUR,USD\nNOK,SEK\n',
     'item,n\nsumac,1\ntotally,1\n',
   ])('the rows of %j are data', async (text) => {
     expect(await table(text)).toHaveLength(text.split('\n').length - 2);
