@@ -2,12 +2,14 @@
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { toProblem, type Problem } from '../../errors.ts';
+import type { HeaderRow } from './workbook/merges.ts';
 
 export const ENTRY = fileURLToPath(import.meta.url);
 export const ARGUMENT = '--convert';
 
 export type ConversionRequest = { name: string; path: string } & (
-  { kind: 'parquet'; format: 'csv' | 'jsonl' } | { kind: 'workbook'; wantedSheet: string | undefined }
+  | { kind: 'parquet'; format: 'csv' | 'jsonl' }
+  | { kind: 'workbook'; wantedSheet: string | undefined; headerRow: HeaderRow }
 );
 
 export interface Pieces {
@@ -27,7 +29,7 @@ const WATCHDOG = `
 
 async function* piecesOf(request: ConversionRequest): AsyncGenerator<Pieces[keyof Pieces], void> {
   if (request.kind === 'parquet') yield* (await import('./parquet-rows.ts')).parquetAsText(request);
-  else yield* (await import('./xlsx-sheets.ts')).sheetsAsCsv(request);
+  else yield* (await import('./workbook/sheets.ts')).sheetsAsCsv(request);
 }
 
 function serve(memoryBytes: number): void {

@@ -1,10 +1,10 @@
 import type { Duplex } from 'node:stream';
 import { createGunzip, createInflate, createZstdDecompress } from 'node:zlib';
-import { Extent, TAR_BLOCK_BYTES, TAR_RECORD_BYTES } from './extent.ts';
+import { Extent, isTarPadding } from './extent.ts';
 
 export interface Codec {
   create: (options: { chunkSize: number }) => Duplex & { bytesWritten: number };
-  /** Whether zeros may fill its last record, as BSD tar does to what it compresses. */
+  /** Whether tar may have padded it. */
   padded?: true;
   /** Given a file's last byte, the bytes that would complete a magic number cut short there. */
   magicAfter?: (byte: number) => Buffer | undefined;
@@ -52,6 +52,6 @@ export async function* decompress(source: AsyncIterable<Buffer>, codec: Codec): 
   if (bytesWritten > extent.bytes) throw new Error('unexpected end of file');
   if (bytesWritten < extent.dataBytes) throw new Error('other data follows the compressed data');
   const zeros = extent.bytes - bytesWritten;
-  const isPadding = codec.padded && extent.bytes % TAR_BLOCK_BYTES === 0 && zeros < TAR_RECORD_BYTES;
+  const isPadding = codec.padded && isTarPadding(zeros, extent.bytes);
   if (zeros > 0 && !isPadding) throw new Error('it ends in zeros');
 }

@@ -2,6 +2,10 @@
 export const TAR_BLOCK_BYTES = 512;
 export const TAR_RECORD_BYTES = 10_240;
 
+/** Whether so many zeros at the end of a file only fill its last record, as BSD tar does to what it compresses. */
+export const isTarPadding = (zeros: number, fileBytes: number): boolean =>
+  fileBytes % TAR_BLOCK_BYTES === 0 && zeros < TAR_RECORD_BYTES;
+
 /** How long a stream is, with and without the zeros at its end, such as an unfinished download leaves. */
 export class Extent {
   bytes = 0;

@@ -1,7 +1,8 @@
-// Files that hold other files or tables: gzip, zstd, tar and zip are expanded here, one inside another.
-// Parquet and workbooks are converted to text in a child process (converter.ts).
+// Files that hold other files or tables: gzip, zstd, bzip2, xz, tar and zip are expanded here, one inside
+// another. Parquet and workbooks are converted to text in a child process (converter.ts).
 import { UserError } from '../../errors.ts';
 import { damaged, withDamageErrors } from '../import/damage.ts';
+import { decodeInThread } from './decoder.ts';
 import { decompress, DEFLATE, GZIP, ZSTD, type Codec } from './decompress.ts';
 import type { FileFilter } from '../import/litter.ts';
 import { containedName, extensionOf } from '../names.ts';
@@ -12,6 +13,9 @@ import type { FileStream, ReadOptions } from '../types.ts';
 import type { Workspace } from '../import/workspace.ts';
 
 const NESTING_MAX = 6;
+/** The endings of a compressed file, and the short ones of a compressed tar. */
+const COMPRESSED = /(?<=[^/])\.(?:gz|gzip|zstd?|deflate|bz2|bzip2|xz)$/i;
+const COMPRESSED_TAR = /(?<=[^/])\.t(?:gz|zst|bz2?|xz)$/i;
 
 type Expand = (file: SourceFile, readOptions: ReadOptions, workspace: Workspace) => AsyncIterable<FileStream>;
 
@@ -21,6 +25,17 @@ const CONTAINERS: { magic: RegExp; extensions: string[]; byNameOnly?: true; expa
     magic: /^(?:28b52ffd|5.2a4d18)/,
     extensions: ['zst', 'zstd', 'tzst'],
     expand: decompressWith(ZSTD),
+  },
+  {
+    // Text can start with "BZh9" too, so the mark of a first block or of the end must follow.
+    magic: /^425a683[1-9](?:314159265359|177245385090)/,
+    extensions: ['bz2', 'bzip2', 'tbz2', 'tbz'],
+    expand: expandWith((source) => decodeInThread(source, 'bzip2')),
+  },
+  {
+    magic: /^fd377a585a00/,
+    extensions: ['xz', 'txz'],
+    expand: expandWith((source) => decodeInThread(source, 'xz')),
   },
   // What Hadoop's default codec writes.
   { magic: /^78/, extensions: ['deflate'], byNameOnly: true, expand: decompressWith(DEFLATE) },
@@ -105,24 +120,29 @@ async function expand(
 
 /** Refuses a file that is named like a container but has no magic number of one. `start` is in hex. */
 function requireAsNamed(name: string, start: string, readOptions: ReadOptions): void {
-  const isArchive = /\.(?:zip|tar|tgz|tzst|tar\.(?:gz|gzip|zstd?))$/i.test(name);
+  const isArchive = /\.(?:zip|tar)$/i.test(expandedName(name));
   // A browser expands a .gz as it downloads it, and programs save text as .xlsx. Both keep the name.
   const mayBeText =
-    /\.(?:gz|gzip|zstd?|deflate)$/i.test(name) ||
-    (!keepsBytes(readOptions) && /\.(?:parquet|xls[xm])$/i.test(name));
+    COMPRESSED.test(name) || (!keepsBytes(readOptions) && /\.(?:parquet|xls[xm])$/i.test(name));
   if (!isArchive && !mayBeText) return;
   if (start === '') throw damaged(name, 'it is empty');
   if (/^(?:..){0,3}(?:00)*$/.test(start)) throw damaged(name, 'it holds next to nothing, or only zeros');
+  if (/^(?:425a68|fd377a)/.test(start)) throw damaged(name, 'its start is cut or altered');
   if (isArchive) throw damaged(name, 'it does not start as an archive does');
 }
 
-function decompressWith(codec: Codec): Expand {
+function expandedName(name: string): string {
+  return COMPRESSED.test(name) ? name.replace(COMPRESSED, '') : name.replace(COMPRESSED_TAR, '.tar');
+}
+
+function expandWith(decode: (source: Source) => AsyncIterable<Uint8Array>): Expand {
   return async function* ({ name, source }) {
-    const plainName = name.replace(/(?<=[^/])\.(t?)(?:gz|gzip|zstd?|deflate)$/i, (_, tar) =>
-      tar ? '.tar' : '',
-    );
-    yield { name: plainName, bytes: decompress(source, codec) };
+    yield { name: expandedName(name), bytes: decode(source) };
   };
+}
+
+function decompressWith(codec: Codec): Expand {
+  return expandWith((source) => decompress(source, codec));
 }
 
 async function* tarEntries(file: SourceFile, readOptions: ReadOptions): AsyncGenerator<FileStream, void> {

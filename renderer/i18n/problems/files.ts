@@ -85,6 +85,19 @@ export const files: Wordings = {
     zh: '{file} 中没有工作表“{sheet}”。现有的工作表：{sheets}。',
     field: 'sheet',
   },
+  'sheet-no-cells': {
+    en: 'The sheet “{sheet}” of {file} is a chart or the like, and has no cells. Use the sheet that holds the data.',
+    zh: '{file} 的工作表“{sheet}”是图表之类的内容，没有单元格。请改用存放数据的工作表。',
+    field: 'sheet',
+  },
+  'unsaved-formulas': {
+    en: '{file} has formulas with no saved result in the sheet “{sheet}”: {cells}. Open it in a spreadsheet, such as Excel or LibreOffice, and save it.',
+    zh: '{file} 的工作表“{sheet}”中有公式没有保存计算结果：{cells}。请用 Excel 或 WPS 等电子表格软件打开并保存。',
+  },
+  'unsaved-formulas/zeros': {
+    en: '{file} has formulas with 0 in place of a saved result in the sheet “{sheet}”: {cells}. Open it in a spreadsheet, recalculate it (Ctrl+Shift+F9 in LibreOffice) and save it.',
+    zh: '{file} 的工作表“{sheet}”中有公式没有保存计算结果，只用 0 占位：{cells}。请用 Excel 或 WPS 等电子表格软件打开，重新计算后保存。',
+  },
   'old-workbook': {
     en: '{file} is an old Excel file or has a password. Save it as a plain .xlsx or as CSV.',
     zh: '{file} 是旧版 Excel 文件，或设有密码。请另存为普通的 .xlsx 或 CSV。',

@@ -43,40 +43,67 @@ export function zipOf(files) {
   return Buffer.concat([...local, directory, ...end]);
 }
 
-/** `{ sheet: rows }`. A cell is text, a number, a boolean, null, or `{ days }` for a date. */
-export function workbookOf(sheets) {
-  const main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"';
-  const office = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
-  const relations = (items) =>
-    `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">${items
-      .map(([type, target], i) => `<Relationship Id="r${i}" Type="${office}/${type}" Target="${target}"/>`)
-      .join('')}</Relationships>`;
+const MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"';
+const OFFICE = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
+
+const escaped = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&quot;');
+
+const relations = (items) =>
+  `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">${items
+    .map(([type, target], i) => `<Relationship Id="r${i}" Type="${OFFICE}/${type}" Target="${target}"/>`)
+    .join('')}</Relationships>`;
+
+/**
+ * `{ sheet: content }`, which is rows, `{ rows, merges }`, `{ xml }` or `{ type }` for a sheet with no cells. A cell is
+ * text, a number, a boolean, null, `{ days }` for a date, `{ number, format }` or `{ xml, type }`.
+ * `settings` is XML for the workbook, and `strings` for its shared strings.
+ */
+export function workbookOf(sheets, { settings = '', strings = '' } = {}) {
+  const formats: (string | number)[] = [0, 22];
+  const styleOf = (format) => (formats.includes(format) ? formats.indexOf(format) : formats.push(format) - 1);
   const cell = (value, place) => {
     if (value === null) return '';
     if (typeof value === 'number') return `<c r="${place}"><v>${value}</v></c>`;
     if (typeof value === 'boolean') return `<c r="${place}" t="b"><v>${Number(value)}</v></c>`;
     if (value === '#DIV/0!') return `<c r="${place}" t="e"><f>1/0</f><v>${value}</v></c>`;
-    if (typeof value === 'object') return `<c r="${place}" s="1"><v>${value.days}</v></c>`;
-    return `<c r="${place}" t="inlineStr"><is><t>${value.replaceAll('&', '&amp;')}</t></is></c>`;
+    if (typeof value === 'string')
+      return `<c r="${place}" t="inlineStr"><is><t>${escaped(value)}</t></is></c>`;
+    if (value.xml) return `<c r="${place}" t="${value.type ?? 'n'}">${value.xml}</c>`;
+    return `<c r="${place}" s="${styleOf(value.format ?? 22)}"><v>${value.days ?? value.number}</v></c>`;
   };
   const row = (cells, y) =>
     `<row r="${y + 1}">${cells.map((value, x) => cell(value, `${'ABCDEFGHIJ'[x]}${y + 1}`)).join('')}</row>`;
-  const names = Object.keys(sheets);
+  const sheetXml = ({ type = 'worksheet', rows = [], merges = [] }) =>
+    `<${type} ${MAIN}><sheetData>${rows.map(row).join('')}</sheetData><mergeCells>${merges
+      .map((range) => `<mergeCell ref="${range}"/>`)
+      .join('')}</mergeCells></${type}>`;
+  const contents = Object.values<any>(sheets).map((content) =>
+    Array.isArray(content) ? { rows: content } : content,
+  );
+  const parts = contents.map((content, i) => [
+    `xl/worksheets/sheet${i}.xml`,
+    content.xml ?? sheetXml(content),
+  ]);
+  const idOf = (format, i) => (typeof format === 'number' ? format : 164 + i);
+  const patterns = formats.map((format, i) =>
+    typeof format === 'number'
+      ? ''
+      : `<numFmt numFmtId="${idOf(format, i)}" formatCode="${escaped(format)}"/>`,
+  );
   return zipOf({
     '_rels/.rels': relations([['officeDocument', 'xl/workbook.xml']]),
-    'xl/workbook.xml': `<workbook ${main} xmlns:r="${office}"><sheets>${names
+    'xl/workbook.xml': `<workbook ${MAIN} xmlns:r="${OFFICE}">${settings}<sheets>${Object.keys(sheets)
       .map((name, i) => `<sheet name="${name}" sheetId="${i + 1}" r:id="r${i}"/>`)
       .join('')}</sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': relations([
-      ...names.map((_, i) => ['worksheet', `worksheets/sheet${i}.xml`]),
+      ...contents.map(({ type = 'worksheet' }, i) => [type, `worksheets/sheet${i}.xml`]),
       ['styles', 'styles.xml'],
+      ['sharedStrings', '/xl/sharedStrings.xml'],
     ]),
-    'xl/styles.xml': `<styleSheet ${main}><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>`,
-    ...Object.fromEntries(
-      names.map((name, i) => [
-        `xl/worksheets/sheet${i}.xml`,
-        `<worksheet ${main}><sheetData>${sheets[name].map(row).join('')}</sheetData></worksheet>`,
-      ]),
-    ),
+    'xl/styles.xml': `<styleSheet ${MAIN}><numFmts>${patterns.join('')}</numFmts><cellXfs>${formats
+      .map((format, i) => `<xf numFmtId="${idOf(format, i)}"/>`)
+      .join('')}</cellXfs></styleSheet>`,
+    'xl/sharedStrings.xml': `<sst ${MAIN}>${strings}</sst>`,
+    ...Object.fromEntries(parts),
   });
 }
