@@ -73,7 +73,7 @@ export function workbookOf(sheets, { settings = '', strings = '' } = {}) {
   };
   const row = (cells, y) =>
     `<row r="${y + 1}">${cells.map((value, x) => cell(value, `${'ABCDEFGHIJ'[x]}${y + 1}`)).join('')}</row>`;
-  const sheetXml = ({ type = 'worksheet', rows = [], merges = [] }) =>
+  const sheetXml = ({ type = 'worksheet', rows = [], merges = [] as string[] }) =>
     `<${type} ${MAIN}><sheetData>${rows.map(row).join('')}</sheetData><mergeCells>${merges
       .map((range) => `<mergeCell ref="${range}"/>`)
       .join('')}</mergeCells></${type}>`;

@@ -81,10 +81,16 @@ test.each([
     want: ['team|plan in|plan out|real in|real out', 'red|1|2|3|4'],
   },
   {
-    name: 'and one of three rows',
+    name: 'lower names that differ are enough',
     merges: ['A1:A3', 'B1:D1', 'B2:C2', 'D2:D3'],
     rows: ['team|sales', '|EU||US', '|old|new', 'red|1|2|3'],
-    want: ['team|sales EU old|sales EU new|sales US', 'red|1|2|3'],
+    want: ['team|old|new|US', 'red|1|2|3'],
+  },
+  {
+    name: 'groups above a whole header are left out',
+    merges: ['B1:C1'],
+    rows: ['Details|Values', 'city|amount|n', 'Oslo|1|2'],
+    want: ['city|amount|n', 'Oslo|1|2'],
   },
   {
     name: 'the header line may be its last row',
@@ -165,6 +171,8 @@ describe('a cell means what the spreadsheet shows', () => {
       [5, '00" kg"', '5'],
       [5, '0 "days"', '5'],
       [5, '0.0 h', '5'],
+      [5, 'Standard', '5'],
+      [5, 'G/通用格式', '5'],
       [5, '[Red]General', '5'],
       [5, '0.00E+00', '5'],
       [0.125, 9, '0.125'],

@@ -1,5 +1,6 @@
 // A sheet in memory, and the names of its cells. Rows and columns count from 0.
 import { UserError } from '../../../errors.ts';
+import { readNumber } from '../../csv/numbers.ts';
 
 /** Each cell as text. Empty cells and empty rows are holes. */
 export type Row = (string | undefined)[];
@@ -15,6 +16,9 @@ export interface Range {
 
 export const isFilled = (cell: string | undefined): cell is string =>
   cell !== undefined && cell.trim() !== '';
+
+export const isNumber = (cell: string | undefined): boolean =>
+  isFilled(cell) && readNumber(cell, '.') !== undefined;
 
 export const countFilled = (row: Row | undefined): number => row?.filter(isFilled).length ?? 0;
 

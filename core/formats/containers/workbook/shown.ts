@@ -52,7 +52,7 @@ function builtInPattern(id: number): string {
   if (id === 79) return '[h]:mm:ss';
   if ([32, 33, 75, 76, 78, 80].includes(id)) return 'h:mm:ss';
   if ((id >= 27 && id <= 36) || (id >= 50 && id <= 58) || (id >= 71 && id <= 81)) return 'yyyy-mm-dd h:mm';
-  return getFormatFromId(id) || 'General';
+  return (id < 50 && getFormatFromId(id)) || 'General';
 }
 
 function tokensOf(pattern: string): Token[] {
@@ -73,7 +73,9 @@ function kindOf(tokens: Token[]): Kind | undefined {
   if (tokens.slice(0, end < 0 ? undefined : end).some(isDigit)) return undefined;
   if (tokens.some(({ type }) => type === 'DURATION')) return 'duration';
   const letters = tokens.flatMap(({ type, raw }) => (type === 'DATETIME' ? [raw.toLowerCase()] : [])).join();
-  if (letters === '') return undefined;
+  // Some programs write a word for a pattern, such as Standard or BOOLEAN.
+  const isWord = tokens.some(({ type, raw }) => type === 'CHAR' && /[a-su-y]/i.test(raw));
+  if (isWord || !/[ymdhs]|aaa/.test(letters)) return undefined;
   if (!/[hs]/.test(letters)) return 'date';
   return /[^hms,]|mmm/.test(letters) ? 'moment' : 'time';
 }
@@ -81,7 +83,7 @@ function kindOf(tokens: Token[]): Kind | undefined {
 /** Whether it pads a whole number with zeros, as for a postcode. Units, decimals and thousands mark an amount. */
 function isCode(pattern: string, tokens: Token[]): boolean {
   if (tokens.length === 0 || tokens.some(({ type }) => type === 'GROUP' || type === 'POINT')) return false;
-  return /0\D*1$/.test(format(pattern, 1, { throws: false }).trim());
+  return /0[ -]*1$/.test(format(pattern, 1, { throws: false }).trim());
 }
 
 function codeText(stored: string, pattern: string): string {
