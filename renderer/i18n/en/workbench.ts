@@ -149,7 +149,7 @@ export const workbench = {
     grep: {
       title: 'Find lines',
       short: 'That hold some text',
-      text: 'Keeps the lines that hold the text, in their order. Upper and lower case differ.',
+      text: 'Keeps the lines that hold the text, in their order.',
     },
     sort: {
       title: 'Sort lines',
@@ -199,6 +199,7 @@ export const workbench = {
   },
   param: {
     isPattern: 'It is a pattern (regular expression)',
+    ignoreCase: 'Ignore upper and lower case',
     numbered: 'Show each line’s file and number',
     pattern: 'Text to find',
     by: 'Group by',

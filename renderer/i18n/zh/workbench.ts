@@ -145,7 +145,7 @@ export const workbench = {
     grep: {
       title: '查找行',
       short: '找出包含某段文字的行',
-      text: '按原顺序保留包含这段文字的行，区分大小写。',
+      text: '按原顺序保留包含这段文字的行。',
     },
     sort: {
       title: '行排序',
@@ -195,6 +195,7 @@ export const workbench = {
   },
   param: {
     isPattern: '按模式（正则表达式）匹配',
+    ignoreCase: '不区分大小写',
     numbered: '显示每行所在的文件和行号',
     pattern: '要查找的文字',
     by: '分组依据',

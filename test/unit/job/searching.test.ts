@@ -17,6 +17,37 @@ test('plain text is found as it is typed, with its line number', async () => {
   );
 });
 
+const CASES = [
+  'Größe 42',
+  'GRÖẞE 42',
+  'οδός',
+  'ΟΔΌΣ',
+  '[Ошибка] 磁盘 a-b',
+  '[ОШИБКА] 磁盘 A-B',
+  '𐐀.',
+  '𐐨.',
+  '𐐨x',
+];
+
+test.each([
+  { pattern: 'größe 42', plain: 'true', found: [0, 1] },
+  { pattern: 'größe 4\\d', found: [0, 1] },
+  { pattern: '^οδόσ$', found: [2, 3] },
+  { pattern: '[ошибка] 磁盘', plain: 'true', found: [4, 5] },
+  { pattern: 'ошибка.*a\\-b', found: [4, 5] },
+  { pattern: '𐐨.', plain: 'true', found: [6, 7] },
+  { pattern: 'Größe', ignoreCase: 'false', found: [0] },
+])('ignoring case finds $pattern', async ({ found, ...params }) => {
+  using engine = new Engine();
+  const job = (grep as any)({ ignoreCase: 'true', ...params });
+  const pairs = await (await engine.run(job, CASES.join('\n'))).pairs();
+  expect(pairs.map(([line]: any) => CASES.indexOf(line))).toEqual(found);
+});
+
+test('ignoring case, the reader still passes over lines that lack the caseless text', () => {
+  expect((grep as any)({ pattern: 'HTTP 503 e', ignoreCase: 'true' }).input.contains).toBe('503');
+});
+
 test.each([
   { job: grep, params: { pattern: '[ERROR' }, field: 'params.pattern' },
   { job: filter, params: { column: 'a', is: 'matches', value: '[ERROR' }, field: 'params.value' },

@@ -13,7 +13,7 @@ export const DATES = { kind: ['auto', 'dmy', 'mdy'] } as const;
 
 export const BUILTIN_PARAMS = {
   wordcount: {},
-  grep: { pattern: { kind: 'text', required: true }, plain: FLAG, numbered: FLAG },
+  grep: { pattern: { kind: 'text', required: true }, plain: FLAG, numbered: FLAG, ignoreCase: FLAG },
   sort: {},
   index: {},
   segment: {},
