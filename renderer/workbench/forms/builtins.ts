@@ -15,6 +15,7 @@ import {
 import type { BuiltinParams, ParamDeclaration } from '../../../core/job/builtins/tables/declarations.ts';
 import type { JobOptions } from '../../../core/job/types.ts';
 import type { TextKey } from '../../i18n/index.ts';
+import { chosenColumns, listOfColumns } from './column-list.ts';
 
 type Params = JobOptions['params'];
 
@@ -116,6 +117,10 @@ export const BUILTINS: Record<BuiltinName, Builtin> = {
     fields: fieldsOf('grep', {
       pattern: { label: 'param.pattern', example: 'ERROR' },
       plain: { label: 'param.isPattern', checkbox: { ticked: 'false', unticked: 'true', start: 'true' } },
+      ignoreCase: {
+        label: 'param.ignoreCase',
+        checkbox: { ticked: 'true', unticked: 'false', start: 'false' },
+      },
       numbered: { label: 'param.numbered', checkbox: { ticked: 'true', unticked: 'false', start: 'true' } },
     }),
   },
@@ -200,7 +205,7 @@ export function filledParams(builtin: BuiltinName, typed: Params, tables: Column
     const columns = tables[of ?? 'main'];
     if (isCheckbox(kind)) return [name, value || kind.start];
     if (columns && kind === 'column') return [name, columns.includes(value) ? value : ''];
-    return [name, columns && kind === 'columns' ? chosenColumns(value, columns).join(',') : value];
+    return [name, columns && kind === 'columns' ? listOfColumns(chosenColumns(value, columns)) : value];
   });
   return Object.fromEntries([...filled.filter(([, value]) => value), ...unlistedParams(builtin, typed)]);
 }
@@ -210,19 +215,4 @@ export function paramsOfPastJob(builtin: BuiltinName, params: Params): Params {
     isCheckbox(kind) ? [[name, kind.implied]] : [],
   );
   return { ...Object.fromEntries(implied), ...params };
-}
-
-/** A column's own name may hold a comma, so neighbouring parts of the list are tried together. */
-export function chosenColumns(list: string, columns: string[]): string[] {
-  const parts = list.split(',');
-  const chosen: string[] = [];
-  for (let from = 0; from < parts.length; from++) {
-    const to = parts.findLastIndex(
-      (_, last) => last >= from && columns.includes(parts.slice(from, last + 1).join(',')),
-    );
-    if (to < 0) continue;
-    chosen.push(parts.slice(from, to + 1).join(','));
-    from = to;
-  }
-  return chosen.filter(Boolean);
 }

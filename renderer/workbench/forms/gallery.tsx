@@ -8,7 +8,6 @@ import { useFieldError } from '../../parts/field-errors.tsx';
 import { openAsCode } from '../actions.ts';
 import {
   BUILTINS,
-  chosenColumns,
   isCheckbox,
   shownFields,
   unlistedParams,
@@ -16,6 +15,7 @@ import {
   type Columns,
   type ParamField,
 } from './builtins.ts';
+import { chosenColumns, listOfColumns } from './column-list.ts';
 import { useDraft, useOpenDraft } from '../draft/draft-store.ts';
 import { withBuiltin, type BuiltinJob, type Params } from '../draft/draft.ts';
 import { FurtherInput } from '../data/further-inputs.tsx';
@@ -42,7 +42,7 @@ function ColumnList({ field, value, columns, onChange }: ControlProps & { column
             key={column}
             type="button"
             aria-label={t('param.without', { column })}
-            onClick={() => onChange(chosen.filter((other) => other !== column).join(','))}
+            onClick={() => onChange(listOfColumns(chosen.filter((other) => other !== column)))}
           >
             <span className="clip">{column}</span>
             <X />
@@ -52,7 +52,7 @@ function ColumnList({ field, value, columns, onChange }: ControlProps & { column
           {...control}
           value=""
           required={field.required && chosen.length === 0}
-          onChange={({ target }) => onChange([...chosen, target.value].join(','))}
+          onChange={({ target }) => onChange(listOfColumns([...chosen, target.value]))}
         >
           <option value="">
             {chosen.length > 0 ? '+' : t(field.required ? 'common.choose' : 'common.none')}

@@ -1,4 +1,7 @@
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { columnList } from '../../../core/job/builtins/tables/params.ts';
+import { listOfColumns } from '../../../renderer/workbench/forms/column-list.ts';
 import { NO_COLUMNS, paramsOfPastJob } from '../../../renderer/workbench/forms/builtins.ts';
 import {
   newDraft,
@@ -86,13 +89,28 @@ describe('the request', () => {
     expect(programChoiceOf(job, { main: ['city'], second: ['city'] }).params).toEqual({ on: 'city' });
   });
 
+  test('names the chosen columns as the job reads them, whatever signs they hold', async () => {
+    const sumOf = (main: string[]) =>
+      programChoiceOf(builtin('summarise', { sum: listOfColumns(main) }), { main, second: null }).params;
+    expect(sumOf(['Betrag, EUR', '5" disk', 'n'])).toEqual({ sum: '"Betrag, EUR","5"" disk",n' });
+    const names = fc.uniqueArray(
+      fc.string({ unit: fc.constantFrom('a', ',', '"', ' ', '\n'), minLength: 1 }),
+    );
+    await fc.assert(
+      fc.property(names, (main) => {
+        expect(columnList(sumOf(main), 'sum')).toEqual(main);
+      }),
+    );
+  });
+
   test('searches for plain text, unless a past job did not', () => {
     const typed = { pattern: '[E' };
     const paramsOf = (params: object) => programChoiceOf(builtin('grep', params), NO_COLUMNS).params;
-    expect(paramsOf(typed)).toEqual({ pattern: '[E', plain: 'true', numbered: 'true' });
+    expect(paramsOf(typed)).toEqual({ pattern: '[E', plain: 'true', ignoreCase: 'false', numbered: 'true' });
     expect(paramsOf(paramsOfPastJob('grep', typed))).toEqual({
       pattern: '[E',
       plain: 'false',
+      ignoreCase: 'false',
       numbered: 'false',
     });
   });

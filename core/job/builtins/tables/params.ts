@@ -15,10 +15,12 @@ export function allowOnly(params: Params, declared: object): void {
   }
 }
 
-/** Column names, separated by commas. A name that holds a comma goes in double quotes. */
+/** Column names, separated by commas. As in CSV, a name may go in double quotes, with its own quotes doubled. */
 export function columnList(params: Params, name: string): string[] {
-  const items = params[name]?.match(/\s*"[^"]*"|[^,]+/g) ?? [];
-  return items.map((item) => item.trim().replace(/^"(.*)"$/, '$1')).filter((item) => item !== '');
+  const items = (params[name] ?? '').matchAll(/\s*"((?:[^"]|"")*)"\s*(?=,|$)|[^,]+/g);
+  return Array.from(items, ([item, quoted]) => quoted?.replaceAll('""', '"') ?? item.trim()).filter(
+    (item) => item !== '',
+  );
 }
 
 export function requiredColumns(params: Params, name: string): [string, ...string[]] {
