@@ -9,7 +9,19 @@ export type Pair = readonly [key: unknown, value?: unknown];
 /** Gives the result's pairs in batches, from the start each time that it is called. */
 export type ReadPairs = () => AsyncIterable<readonly Pair[]>;
 
-export type CellType = 'string' | 'boolean' | 'integer' | 'bigint' | 'double' | 'date' | 'bytes' | 'json';
+/** `maybe-thousands` is text such as 1.200, where numbers are looked for in text. */
+export type CellType =
+  'string' | 'boolean' | 'integer' | 'bigint' | 'double' | 'maybe-thousands' | 'date' | 'bytes' | 'json';
+
+/** What a first reading of a result finds. */
+export interface Survey {
+  /** The types found in each column. */
+  columns: Map<string, Set<CellType>>;
+  ascii: boolean;
+  rows: number;
+  /** The length of each column's longest cell. Only a workbook has it measured. */
+  longest: Map<string, number>;
+}
 
 /** `emit([], { city, count })` writes a row: named cells and no key. */
 export function isRow(pair: Pair): pair is readonly [[], Record<string, unknown>] {

@@ -1,16 +1,32 @@
 import { ByteWriter, ParquetWriter, schemaFromColumnData, type BasicType } from 'hyparquet-writer';
 import { cellText } from '../json/json.ts';
+import { holdsNumbers } from './numerals.ts';
 import { cellsUnder, type CellType, type ReadPairs } from './table-rows.ts';
 
 const ROW_GROUP_CELLS = 250_000;
 
+const only =
+  (...allowed: CellType[]) =>
+  (types: Set<CellType>): boolean =>
+    types.isSubsetOf(new Set(allowed));
+
+/** A column of numbers that were found in text has them as text still, and '' for no value. */
+const asNumber =
+  (convert: (cell: string) => unknown) =>
+  (cell: unknown): unknown =>
+    cell === '' ? null : convert(cell as string);
+
 /** The first type that holds everything in a column exactly. Any other mixture is written as text. */
-const TYPES: { type: BasicType; holds: CellType[]; convert?: (cell: unknown) => unknown }[] = [
-  { type: 'INT64', holds: ['integer', 'bigint'], convert: (cell) => BigInt(cell as number) },
-  { type: 'DOUBLE', holds: ['integer', 'double'] },
-  { type: 'BOOLEAN', holds: ['boolean'] },
-  { type: 'TIMESTAMP', holds: ['date'], convert: (cell) => BigInt(Number(cell)) },
-  { type: 'BYTE_ARRAY', holds: ['bytes'] },
+const TYPES: {
+  type: BasicType;
+  holds: (types: Set<CellType>) => boolean;
+  convert?: (cell: unknown) => unknown;
+}[] = [
+  { type: 'INT64', holds: only('integer', 'bigint'), convert: asNumber(BigInt) },
+  { type: 'DOUBLE', holds: holdsNumbers, convert: asNumber(Number) },
+  { type: 'BOOLEAN', holds: only('boolean') },
+  { type: 'TIMESTAMP', holds: only('date'), convert: (cell) => BigInt(Number(cell)) },
+  { type: 'BYTE_ARRAY', holds: only('bytes') },
 ];
 
 export async function* writeParquet(
@@ -20,7 +36,7 @@ export async function* writeParquet(
   // A file with no column at all is not valid.
   const columns = [...(found.size > 0 ? found : new Map([['key', new Set<CellType>()]]))].map(
     ([name, types]) => {
-      const exact = TYPES.find(({ holds }) => types.size > 0 && types.isSubsetOf(new Set(holds)));
+      const exact = TYPES.find(({ holds }) => types.size > 0 && holds(types));
       const { type, convert } = exact ?? { type: 'STRING' as const, convert: cellText };
       return { name, type, convert, data: [] as unknown[] };
     },

@@ -1,10 +1,11 @@
-// Saves a result's pairs as CSV, TSV, JSON, JSON Lines or Parquet.
+// Saves a result's pairs as CSV, TSV, JSON, JSON Lines, Parquet or a workbook.
 // table-rows.ts decides which columns a pair has.
 import { types } from 'node:util';
 import { UserError } from '../../errors.ts';
 import { csvLine, inBuffers } from '../csv/csv-text.ts';
 import { cellText, standardJson } from '../json/json.ts';
 import { reseparate } from '../csv/reseparate.ts';
+import { typeOfText } from './numerals.ts';
 import {
   cellsUnder,
   COLUMNS_MAX,
@@ -14,6 +15,7 @@ import {
   type CellType,
   type Pair,
   type ReadPairs,
+  type Survey,
 } from './table-rows.ts';
 
 const SEPARATED = {
@@ -26,19 +28,26 @@ const SEPARATED = {
 };
 
 type SeparatedFormat = keyof typeof SEPARATED;
-export type TableFormat = SeparatedFormat | 'json' | 'jsonl' | 'parquet';
+export type TableFormat = SeparatedFormat | 'json' | 'jsonl' | 'parquet' | 'xlsx';
 
 export const isSeparated = (format: TableFormat): format is SeparatedFormat => format in SEPARATED;
 
-interface Survey {
-  /** The types found in each column. */
-  columns: Map<string, Set<CellType>>;
-  ascii: boolean;
+interface TableOptions {
+  /** The cells have no types of their own, so a column of plainly written numbers is saved as numbers. */
+  findsNumbers?: boolean;
 }
 
-export async function* writeTable(read: ReadPairs, format: TableFormat): AsyncGenerator<Uint8Array, void> {
+export async function* writeTable(
+  read: ReadPairs,
+  format: TableFormat,
+  { findsNumbers = false }: TableOptions = {},
+): AsyncGenerator<Uint8Array, void> {
   if (format === 'json' || format === 'jsonl') return yield* writeJson(read, format === 'json');
-  const survey = await surveyColumns(read);
+  const survey = await surveyColumns(read, { findsNumbers, measures: format === 'xlsx' });
+  if (format === 'xlsx') {
+    const { writeWorkbook } = await import('./write-workbook.ts');
+    return yield* writeWorkbook(read, survey);
+  }
   if (format === 'parquet') {
     const { writeParquet } = await import('./write-parquet.ts');
     yield* writeParquet(read, survey.columns);
@@ -93,18 +102,25 @@ function safeCell(cell: unknown): string {
 }
 
 /** The last pair may be the first with some column or type, so all are seen before a header is written. */
-async function surveyColumns(read: ReadPairs): Promise<Survey> {
+async function surveyColumns(
+  read: ReadPairs,
+  { findsNumbers, measures }: { findsNumbers: boolean; measures: boolean },
+): Promise<Survey> {
   const found = new Map<string, Set<CellType>>();
+  const longest = new Map<string, number>();
   let ascii = true;
+  let rows = 0;
   const visit = (column: string, cell: unknown): void => {
     if (!found.has(column)) found.set(column, new Set());
-    if (cell === null || cell === undefined) return;
-    const type = typeOf(cell);
+    if (cell === null || cell === undefined || (findsNumbers && cell === '')) return;
+    if (measures) longest.set(column, Math.max(longest.get(column) ?? 0, cellText(cell).length));
+    const type = findsNumbers && typeof cell === 'string' ? typeOfText(cell) : typeOf(cell);
     found.get(column)!.add(type);
     if (ascii && (type === 'string' || type === 'json')) ascii = isAscii(cellText(cell));
   };
   for await (const pairs of read()) {
     for (const pair of pairs) eachCell(pair, visit);
+    rows += pairs.length;
     if (found.size > COLUMNS_MAX) {
       throw new UserError(
         'result-too-wide',
@@ -117,6 +133,8 @@ async function surveyColumns(read: ReadPairs): Promise<Survey> {
   return {
     columns: new Map(names.map((name) => [name, found.get(name)!])),
     ascii,
+    rows,
+    longest,
   };
 }
 

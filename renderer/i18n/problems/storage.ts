@@ -66,6 +66,14 @@ export const storage: Wordings = {
     en: 'This result has more than {limit} columns. Save it as JSON Lines.',
     zh: '此结果的列数超过了 {limit}，请保存为 JSON Lines。',
   },
+  'cell-too-long': {
+    en: 'A cell in the column “{column}” has {length} characters, and a workbook’s cell holds {limit}. Save the result as CSV or Parquet.',
+    zh: '“{column}”列中有一个单元格含 {length} 个字符，而工作簿的单元格最多容纳 {limit} 个。请保存为 CSV 或 Parquet。',
+  },
+  'result-too-large': {
+    en: 'This result is too large for a workbook. Save it as CSV or Parquet.',
+    zh: '此结果太大，工作簿容纳不下。请保存为 CSV 或 Parquet。',
+  },
   'chunk-unavailable': {
     en: 'Part of the data has no good copy on any PC that is on.<< Switch on {pcs}, then try again.>>',
     zh: '部分数据在在线的电脑上没有完好的副本。<<请打开 {pcs} 后重试。>>',
