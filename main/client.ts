@@ -44,10 +44,10 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
       yield* decodePairs(await buffer(batch.bytes)) as Iterable<[K, V]>;
   }
 
-  /** The file's ending chooses the format. Any other path is a folder for a command's files. */
+  /** The file's ending chooses the format and any compression. Any other path is a folder for a command's files. */
   async save(path: string): Promise<void> {
     if (this.job.runs && runsGoInFolder(path)) await saveFiles(this.#client.node, this.dataset, path);
-    else await saveFile(path, download(this.#client.node, { dataset: this.dataset, as: formFor(path) }));
+    else await saveFile(path, download(this.#client.node, { dataset: this.dataset, ...formFor(path) }));
   }
 
   async saveParts(folder: string): Promise<void> {

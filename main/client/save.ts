@@ -1,25 +1,18 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { dirname, extname, join, relative, resolve, sep } from 'node:path';
-import { pipeline, Readable, type Transform } from 'node:stream';
-import { createDeflate, createGzip, createZstdCompress } from 'node:zlib';
 import type { DownloadOptions } from '../../core/api/contract/calls.ts';
 import type { Connection } from '../../core/api/client/connection.ts';
 import { fromFrames } from '../../core/api/contract/frames.ts';
 import { UserError } from '../../core/errors.ts';
 import { partName } from '../../core/formats/export/part-name.ts';
-import type { Compression, PartFiles, StreamingJob } from '../../core/job/streaming/types.ts';
+import type { Contents } from '../../core/formats/types.ts';
+import type { PartFiles, StreamingJob } from '../../core/job/streaming/types.ts';
 import { StagedFiles, type Content } from './staged-files.ts';
 
 const PARTS_AT_ONCE = 2;
 const MARKER = '_SUCCESS';
 const ANY_PART = /^part-\d{5}(\.(gz|deflate|zst))?$/;
-
-const COMPRESSORS: Record<Compression, () => Transform> = {
-  gz: createGzip,
-  deflate: createDeflate,
-  zst: createZstdCompress,
-};
 
 const FORMS: Record<string, DownloadOptions['as']> = {
   '.csv': 'csv',
@@ -28,16 +21,46 @@ const FORMS: Record<string, DownloadOptions['as']> = {
   '.jsonl': 'jsonl',
   '.ndjson': 'jsonl',
   '.parquet': 'parquet',
+  '.xlsx': 'xlsx',
 };
 
-export function formFor(path: string): DownloadOptions['as'] {
-  const ending = extname(path).toLowerCase();
+type Form = Pick<DownloadOptions, 'as' | 'compression'>;
+
+/** `a.csv.gz` has the ending `.csv` and the compression `gz`. */
+function endingsOf(path: string): Pick<Form, 'compression'> & { ending: string } {
+  const name = path.toLowerCase();
+  const compression = (['gz', 'zst'] as const).find((each) => name.endsWith(`.${each}`));
+  return { ending: extname(compression ? name.slice(0, -compression.length - 1) : name), compression };
+}
+
+/** How a result is saved under this name. */
+export function formFor(path: string): Form {
+  const { ending, compression } = endingsOf(path);
   // Text under such a name would not open.
-  if (/^\.(xlsx?|ods|gz|zst|zip|bz2|xz)$/.test(ending)) {
-    const advice = 'Use .csv, which spreadsheets open, or .tsv, .json, .jsonl, .parquet or .txt.';
-    throw new UserError('bad-output', `A result cannot be saved as ${ending}. ${advice}`);
+  if (/^\.(xls|ods|gz|zst|zip|bz2|xz)$/.test(ending) || (compression && ending === '.tar')) {
+    const endings = compression ? `${ending}.${compression}` : ending;
+    const advice =
+      'Use .xlsx, .csv, .tsv, .json, .jsonl, .parquet or .txt, and add .gz or .zst to compress it.';
+    throw new UserError('bad-output', `A result cannot be saved as ${endings}. ${advice}`);
   }
-  return FORMS[ending] ?? 'text';
+  return { as: FORMS[ending] ?? 'text', compression };
+}
+
+/** The same for stored files, which are never converted. Undefined if they need a folder. */
+export function formForStored(path: string, { files, reading }: Contents): Form | undefined {
+  const { ending, compression } = endingsOf(path);
+  // Only a file that was kept whole can itself be a tar or a workbook.
+  if (files === 1 && (reading.verbatim || ['files', 'binary'].includes(reading.format)))
+    return { compression };
+  if (compression && ending === '.tar') return { as: 'tar', compression };
+  if (ending === '.xlsx') {
+    const message = "Only a job's result can be saved as .xlsx. A stored table is text, so save it as .csv.";
+    throw new UserError('bad-output', message);
+  }
+  if (files === 1) return { compression };
+  if (!compression) return undefined;
+  const message = `This dataset has ${files} files. Give a folder, or a name that ends in .tar.${compression}.`;
+  throw new UserError('bad-output', message);
 }
 
 export const download = (
@@ -71,7 +94,7 @@ export async function saveFile(path: string, content: Content, sync = true): Pro
 export const runsGoInFolder = (path: string): boolean =>
   isFolder(path) ||
   /[/\\]$/.test(path) ||
-  (formFor(path) === 'text' && !/\.(txt|log|out)$/i.test(path) && !path.startsWith('/dev/'));
+  (formFor(path).as === 'text' && !/\.(txt|log|out|gz|zst)$/i.test(path) && !path.startsWith('/dev/'));
 
 /** By default it does not sync: there may be a million files, and the dataset stays on the cluster. */
 export async function saveFiles(
@@ -119,9 +142,7 @@ export async function saveParts(
   const waiting = wanted.values();
   const saveSome = async (): Promise<void> => {
     for (const part of waiting) {
-      const text = download(node, { dataset, part }, stopped);
-      const bytes = compression ? pipeline(Readable.from(text), COMPRESSORS[compression](), () => {}) : text;
-      await files.write(join(folder, nameOf(part)), bytes);
+      await files.write(join(folder, nameOf(part)), download(node, { dataset, part, compression }, stopped));
     }
   };
   const failures: unknown[] = [];

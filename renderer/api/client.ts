@@ -91,3 +91,10 @@ export function streamUrl(name: 'download' | 'skips' | 'runOutput', options: obj
 }
 
 export const downloadUrl = (options: DownloadOptions): string => streamUrl('download', options);
+
+/** A browser reports a refused download without the reason, so this asks first and reads only the answer's start. */
+export async function requireDownloadable(url: string): Promise<void> {
+  const response = await fetch(url).catch(() => Promise.reject(new Refused(UNREACHABLE)));
+  if (!response.ok) throw new Refused((await response.json()) as Problem);
+  await response.body?.cancel();
+}

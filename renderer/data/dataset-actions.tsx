@@ -1,7 +1,7 @@
 import { ArrowRight, Download, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { DatasetSummary } from '../../core/api/contract/calls.ts';
-import { call, downloadUrl } from '../api/client.ts';
+import type { DatasetSummary, DownloadOptions } from '../../core/api/contract/calls.ts';
+import { call, downloadUrl, requireDownloadable } from '../api/client.ts';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton } from '../parts/controls.tsx';
 import { startFrom } from '../workbench/actions.ts';
@@ -10,6 +10,7 @@ import { RenameIcon } from './rename.tsx';
 
 const RESULT_FORMATS = {
   text: 'Text',
+  xlsx: 'Excel',
   csv: 'CSV',
   tsv: 'TSV',
   jsonl: 'JSON Lines',
@@ -17,6 +18,7 @@ const RESULT_FORMATS = {
 } as const;
 
 type ResultFormat = keyof typeof RESULT_FORMATS | 'tar';
+type Compression = DownloadOptions['compression'];
 type Link = { href: string; download: string };
 
 function formatsOf(dataset: DatasetSummary): Partial<Record<ResultFormat, string>> {
@@ -34,11 +36,22 @@ function usualFormat(dataset: DatasetSummary): ResultFormat {
 }
 
 /** The browser streams a download to disk, so its size does not matter. The node names the file. */
-function download({ id, job, files }: DatasetSummary, format: ResultFormat): Link {
+function download({ id, job, files }: DatasetSummary, format: ResultFormat, compression?: Compression): Link {
   return {
-    href: downloadUrl({ dataset: id, as: job ? format : files === 1 ? 'text' : 'tar', named: true }),
+    href: downloadUrl({
+      dataset: id,
+      as: job ? format : files === 1 ? 'text' : 'tar',
+      compression,
+      named: true,
+    }),
     download: '',
   };
+}
+
+/** Not every result fits a workbook. */
+async function saveWorkbook(link: Link): Promise<void> {
+  await requireDownloadable(link.href);
+  Object.assign(document.createElement('a'), link).click();
 }
 
 export const usualDownload = (dataset: DatasetSummary): Link => download(dataset, usualFormat(dataset));
@@ -64,6 +77,8 @@ export function DownloadIcon({ dataset }: { dataset: DatasetSummary }): ReactNod
 
 export function SaveAs({ dataset }: { dataset: DatasetSummary }): ReactNode {
   const [format, setFormat] = useState(usualFormat(dataset));
+  const [compression, setCompression] = useState<Compression>();
+  const link = download(dataset, format, compression);
   return (
     <div className="joined">
       {dataset.job && (
@@ -79,10 +94,25 @@ export function SaveAs({ dataset }: { dataset: DatasetSummary }): ReactNode {
           ))}
         </select>
       )}
-      <a className="button primary" {...download(dataset, format)}>
-        <Download />
-        {t('data.save')}
-      </a>
+      <select
+        aria-label={t('data.compression')}
+        value={compression ?? ''}
+        onChange={({ target }) => setCompression((target.value || undefined) as Compression)}
+      >
+        <option value="">{t('data.uncompressed')}</option>
+        <option value="gz">.gz</option>
+        <option value="zst">.zst</option>
+      </select>
+      {format === 'xlsx' ? (
+        <Button look="primary" icon={Download} act={() => saveWorkbook(link)}>
+          {t('data.save')}
+        </Button>
+      ) : (
+        <a className="button primary" {...link}>
+          <Download />
+          {t('data.save')}
+        </a>
+      )}
     </div>
   );
 }

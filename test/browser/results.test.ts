@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import type { Browser, Locator } from 'playwright-core';
 import { afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { en } from '../../renderer/i18n/en.ts';
@@ -28,7 +29,7 @@ const CHATTY = `export default {
 describe.skipIf(!CHROMIUM)('jobs and their results', () => {
   let browser: Browser;
   let pc: Pc;
-  const jobs = { found: '', chatty: '', failed: '' };
+  const jobs = { found: '', chatty: '', failed: '', long: '' };
 
   beforeAll(async () => {
     const room = new Room();
@@ -46,6 +47,7 @@ describe.skipIf(!CHROMIUM)('jobs and their results', () => {
     jobs.found = await run('grep', '@logs', ...params);
     const chatty = [room.write('chatty.js', CHATTY), '--range', '1..3000'];
     jobs.chatty = await run(...chatty, '--skip-bad-records', '--reducers', '2', '--side', 'stop=@logs');
+    jobs.long = await run('sort', room.write('long.txt', 'x'.repeat(40_000)));
     jobs.failed = await run(room.write('broken.js', 'export default { map() { throw 1; } };'), '@logs');
     return () => Promise.all([browser.close(), room[Symbol.asyncDispose]()]);
   });
@@ -81,6 +83,29 @@ describe.skipIf(!CHROMIUM)('jobs and their results', () => {
       expect(saved.name).toBe('grep (logs).csv');
       expect(saved.text).toMatch(/file,line,text\r?\napp.log,2,\[ERROR disk/);
     });
+
+    test.runIf(words === zh)(
+      'a result saves as a workbook or compressed, and one that fits no workbook says why',
+      async () => {
+        await visit(`/jobs/${jobs.found}`);
+        await page.getByLabel(words.data.saveFormat).selectOption('xlsx');
+        const workbook = await save(button(page, words.data.save));
+        expect([workbook.name, workbook.text.slice(0, 2)]).toEqual(['grep (logs).xlsx', 'PK']);
+        await page.getByLabel(words.data.saveFormat).selectOption('tsv');
+        await page.getByLabel(words.data.compression).selectOption('gz');
+        const { name, text } = await save(link(page, words.data.save));
+        expect([name, String(gunzipSync(Buffer.from(text, 'latin1')))]).toEqual([
+          'grep (logs).tsv.gz',
+          'file\tline\ttext\napp.log\t2\t[ERROR disk\n',
+        ]);
+
+        await visit(`/jobs/${jobs.long}`);
+        await page.getByRole('cell', { name: /^x+/ }).waitFor();
+        await page.getByLabel(words.data.saveFormat).selectOption('xlsx');
+        await button(page, words.data.save).click();
+        await page.getByText(/“key”.*40,?000.*32,?767/).waitFor();
+      },
+    );
 
     test('numbers stand right, and their column widens for later rows', async () => {
       await visit(`/jobs/${jobs.chatty}`);

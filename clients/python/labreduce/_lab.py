@@ -62,7 +62,7 @@ class Result:
         return read_frame(self._batches("rows"))
 
     def save(self, path: FilePath) -> None:
-        """The file's ending chooses the format."""
+        """The file's ending chooses the format, such as .xlsx or .csv. A further .gz or .zst compresses it."""
         self._bridge.call("save", {"dataset": self.dataset, "path": os.fspath(path)})
 
     def remove(self) -> None:

@@ -176,7 +176,11 @@ export const downloadSchema = z.object({
    * `text` is a result as it is printed, or a stored dataset's files end to end. `files` frames them as an
    * upload does. `pairs` frames batches of a result's pairs as typed-pairs.ts encodes them, which keeps their types.
    */
-  as: z.enum(['text', 'files', 'tar', 'csv', 'tsv', 'json', 'jsonl', 'parquet', 'pairs']).default('text'),
+  as: z
+    .enum(['text', 'files', 'tar', 'csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'pairs'])
+    .default('text'),
+  /** A stored file that is compressed already gets no second layer. */
+  compression: z.enum(['gz', 'zst', 'deflate']).optional(),
   part: z.int().min(0).optional(),
   /** Tells a browser what to call the file. */
   named: z.boolean().optional(),

@@ -55,7 +55,7 @@ function streams(services: NodeServices, vitals: VitalsFeed): Routes['streams'] 
       const headers = wanted.named
         ? {
             ...attachment,
-            'content-disposition': savedAs(await downloadName(services, dataset, wanted.as, signal)),
+            'content-disposition': savedAs(await downloadName(services, dataset, wanted, signal)),
           }
         : attachment;
       return { headers, body: await datasetBytes(services, dataset, wanted, signal) };

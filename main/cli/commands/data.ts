@@ -5,6 +5,7 @@ import type { Connection } from '../../../core/api/client/connection.ts';
 import {
   download,
   formFor,
+  formForStored,
   isFolder,
   runsGoInFolder,
   saveFile,
@@ -90,8 +91,9 @@ async function get(
   const wantsFolder = contents.runs
     ? runsGoInFolder(output)
     : isFolder(output) || output.endsWith('/') || output.endsWith(sep);
-  if (wantsFolder || (!isResult && contents.files !== 1)) await saveFiles(node, dataset, output, signal);
-  else await saveFile(output, download(node, { dataset, as: isResult ? formFor(output) : 'text' }, signal));
+  const form = wantsFolder ? undefined : isResult ? formFor(output) : formForStored(output, contents);
+  if (form) await saveFile(output, download(node, { dataset, ...form }, signal));
+  else await saveFiles(node, dataset, output, signal);
 }
 
 export function addDataCommands(program: Command): void {
@@ -115,7 +117,10 @@ export function addDataCommands(program: Command): void {
     .command('get')
     .description('print or save a dataset')
     .argument('<NAME>')
-    .option('-o, --output <path>', 'a file, or a folder for a dataset of several files')
+    .option(
+      '-o, --output <path>',
+      'a file, which .gz or .zst compresses; for several files, a folder or a .tar.gz',
+    )
     .option('--parts <folder>', "write a result's parts")
     .action(get);
   program

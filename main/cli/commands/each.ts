@@ -169,7 +169,7 @@ function addLimitOptions(command: Command): Command {
     .optionsGroup('The result:')
     .option(
       '-o, --output <path>',
-      "a folder for the runs' files, a table (.csv, .json…) of the runs, or a .txt",
+      "a folder for the runs' files, a table (.csv, .xlsx, .json…) of the runs, or a .txt; a further .gz or .zst compresses either",
     )
     .option('--report <file>', 'write totals and every attempt as JSON')
     .option('--no-print', 'do not print what the runs printed');

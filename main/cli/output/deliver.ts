@@ -26,7 +26,7 @@ export function addOutputOptions(command: Command): Command {
     .optionsGroup('The result:')
     .option(
       '-o, --output <file>',
-      'write it to a file; .csv, .tsv, .json, .jsonl and .parquet choose that format',
+      'write it to a file; .xlsx, .csv, .tsv, .json, .jsonl and .parquet choose that format, and a further .gz or .zst compresses it',
     )
     .option('--parts <folder>', "write the reducers' own files, part-00000 and so on")
     .option('--report <file>', 'write counters, totals and every attempt as JSON')
@@ -61,7 +61,7 @@ async function writeResult(
   tuneForTransfers();
   const synced = [
     parts && (await saveParts(node, dataset, parts, signal)),
-    output && (await saveFile(output, download(node, { dataset, as: formFor(output) }, signal))),
+    output && (await saveFile(output, download(node, { dataset, ...formFor(output) }, signal))),
   ];
   if (!parts && !output && flags.print) await print(download(node, { dataset }, signal));
   return synced.includes(true);

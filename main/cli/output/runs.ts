@@ -50,7 +50,7 @@ export async function writeRuns(
   if (folder !== undefined)
     synced = await saveFiles(node, dataset, folder, signal, bytes > KEPT_RESULT_BYTES_MAX);
   if (output !== undefined && named === undefined) {
-    synced = (await saveFile(output, download(node, { dataset, as: formFor(output) }, signal))) && synced;
+    synced = (await saveFile(output, download(node, { dataset, ...formFor(output) }, signal))) && synced;
   } else if (prints) {
     async function* printed(): AsyncGenerator<Uint8Array> {
       for await (const block of download(node, { dataset }, signal)) {

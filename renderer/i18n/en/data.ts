@@ -38,6 +38,8 @@ export const data = {
     text: 'Text',
     save: 'Save',
     saveFormat: 'File format',
+    compression: 'Compression',
+    uncompressed: 'Uncompressed',
     useAsInput: 'Use as input',
     show: 'Show on the map',
     showNamed: 'Show {{name}} on the map',

@@ -36,6 +36,8 @@ export const data = {
     text: '文本',
     save: '保存',
     saveFormat: '文件格式',
+    compression: '压缩方式',
+    uncompressed: '不压缩',
     useAsInput: '用作输入',
     show: '在集群图中显示',
     showNamed: '在集群图中显示 {{name}}',

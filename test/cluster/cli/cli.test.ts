@@ -39,7 +39,7 @@ describe('a mistake gives one message and no stack trace', () => {
     [['run', 'async.ts', 'in'], /not async/],
     [['run', 'wordcount', 'in', '--as', 'play'], /"play" already exists/],
     [['run', 'wordcount', 'in', '-o', 'in'], /is a folder/],
-    [['run', 'wordcount', 'in', '-o', 'words.xlsx'], /^A result cannot be saved as \.xlsx\. Use \.csv/],
+    [['run', 'wordcount', 'in', '-o', 'words.xls'], /^A result cannot be saved as \.xls\. Use \.xlsx/],
     [['run', 'grep', 'in'], /^grep needs a pattern\. Add --param pattern=REGEX\.\n$/],
     [['run', 'wordcount', 'in', '--memory', 'lots'], /written like 64KB/],
     [['put', 'in', '--as', 'play'], /"play" already exists/],

@@ -4,6 +4,8 @@ import type { z } from 'zod';
 import type { Pair } from '../../../engine/codec/pairs.ts';
 import { UserError } from '../../../errors.ts';
 import { partName } from '../../../formats/export/part-name.ts';
+import { compress } from '../../../formats/export/compress.ts';
+import { Source } from '../../../formats/import/source.ts';
 import { storedFiles } from '../../../formats/records/stored.ts';
 import type { FileStream, Format, OpenChunk } from '../../../formats/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
@@ -14,7 +16,9 @@ import type { ClusterServices } from '../../server/services.ts';
 import { titleOf } from './summaries.ts';
 import { encodePairs } from '../../contract/typed-pairs.ts';
 import { filesOfRuns } from '../../../formats/runs/views.ts';
-import { fromRuns, isResult, pairsOf, tableOf, textOf } from './results.ts';
+import { fromRuns, isResult, pairsOf, textOf } from './results.ts';
+import { compressOnce } from './compress-once.ts';
+import { savedTable } from './saved-table.ts';
 
 /** For reading a whole dataset, or one part of a result, from start to end. */
 function chunksInOrder(services: ClusterServices, dataset: Dataset, part?: number): CorruptionReporter {
@@ -30,7 +34,7 @@ function chunksInOrder(services: ClusterServices, dataset: Dataset, part?: numbe
   return new CorruptionReporter(services, chunksOf(services, dataset, services.storage.openInOrder(wanted)));
 }
 
-type Form = z.output<typeof downloadSchema>['as'];
+type Wanted = z.output<typeof downloadSchema>;
 
 async function* endToEnd(files: AsyncIterable<FileStream>): AsyncGenerator<Uint8Array> {
   for await (const file of files) yield* file.bytes;
@@ -84,7 +88,7 @@ const ENDINGS_BY_FORMAT: Partial<Record<Format, string>> = { lines: '.txt', csv:
 async function endingOf(
   services: ClusterServices,
   dataset: Dataset,
-  as: Form,
+  as: Wanted['as'],
   signal: AbortSignal,
 ): Promise<string> {
   if (as !== 'text') return `.${as}`;
@@ -98,22 +102,34 @@ async function endingOf(
   return stored || (ENDINGS_BY_FORMAT[contents.reading.format] ?? '');
 }
 
-/** The dataset's title, with the file extension of its format. */
+/** The dataset's title, with the file extensions of its format and its compression. */
 export async function downloadName(
   services: ClusterServices,
   dataset: Dataset,
-  as: Form,
+  { as, compression }: Wanted,
   signal: AbortSignal,
 ): Promise<string> {
   const title = titleOf(dataset, services.catalog);
   const ending = await endingOf(services, dataset, as, signal);
-  return title.toLowerCase().endsWith(ending.toLowerCase()) ? title : title + ending;
+  const name = title.toLowerCase().endsWith(ending.toLowerCase()) ? title : title + ending;
+  if (!compression) return name;
+  return `${name.replace(/\.(gz|zst)$/i, '').replace(/\.(tgz|tzst)$/i, '.tar')}.${compression}`;
 }
 
-export async function datasetBytes(
+/** Waits for the first block, so that a failure before it is the answer itself, which a browser can read. */
+async function begun(bytes: AsyncIterable<Uint8Array>): Promise<AsyncIterable<Uint8Array>> {
+  const source = new Source(bytes);
+  await source.peek(1);
+  return (async function* () {
+    using owned = source;
+    yield* owned;
+  })();
+}
+
+async function plainBytes(
   services: ClusterServices,
   dataset: Dataset,
-  { as, part }: { as: Form; part?: number },
+  { as, part }: Wanted,
   signal: AbortSignal,
 ): Promise<AsyncIterable<Uint8Array>> {
   const files = (): AsyncIterable<FileStream> => filesOf(services, dataset, signal);
@@ -127,5 +143,20 @@ export async function datasetBytes(
   const result = [dataset.contents, chunks.open, { part, signal }] as const;
   if (as === 'text') return chunks.stream(textOf(...result));
   if (as === 'pairs') return chunks.stream(toFrames(typedBatches(pairsOf(...result))));
-  return chunks.stream(tableOf([...result], as));
+  const table = chunks.stream(savedTable(services, dataset, [...result], as));
+  return as === 'xlsx' ? begun(table) : table;
+}
+
+export async function datasetBytes(
+  services: ClusterServices,
+  dataset: Dataset,
+  wanted: Wanted,
+  signal: AbortSignal,
+): Promise<AsyncIterable<Uint8Array>> {
+  const { as, compression } = wanted;
+  const bytes = await plainBytes(services, dataset, wanted, signal);
+  if (!compression) return bytes;
+  return as === 'text'
+    ? compressOnce(bytes, compression, titleOf(dataset, services.catalog))
+    : compress(bytes, compression);
 }

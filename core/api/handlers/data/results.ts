@@ -20,7 +20,7 @@ const SHOWN_BYTES_MAX = 2000;
 export const isResult = ({ contents }: Dataset): boolean =>
   ['pairs', 'runs'].includes(contents.reading.format);
 
-type Reading = [contents: Contents, open: OpenChunk, options: ResultOptions];
+export type Reading = [contents: Contents, open: OpenChunk, options: ResultOptions];
 
 export async function* fromRuns<Item>(
   [contents, open, { signal }]: Reading,

@@ -10,7 +10,8 @@ import type { NodeServices } from '../../server/services.ts';
 import { findJob, refresh, requireJobName } from '../data/lookup.ts';
 import { newestFirst, summariseJob, summariseJobs } from '../data/summaries.ts';
 import { describeJob } from './describe.ts';
-import { prepareJob, programOf, submitJob } from './submit.ts';
+import { programOf } from './program.ts';
+import { prepareJob, submitJob } from './submit.ts';
 import { shippedSources } from '../../../job/streaming/scripts.ts';
 
 type Calls = Handlers<typeof callSchemas, Answers>;

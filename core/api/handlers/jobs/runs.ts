@@ -17,7 +17,8 @@ import { parseInput, type Caller, type Handlers } from '../../server/call-group.
 import type { NodeServices } from '../../server/services.ts';
 import { chunksOf, CorruptionReporter } from '../data/chunks.ts';
 import { findJob, refresh, retriesIn } from '../data/lookup.ts';
-import { prepareJob, programOf, submitJob } from './submit.ts';
+import { programOf } from './program.ts';
+import { prepareJob, submitJob } from './submit.ts';
 
 const TOLD_MAX = 20;
 

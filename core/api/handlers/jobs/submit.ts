@@ -1,7 +1,7 @@
 import { decidePlan } from '../../../engine/plan.ts';
 import { ENGINE_VERSION } from '../../../engine/version.ts';
 import { fromProblem, toProblem, UserError } from '../../../errors.ts';
-import { decodeProgram, encodeProgram } from '../../../job/stored-program.ts';
+import { encodeProgram } from '../../../job/stored-program.ts';
 import type { JobOptions, Program, JobManifest } from '../../../job/types.ts';
 import { requireRoomFor } from '../../../scheduler/queue-limits.ts';
 import { NATIVE_PLAN_VERSION } from '../../../scheduler/submission.ts';
@@ -139,12 +139,4 @@ export async function submitJob(
   });
   const matches = [...inputs, ...sides].flatMap((input) => input.matches ?? []);
   return { id, copies: Math.min(copies, holders.length), matches };
-}
-
-export async function programOf(
-  { storage }: NodeServices,
-  job: JobEntry,
-  signal: AbortSignal,
-): Promise<Program> {
-  return decodeProgram(await storage.readBlob(job.program.id, signal));
 }
