@@ -121,7 +121,7 @@ export async function* resultTable(
   // The tasks printed their rows, and if those line up, no pair need be decoded.
   if (table?.columns && onlyRows && linesUp && isSeparated(format)) {
     yield* writePrinted(table.columns, table.ascii, printedLines(contents, openChunk, options), format);
-  } else yield* writeTable(() => resultPairs(contents, openChunk, options), format, known);
+  } else yield* writeTable(() => resultPairs(contents, openChunk, options), format, { known });
 }
 
 /** Each block is of whole pairs. */

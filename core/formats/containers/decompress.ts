@@ -12,6 +12,10 @@ export interface Codec {
 
 const ZSTD_MAGICS = ['28b52ffd', '502a4d18'].map((hex) => Buffer.from(hex, 'hex'));
 
+/** How a file starts, in hex. */
+export const GZIP_MAGIC = /^1f8b08/;
+export const ZSTD_MAGIC = /^(?:28b52ffd|5.2a4d18)/;
+
 export const GZIP: Codec = { create: createGunzip, padded: true };
 export const DEFLATE: Codec = { create: createInflate };
 export const ZSTD: Codec = {

@@ -3,7 +3,7 @@
 import { UserError } from '../../errors.ts';
 import { damaged, withDamageErrors } from '../import/damage.ts';
 import { decodeInThread } from './decoder.ts';
-import { decompress, DEFLATE, GZIP, ZSTD, type Codec } from './decompress.ts';
+import { decompress, DEFLATE, GZIP, GZIP_MAGIC, ZSTD, ZSTD_MAGIC, type Codec } from './decompress.ts';
 import type { FileFilter } from '../import/litter.ts';
 import { containedName, extensionOf } from '../names.ts';
 import { isFileProblem, mayBeEndless, type ProblemFiles } from '../import/problem-files.ts';
@@ -20,9 +20,9 @@ const COMPRESSED_TAR = /(?<=[^/])\.t(?:gz|zst|bz2?|xz)$/i;
 type Expand = (file: SourceFile, readOptions: ReadOptions, workspace: Workspace) => AsyncIterable<FileStream>;
 
 const CONTAINERS: { magic: RegExp; extensions: string[]; byNameOnly?: true; expand: Expand }[] = [
-  { magic: /^1f8b08/, extensions: ['gz', 'gzip', 'tgz'], expand: decompressWith(GZIP) },
+  { magic: GZIP_MAGIC, extensions: ['gz', 'gzip', 'tgz'], expand: decompressWith(GZIP) },
   {
-    magic: /^(?:28b52ffd|5.2a4d18)/,
+    magic: ZSTD_MAGIC,
     extensions: ['zst', 'zstd', 'tzst'],
     expand: decompressWith(ZSTD),
   },

@@ -227,7 +227,7 @@ export function requireUtf8(bytes: Buffer, file: string, firstLine: number): voi
   const fault = bytes.includes(0) ? 'binary' : 'text';
   const text =
     fault === 'binary'
-      ? 'this is not text. If it is an archive other than gzip, zstd, zip or tar, unpack it first. If it is UTF-16, ' +
+      ? 'this is not text. If it is an archive other than gzip, zstd, bzip2, xz, zip or tar, unpack it first. If it is UTF-16, ' +
         "add --encoding utf-16le. Otherwise read it whole in a job with input: 'files'."
       : 'this is not valid text in UTF-8, or in the encoding that was named. Add the right --encoding, such ' +
         'as gbk for Chinese or windows-1252 for Western European text.';

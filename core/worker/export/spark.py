@@ -22,7 +22,7 @@ REDUCERS = "@REDUCERS@"
 SPLITTABLE = "@SPLITTABLE@" == "true"
 # A larger file of plain lines is divided between tasks. Any other file goes to one mapper whole.
 SPLIT_BYTES = int(os.environ.get("LABREDUCE_SPLIT_BYTES", 2**27))
-NOT_PLAIN = (".json", ".parquet", ".xlsx", ".zip", ".tar", ".gz", ".tgz", ".zst")
+NOT_PLAIN = (".json", ".parquet", ".xlsx", ".zip", ".tar", ".gz", ".tgz", ".zst", ".xz", ".txz", ".bz2", ".tbz", ".tbz2")
 
 
 def through(script, variables, blocks):

@@ -1,5 +1,6 @@
 import type { ReadOptions } from '../../../core/formats/types.ts';
 import type { PickedFile } from '../../api/upload.ts';
+import { isArchiveName, isPackedName } from '../files/packed-names.ts';
 
 const FILES_MAX = 20;
 const TEXT_BYTES_MAX = 256 * 1024;
@@ -42,12 +43,9 @@ async function startOfGzip({ name, blob }: PickedFile, reading: ReadOptions): Pr
 async function startOf({ name, blob }: PickedFile, reading: ReadOptions): Promise<PickedFile | null> {
   if (blob.size <= TEXT_BYTES_MAX) return { name, blob };
   const whole = blob.size <= WHOLE_BYTES_MAX ? { name, blob } : null;
-  if (
-    reading.format === 'files' ||
-    /\.(xls[xm]?|parquet|zip|tar|tgz|tar\.gz|t?zstd?|gzip|deflate|json)$/i.test(name)
-  )
-    return whole;
+  if (reading.format === 'files' || isArchiveName(name) || /\.json$/i.test(name)) return whole;
   if (/\.gz$/i.test(name)) return whole ?? startOfGzip({ name, blob }, reading).catch(() => null);
+  if (isPackedName(name)) return whole;
   const end = reading.recordBytes
     ? Math.ceil(TEXT_BYTES_MAX / reading.recordBytes) * reading.recordBytes
     : lastLineEnd(new Uint8Array(await blob.slice(0, TEXT_BYTES_MAX).arrayBuffer()));

@@ -7,6 +7,7 @@ import { holdsUncutFiles } from '../../data/describe.ts';
 import { VERBATIM } from '../command/command.ts';
 import { pathOf, type ReadProblem } from './file-choices.ts';
 import { firstPart } from './first-part.ts';
+import { isArchiveName } from '../files/packed-names.ts';
 
 const TYPING_MS = 150;
 /** Up to this size, all the files are checked up front. Larger inputs are checked only after a failure. */
@@ -85,8 +86,7 @@ export function usePreview(input: Input | null): Sample {
 /** Has the node read all the picked files as the job would, so that every problem file is found at once. */
 export function useCheck(input: Input, wanted: ReadOptions, hasFailed: boolean): Sample {
   const files = typeof input.source === 'string' ? [] : input.source;
-  const holdsSeveral =
-    files.length > 1 || files.some(({ name }) => /\.(zip|tar|tgz|tzst)(\.\w+)?$/i.test(name));
+  const holdsSeveral = files.length > 1 || files.some(({ name }) => isArchiveName(name));
   const isDue = holdsSeveral && (hasFailed || totalBytesOf(files) <= CHECKED_BYTES_MAX);
   const check: Read = async ({ reading }, stale) => {
     await upload(files, { name: null, reading: readingToStore(reading, wanted), checkOnly: true }, stale);

@@ -5,6 +5,7 @@ import { t } from '../../i18n/index.ts';
 import { fieldNamesFor } from '../../i18n/problems/index.ts';
 import { NumberField, SelectField, TextField, type Choices } from '../../parts/controls.tsx';
 import type { Input } from './preview.ts';
+import { isTableName } from '../files/packed-names.ts';
 
 const FORMATS = ['lines', 'csv', 'jsonl', 'files', 'binary'] as const;
 export const ENCODINGS: Choices<string> = [
@@ -52,7 +53,7 @@ function fieldsFor({ input: { source, reading }, wanted, found, problems }: Prop
   const format = reading.format ?? found?.format;
   const isWhole = format === 'files' || format === 'binary';
   const hasRawFiles = names ? true : isWhole || Boolean(found?.mixed);
-  const mayBeTable = wanted.format === 'csv' || /\.(csv|tsv|xls[xm])(\.gz)?$/i.test(names?.[0] ?? '');
+  const mayBeTable = wanted.format === 'csv' || isTableName(names?.[0] ?? '');
   return {
     format: names !== null,
     encoding:

@@ -1,14 +1,14 @@
 // Tells videos, pictures and the like from files that can be read as records.
 import type { PickedFile } from '../../api/upload.ts';
 import { visibleFiles } from '../data/first-part.ts';
+import { isPackedName } from './packed-names.ts';
 
 const FILES_MAX = 20;
 const START_BYTES = 1024;
-/** Binary, but the node expands or converts them. */
-const CONTAINER = /\.(xls[xm]?|parquet|zip|tar|t?gz|gzip|t?zstd?|deflate)$/i;
 
 async function isOpaque({ name, blob }: PickedFile): Promise<boolean> {
-  if (CONTAINER.test(name)) return false;
+  // Binary, but the node expands or converts it.
+  if (isPackedName(name)) return false;
   // A file that cannot be read is reported when it is uploaded.
   const start = new Uint8Array(
     await blob
