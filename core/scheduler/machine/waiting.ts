@@ -130,7 +130,8 @@ function whyNoPc(schedule: Schedule, job: JobState): Problem {
     return { code: 'no-pc-of-platform', message, detail: { platform } };
   }
   const allowed = fitting.filter(({ capacity }) => !runsPrograms(job.entry) || capacity.allowsPrograms);
-  if (allowed.length === 0) {
+  const hasSlots = ({ capacity }: WorkerState): boolean => capacity.slots > 0;
+  if (allowed.length === 0 || (!allowed.some(hasSlots) && fitting.some(hasSlots))) {
     const message =
       'Waiting for a PC that may run programs. `labreduce doctor` on a PC says what its sandbox needs.';
     return { code: 'programs-not-allowed', message };
