@@ -85,10 +85,10 @@ describe('a job', () => {
     expect(
       filledParams(
         'summarise',
-        { by: 'city, land,gone,year', sum: 'gone' },
+        { by: '"city, land",gone,year', sum: 'gone' },
         { main: ['year', 'city, land'], second: null },
       ),
-    ).toEqual({ by: 'city, land,year' });
+    ).toEqual({ by: '"city, land",year' });
   });
 });
 
