@@ -21,7 +21,10 @@ export const canStandApart = spawnSync('unshare', ['--mount', 'true']).status ==
 /** Starts a node on loopback that sees a kernel id of its own. */
 export function startApart(room: Room, pc: Pc, args: string[]): AsyncDisposable {
   const bootId = room.write(`${pc.name}.boot`, randomUUID());
-  const disguise = ['sh', '-c', 'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"', bootId];
+  // The sandbox may mount its own /proc only while some /proc has nothing covered.
+  const wholeProc = 'mkdir "$0.proc" && mount -t proc proc "$0.proc"';
+  const script = `${wholeProc}; mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"`;
+  const disguise = ['sh', '-c', script, bootId];
   const node = [LAUNCHER, 'node', '--home', pc.home, '--name', pc.name, '--listen', '127.0.0.1', ...args];
   room.write(`homes/${pc.name}/settings.json`, '{ "giveWay": false }');
   const child = spawn('unshare', ['--mount', ...disguise, process.execPath, ...node], { stdio: 'ignore' });

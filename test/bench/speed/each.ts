@@ -87,10 +87,10 @@ const BENCHES = {
       'for n in $(seq 100); do sleep 0.1; date +%s; done',
     ]);
     using node = await pc.connect();
-    await until(
-      'the run to start',
-      async () => (await node.call('runs', await node.call('jobs', {}).then(([job]) => job))).states === 'r',
-    );
+    await until('the run to start', async () => {
+      const [job] = await node.call('jobs', {});
+      return job && (await node.call('runs', { id: job.id })).states === 'r';
+    });
     {
       using _person = busyProgram();
       await sleep(5000);
