@@ -16,6 +16,8 @@ const LABELS = {
   /** A spreadsheet names a subtotal after its group, as in "Oslo Total". */
   among: new RegExp(String.raw`(?<![\p{Ll}\p{Lu}])(?:${SURE}|${LIKELY})(?![\p{Ll}\p{Lu}])`, 'iu'),
 };
+/** Finds every sure label, and more, in UTF-8 that is read a byte a character. Such bytes have no case beyond ASCII. */
+const SURE_IN_BYTES = new RegExp(Buffer.from(`${SURE}|GÉNÉRAL|тог|ТОГ`).toString('latin1'), 'i');
 const UNIT =
   /^(?:[([（].*[)\]）]|-|[%‰\p{Sc}]|°[CF]?|(?:[kMGcmµn]?(?:g|m|l|L|s|W|Wh|V|A|J|N|Pa|Hz|B|mol)|t|h|K|min|sec|ppm|ppb|hPa|bar|pcs|lbs?|oz|ft|mph|deg|days?|years?|EUR|USD|GBP|CHF|CNY|JPY|元|个|件)[²³23]?(?:\/\p{L}{1,3}[²³23]?)?)$/u;
 const FENCE = /^(?:```|~~~)/;
@@ -112,7 +114,16 @@ function findTotals(rows: Row[], layout: Layout, whole: boolean): ExtraRows {
   return totalsAmong(rows, plain, layout, whole);
 }
 
-function subtotalsError(file: string, rows: Row[]): UserError {
+/** The first place from `from` on where a row may have a sure label, or Infinity. */
+export function nextSureLabel(bytes: string, from: number): number {
+  const at = bytes.slice(from).search(SURE_IN_BYTES);
+  return at < 0 ? Infinity : from + at;
+}
+
+export const hasSureLabel = (text: string, layout: Layout): boolean =>
+  sampleRows({ text, whole: true }, layout, 1, 1).some((row) => labelOf(row) === 'sure');
+
+export function subtotalsError(file: string, rows: { line: number }[]): UserError {
   const lines = rows
     .slice(0, LINES_NAMED_MAX)
     .map(({ line }) => line)

@@ -7,6 +7,7 @@ import type { Packer } from '../chunk/packer.ts';
 import { textScanner } from '../records/records.ts';
 import { countLineEnds, type Scanner, type SpanKind } from '../records/scanner.ts';
 import { RECORD_BYTES_MAX } from '../types.ts';
+import { hasSureLabel, nextSureLabel, subtotalsError } from '../csv/extra-rows.ts';
 
 type Line = { text: string; line: number };
 
@@ -47,6 +48,8 @@ export class Cutter {
   #last: SpanKind = 'gap';
   #arrayEnded = false;
   #tail: Line[] = [];
+  /** The first rows that are labelled as totals, in a table too long to add up. */
+  readonly #labelled: { line: number }[] = [];
   /** The start, end and line of a window's latest records, in a ring. */
   readonly #latest = new Float64Array(3 * TAIL_ROWS);
 
@@ -86,8 +89,10 @@ export class Cutter {
     // Even an empty file gets a segment.
     this.#packer.skip(0);
     const { layout, doubtfulAmong } = this.#cut;
-    const tail = this.#tail.map(({ text, line }) => ({ text: Buffer.from(text, 'latin1').toString(), line }));
+    const tail = this.#tail.map(({ text, line }) => ({ text: fromBytes(text), line }));
     const lines = doubtfulAmong?.(tail) ?? [];
+    const subtotals = this.#labelled.filter(({ line }) => !lines.includes(line));
+    if (subtotals.length > 0) throw subtotalsError(this.#cut.name, subtotals);
     if (lines.length > 0)
       this.#packer.amendLayout({
         ...layout,
@@ -151,6 +156,7 @@ export class Cutter {
     let used = 0;
     const latest = this.#latest;
     let records = 0;
+    let label = this.#cut.doubtfulAmong ? nextSureLabel(scanner.source, 0) : Infinity;
     while (scanner.after < length) {
       const span = scanner.advance();
       this.#last = span;
@@ -171,11 +177,18 @@ export class Cutter {
         latest[slot] = scanner.start;
         latest[slot + 1] = scanner.end;
         latest[slot + 2] = scanner.line;
+        if (label < used) label = this.#checkLabel(scanner);
       } else packer.skip(bytes);
       if (span === 'array-end') this.#arrayEnded = true;
     }
     if (this.#cut.doubtfulAmong) this.#keepTail(scanner.source, records);
     return used;
+  }
+
+  /** Returns where the next label may be. */
+  #checkLabel({ source, start, end, after, line }: Scanner): number {
+    if (hasSureLabel(fromBytes(source.slice(start, end)), this.#cut.layout)) this.#labelled.push({ line });
+    return this.#labelled.length > TAIL_ROWS ? Infinity : nextSureLabel(source, after);
   }
 
   #keepTail(source: string, records: number): void {
@@ -215,6 +228,8 @@ export class Cutter {
     return new UserError('bad-json', placed(file, line, text), { file, line, fault, field: 'format' });
   }
 }
+
+const fromBytes = (text: string): string => Buffer.from(text, 'latin1').toString();
 
 const placed = (file: string, line: number, text: string): string => `${file}, line ${line}: ${text}`;
 

@@ -54,8 +54,17 @@ describe('rows that are no data', () => {
     [`${LONG}Gesamtergebnis,x,1\n`, /looks like totals/],
     [`${LONG}Total,,6000\n* provisional,,\n`, /looks like totals/],
     [LONG.replace('1\n', '1\nb,,2\nSubtotal,,3\n'), /add up those above them, as on line 4/],
+    ...['Subtotal', 'ZWISCHENSUMME', '小计', 'Итого', 'TOTAL GÉNÉRAL'].map((label) => [
+      `${LONG}${label},,6000\n${'b,x,1\n'.repeat(20)}`,
+      /add up those above them, as on line 6002,/,
+    ]),
   ])('totals that cannot be shown to be are an error (%#)', async (text, message) => {
     await expect(numbers(text, { headerLine: 1 })).rejects.toThrow(message);
+  });
+
+  test('a long table may speak of subtotals, and may keep them', async () => {
+    expect(await numbers(`${LONG}b,see the subtotal,2\nc,x,4\n`)).toHaveLength(6002);
+    expect(await numbers(`${LONG}Subtotal,,2\nc,x,4\n`, { totals: 'keep' })).toHaveLength(6002);
   });
 });
 
