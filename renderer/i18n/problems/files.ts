@@ -90,6 +90,10 @@ export const files: Wordings = {
     zh: '{file} 的工作表“{sheet}”是图表之类的内容，没有单元格。请改用存放数据的工作表。',
     field: 'sheet',
   },
+  'merged-number': {
+    en: '{file}, sheet “{sheet}”, row {line}: {value} is merged over several rows, and could be an amount or a label. Unmerge such cells, or end the column’s name with “id” if they are labels.',
+    zh: '{file} 的工作表“{sheet}”第 {line} 行：{value} 跨多行合并，无法确定是数量还是标签。请取消合并；如果是标签，也可以让列名以“编号”结尾。',
+  },
   'unsaved-formulas': {
     en: '{file} has formulas with no saved result in the sheet “{sheet}”: {cells}. Open it in a spreadsheet, such as Excel or LibreOffice, and save it.',
     zh: '{file} 的工作表“{sheet}”中有公式没有保存计算结果：{cells}。请用 Excel 或 WPS 等电子表格软件打开并保存。',

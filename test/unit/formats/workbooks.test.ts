@@ -110,6 +110,15 @@ test.each([
   expect(await table({ Data: { rows: rowsOf(rows), merges } }, reading)).toEqual(want);
 });
 
+test('a merged whole number in the first column is a label only by its name', async () => {
+  const under = (name) =>
+    table({ Data: { rows: rowsOf([`${name}|who`, '100|a', '|b']), merges: ['A2:A3'] } });
+  await expect(under('fee')).rejects.toThrow(/row 2: 100 is merged over several rows/);
+  await expect(under('paid')).rejects.toThrow(/could be an amount or a label/);
+  for (const name of ['order_id', 'No.', '序号'])
+    expect(await under(name)).toEqual([`${name}|who`, '100|a', '100|b']);
+});
+
 describe('a cell means what the spreadsheet shows', () => {
   async function shown(cases, parts = {}) {
     const rows = cases.map(([number, format]) => ['x', { number, format }]);

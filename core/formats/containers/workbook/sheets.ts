@@ -24,7 +24,7 @@ export async function* sheetsAsCsv({
   const sheets = await chooseSheets(name, await openBook(name, archive), wantedSheet);
   for (const sheet of sheets) requireResults(name, sheet);
   for (const { name: sheet, rows, merges } of sheets) {
-    resolveMerges(rows, merges, headerRow);
+    resolveMerges(rows, merges, headerRow, { file: name, sheet });
     yield sheets.length > 1 ? `${name}/${containedName(sheet)}.csv` : `${name}.csv`;
     yield* csvOf(name, rows);
   }
