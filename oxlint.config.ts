@@ -14,12 +14,13 @@ const LAYERS: Record<string, string[]> = {
   formats: [],
   job: ['formats'],
   engine: ['formats', 'job'],
+  sql: ['formats', 'job', 'engine'],
   network: [],
   cluster: ['network'],
   storage: ['formats', 'job', 'network', 'cluster'],
   scheduler: ['formats', 'job', 'engine', 'cluster', 'storage'],
-  worker: ['formats', 'job', 'engine', 'network', 'cluster', 'storage', 'scheduler'],
-  api: ['formats', 'job', 'engine', 'network', 'cluster', 'storage', 'scheduler', 'worker'],
+  worker: ['formats', 'job', 'engine', 'sql', 'network', 'cluster', 'storage', 'scheduler'],
+  api: ['formats', 'job', 'engine', 'sql', 'network', 'cluster', 'storage', 'scheduler', 'worker'],
 };
 
 /** Parts of a layer, with the folders whose code they may not import. Types are allowed. */

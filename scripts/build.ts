@@ -37,10 +37,11 @@ await Promise.all([
       desktop: 'main/desktop/index.ts',
     },
   }),
-  // One file, because a runner may read no other.
+  // One file each, because a runner may read no other.
   build({
     ...common,
-    entryPoints: { runner: 'main/runner.ts' },
+    entryPoints: { runner: 'main/runner.ts', 'sql-runner': 'main/sql-runner.ts' },
+    alias: { ...common.alias, '@duckdb/node-bindings': './main/duckdb-bindings.cjs' },
     // V8 treats a function's variables as constants, but checks a module's on every use.
     format: 'iife',
     define: { ...common.define, 'import.meta.url': 'bundleUrl' },

@@ -34,6 +34,25 @@ export interface Plan {
   partsInOrder: boolean;
   /** How many runs a command has. Each is a split. */
   runs?: number;
+  /** A job of stages has these in place of splits and reducers. */
+  stages?: Stage[];
+}
+
+/** Tasks that run the same code, each on its own share of stored chunks and of earlier stages' outputs. */
+export interface Stage {
+  /** For display: what it does, and to which tables. */
+  kind: 'scan' | 'join' | 'aggregate' | 'window' | 'sample' | 'sort' | 'gather' | 'type';
+  tables: string[];
+  tasks: number;
+  /**
+   * Chunks of the job's input number `input`, from the first of a range up to but not including the second. There is
+   * a range for each task, or one for all. A task is best run where the first scan's chunks are.
+   */
+  scans: { input: number; ranges: [number, number][] }[];
+  /** Task n reads partition n of each task of that earlier stage, or with `whole`, the only partition of each. */
+  reads: { stage: number; whole: boolean }[];
+  /** How many each task's output has. 0 for the last stage, whose tasks write the result's parts, in order. */
+  partitions: number;
 }
 
 /** What is the same for all of a job's tasks on one PC. */
@@ -57,6 +76,16 @@ export type TaskSpec = { folder: string } & (
   /** `runs` has one entry for each split, in input order. */
   | { kind: 'reduce'; partition: number; runs: Run[] }
 );
+
+/** `step` is the stage's code. `scans` has chunks' paths and `reads` a run from each task, both in the stage's order. */
+export interface StageSpec {
+  kind: 'stage';
+  folder: string;
+  step: string;
+  task: number;
+  scans: string[][];
+  reads: Run[][];
+}
 
 export type TaskResult = { tally: TaskStats } & (
   | { kind: 'sample'; keys: Uint8Array[] }

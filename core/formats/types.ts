@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import type { Problem } from '../errors.ts';
 import { CHUNK_BYTES_MAX, READ_OPTION_SPECS, type OptionSpec } from './read-option-specs.ts';
+import { typedTableSchema } from './typed/table.ts';
 
-/** How stored bytes divide into records. `pairs` is a job's result, with its types intact, and `runs` a command's. */
-export const formatSchema = z.enum(['lines', 'csv', 'jsonl', 'binary', 'files', 'pairs', 'runs']);
+/** How stored bytes divide into records. `pairs` is a job's result, with its types intact, and `runs` a command's.
+ * `parquet` is a typed table. */
+export const formatSchema = z.enum(['lines', 'csv', 'jsonl', 'binary', 'files', 'pairs', 'runs', 'parquet']);
 export type Format = z.infer<typeof formatSchema>;
 
 export const CHUNK_BYTES_DEFAULT = 32 * 2 ** 20;
@@ -133,6 +135,8 @@ export const contentsSchema = z.object({
   parts: z.object({ chunkCounts: z.array(z.int().min(0)), inOrder: z.boolean() }).optional(),
   table: tableSchema.optional(),
   runs: runsSchema.optional(),
+  /** Set if the format is `parquet`. */
+  typed: typedTableSchema.optional(),
 });
 export type Contents = z.infer<typeof contentsSchema>;
 

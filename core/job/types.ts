@@ -10,11 +10,13 @@ export { REDUCERS_MAX };
 export const programSchema = z.object({
   /** A built-in's name or the job file's. */
   name: z.string().max(255),
-  language: z.enum(['javascript', 'python', 'streaming', 'command']),
+  language: z.enum(['javascript', 'python', 'streaming', 'command', 'sql']),
   code: z.string(),
   sourceMap: z.string().optional(),
   /** The files as their author wrote them, by relative path, the entry first. */
   sources: z.array(z.object({ name: z.string(), text: z.string() })),
+  /** For a job of stages: each stage's code, which the node adds when it plans the job. */
+  steps: z.array(z.string()).optional(),
   /** The packages that a Python or Streaming job runs with. */
   environment: environmentRefSchema.optional(),
   /** Where its native code runs, if it has no environment to say so. The default is the submitter's platform. */

@@ -10,6 +10,8 @@ import { expandRunPlan } from '../engine/run-plan.ts';
  * that knows nothing of platforms, packages or runs.
  */
 export const NATIVE_PLAN_VERSION = 2;
+/** Likewise for a job of stages. */
+export const STAGED_PLAN_VERSION = 3;
 
 const count = z.int().min(0);
 export const storedPlanSchema: z.ZodType<StoredPlan> = z.object({

@@ -128,6 +128,8 @@ export interface JobProgress {
   reduce: PhaseProgress;
   /** It is a command, and its maps are runs. */
   hasRuns?: boolean;
+  /** For a job of stages, whose `map` is all of them together. */
+  stages?: PhaseProgress[];
   /** Why nothing, or not all, of it can run now. */
   waiting: Problem | null;
 }
@@ -135,6 +137,8 @@ export interface JobProgress {
 export interface AttemptRecord {
   id: string;
   kind: 'sample' | 'map' | 'reduce';
+  /** In a job of stages, which one the task is of. Its kind is `map` if it reads no earlier stage. */
+  stage?: number;
   task: number;
   node: NodeId;
   slot: number;

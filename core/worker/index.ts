@@ -41,6 +41,7 @@ import type { RunSummary } from '../formats/runs/summary.ts';
 import { describeCommand } from '../job/command/compile.ts';
 import { ANY_SHELL } from '../job/streaming/commands.ts';
 import { CAN_PAUSE } from './sandbox/pause.ts';
+import { runLocalStep, type LocalStep, type StepAnswer } from './executor/local-step.ts';
 
 const DESCRIBE_STALL_MS = 30_000;
 const DESCRIPTIONS_KEPT = 200;
@@ -77,6 +78,8 @@ export interface NodeExecutor extends Required<Executor>, AsyncDisposable {
   describe(program: Program, params: JobOptions['params'], signal: AbortSignal): Promise<JobManifest>;
   tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult>;
   tryRun(request: TrialRequest, index: number, signal: AbortSignal): Promise<RunSummary>;
+  /** Rejects with a UserError if the step fails. */
+  runStep(step: LocalStep, signal: AbortSignal): Promise<StepAnswer>;
   runningTasks(): number;
 }
 
@@ -134,17 +137,21 @@ class LocalExecutor implements NodeExecutor {
       self: () => options.cluster.view().self,
       assignmentOf: (program, jobOptions) => ({
         program,
-        programKey: hash(
-          'sha256',
-          JSON.stringify([
-            program.language,
-            program.code,
-            program.sourceMap,
-            program.sources,
-            program.environment,
-            jobOptions.params,
-          ]),
-        ),
+        // A query's code comes with each task, so any query's runner will do.
+        programKey:
+          program.language === 'sql'
+            ? 'sql'
+            : hash(
+                'sha256',
+                JSON.stringify([
+                  program.language,
+                  program.code,
+                  program.sourceMap,
+                  program.sources,
+                  program.environment,
+                  jobOptions.params,
+                ]),
+              ),
         limits: {
           memoryBytes: jobOptions.memoryBytes,
           stallMs: jobOptions.stallMs,
@@ -230,6 +237,10 @@ class LocalExecutor implements NodeExecutor {
           (name) => name === ANY_SHELL || findProgram(name, this.#options.sandbox.programVariables().PATH),
         ))
     );
+  }
+
+  runStep(step: LocalStep, signal: AbortSignal): Promise<StepAnswer> {
+    return runLocalStep(step, this.#services, signal);
   }
 
   runningTasks(): number {

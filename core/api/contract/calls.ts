@@ -18,6 +18,7 @@ import type { JobDetail, JobProgress, PcActivity } from '../../scheduler/types.t
 import type { Person } from '../../storage/catalog/entries.ts';
 import type { CodeChangeNotice } from '../handlers/room/code-change.ts';
 import { runCallSchemas, type RunAnswers } from './run-calls.ts';
+import type { Stage } from '../../engine/types.ts';
 
 /** Live figures of one PC. They are sent only while a client has the event stream open. */
 export interface Vitals {
@@ -113,6 +114,7 @@ export interface JobSummary {
     retryOf: string | null;
     retriedAs: string | null;
   };
+  stages?: Pick<Stage, 'kind' | 'tables' | 'tasks' | 'reads'>[];
   /** The rest are null until the job ends. */
   durationMs: number | null;
   tally: TaskStats | null;

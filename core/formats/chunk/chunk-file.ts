@@ -10,6 +10,9 @@ import {
   CHUNK_MAGIC,
   CHUNK_VERSION,
   ChunkIndexer,
+  PARQUET_MAGIC,
+  PARQUET_TRAILER_BYTES,
+  parquetFooterBytes,
   TRAILER_BYTES,
   type Footer,
 } from './chunk-index.ts';
@@ -34,8 +37,8 @@ export class ChunkWriter extends ChunkIndexer implements Disposable {
     writeFileSync(this.#descriptor!, data);
   }
 
-  seal(): SealedChunk {
-    const { ending, chunk } = this.finish();
+  seal(parquetFooter?: Buffer): SealedChunk {
+    const { ending, chunk } = this.finish(parquetFooter);
     writeFileSync(this.#descriptor!, ending);
     closeSync(this.#descriptor!);
     this.#descriptor = undefined;
@@ -90,7 +93,9 @@ export class ChunkFile implements Disposable {
   }
 
   #readFooter(): [Footer, number] {
-    const trailerStart = fstatSync(this.#descriptor).size - TRAILER_BYTES;
+    const { size } = fstatSync(this.#descriptor);
+    const parquetFooter = this.#readParquetFooter(size);
+    const trailerStart = size - (parquetFooter?.length ?? 0) - TRAILER_BYTES;
     if (trailerStart < 0) throw this.#corrupt();
     const trailer = this.#readExactly(trailerStart, TRAILER_BYTES);
     const length = trailer.readUInt32LE(0);
@@ -103,7 +108,18 @@ export class ChunkFile implements Disposable {
         'A newer LabReduce stored this data. Update LabReduce on this PC.',
       );
     }
-    return [JSON.parse(checked.toString('utf8', 0, length)) as Footer, trailerStart - length];
+    const footer = JSON.parse(checked.toString('utf8', 0, length)) as Footer;
+    if (footer.parquetChecksum !== (parquetFooter && crc32(parquetFooter))) throw this.#corrupt();
+    return [footer, trailerStart - length];
+  }
+
+  #readParquetFooter(size: number): Buffer | undefined {
+    if (size < TRAILER_BYTES) throw this.#corrupt();
+    const trailer = this.#readExactly(size - PARQUET_TRAILER_BYTES, PARQUET_TRAILER_BYTES);
+    if (trailer.toString('latin1', 4) !== PARQUET_MAGIC) return undefined;
+    const length = parquetFooterBytes(trailer);
+    if (length > size) throw this.#corrupt();
+    return this.#readExactly(size - length, length);
   }
 
   #readExactly(position: number, length: number, into?: Buffer): Buffer {

@@ -3,11 +3,20 @@ import { createHash } from 'node:crypto';
 import { crc32 } from './checksum.ts';
 import type { Chunk, Format } from '../types.ts';
 
-export const CHUNK_VERSION = 1;
+/** Version 2 is for a typed table's chunks alone, which end with a Parquet footer. */
+export const CHUNK_VERSION = 2;
 export const CHUNK_MAGIC = 'LRCK';
 /** The footer's length, the version, the checksum of all three, and the magic. */
 export const TRAILER_BYTES = 16;
 export const CHECKED_BLOCK_BYTES = 32 * 1024;
+
+/** A Parquet footer's length, and its magic. */
+export const PARQUET_TRAILER_BYTES = 8;
+export const PARQUET_MAGIC = 'PAR1';
+
+/** How many bytes a Parquet file's footer takes, given its trailer and counting it. */
+export const parquetFooterBytes = (trailer: Buffer): number =>
+  trailer.readUInt32LE(0) + PARQUET_TRAILER_BYTES;
 
 const SEGMENT_BYTES = 64;
 const MARK_GAP_BYTES_MAX = 64 * 1024;
@@ -65,6 +74,8 @@ export interface Footer {
   segments: Segment[];
   marks: Mark[];
   checksums: number[];
+  /** Of the Parquet footer that follows. */
+  parquetChecksum?: number;
 }
 
 /**
@@ -112,6 +123,12 @@ export class ChunkIndexer {
     this.records++;
   }
 
+  /** Rows that have no bytes of their own, as in a Parquet file. */
+  addRows(length: number, rows: number): void {
+    this.bytes += length;
+    this.records += rows;
+  }
+
   /** Passes over bytes that are no record, such as a header. */
   skip(length: number): void {
     this.bytes += length;
@@ -138,7 +155,7 @@ export class ChunkIndexer {
   }
 
   /** `ending` is what follows the data in the file. */
-  finish(): { ending: Buffer; chunk: Chunk } {
+  finish(parquetFooter?: Buffer): { ending: Buffer; chunk: Chunk } {
     const { bytes, records } = this;
     if (this.#digestedBytes !== bytes) {
       throw new Error(`A chunk describes ${bytes} bytes but holds ${this.#digestedBytes}.`);
@@ -149,11 +166,12 @@ export class ChunkIndexer {
       segments: this.#segments,
       marks: this.#marks,
       checksums: this.#checksums,
+      ...(parquetFooter && { parquetChecksum: crc32(parquetFooter) }),
     };
     const json = Buffer.from(JSON.stringify(footer));
-    const ending = Buffer.concat([json, Buffer.alloc(TRAILER_BYTES)]);
+    const ending = Buffer.concat([json, Buffer.alloc(TRAILER_BYTES), parquetFooter ?? Buffer.alloc(0)]);
     ending.writeUInt32LE(json.length, json.length);
-    ending.writeUInt32LE(CHUNK_VERSION, json.length + 4);
+    ending.writeUInt32LE(parquetFooter ? CHUNK_VERSION : 1, json.length + 4);
     ending.writeUInt32LE(crc32(ending.subarray(0, json.length + 8)), json.length + 8);
     ending.write(CHUNK_MAGIC, json.length + 12, 'latin1');
     return { ending, chunk: { id: this.#hash.update(ending).digest('hex'), bytes, records } };

@@ -31,7 +31,7 @@ export async function* prepare(
   const format = readOptions.format ?? guessFormat(name, head, readOptions);
   // The dialect of the CSV that the converters write.
   const ours = { separator: ',', noQuotes: undefined, escape: undefined };
-  if (format === 'pairs' || format === 'runs') {
+  if (format === 'pairs' || format === 'runs' || format === 'parquet') {
     throw new UserError(
       'not-a-result',
       `Only a job's result can be read as ${format}, and ${name} is a file.`,

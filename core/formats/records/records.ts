@@ -33,6 +33,7 @@ export function recordsOf(block: Block, select?: Select): Cursor {
       return new FileCursor(block);
     case 'pairs':
     case 'runs':
+    case 'parquet':
       throw new Error('A result has its own reader.');
   }
 }

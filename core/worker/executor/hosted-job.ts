@@ -139,7 +139,7 @@ export class HostedJob {
       const assignment = {
         ...this.#services.assignmentOf(program, options),
         job: id,
-        ...(startsPrograms(program) && { owner: owner.id }),
+        ...((startsPrograms(program) || program.language === 'sql') && { owner: owner.id }),
       };
       if (program.language !== 'command') return assignment;
       const sharedFolder = join(this.#folder, 'shared');

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { RunnerRequest, Runner } from './runner-process.ts';
 import type { Outcome } from '../runner/protocol.ts';
 import { RunnerSession } from '../runner/session.ts';
+import { loadProgram } from '../languages/load.ts';
 
 /** Runs JavaScript jobs in the node's own process, where a debugger can stop them. Nothing is guarded or capped. */
 export class InProcessRunner implements Runner {
@@ -12,7 +13,7 @@ export class InProcessRunner implements Runner {
   readonly #session = new RunnerSession((notice) => this.#notify?.(notice), { heartbeat() {} });
 
   async perform({ program, call, notify, signal }: RunnerRequest): Promise<Outcome> {
-    await (this.#loaded ??= this.#session.load({ program, isolated: false }));
+    await (this.#loaded ??= this.#session.load({ program, isolated: false }, loadProgram));
     // Timers, signals and the local API get their turn between tasks.
     await nextTurn();
     signal.throwIfAborted();

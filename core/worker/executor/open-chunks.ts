@@ -51,11 +51,16 @@ export class OpenChunks implements Disposable {
     return path;
   }
 
+  async paths(ids: string[]): Promise<string[]> {
+    const paths: string[] = [];
+    for (const id of ids) paths.push(await this.path(id));
+    return paths;
+  }
+
   async sides(sides: NamedContents[]): Promise<JobSetup['sides']> {
     const opened: JobSetup['sides'] = [];
     for (const { name, contents } of sides) {
-      const chunkPaths: string[] = [];
-      for (const { id } of contents.chunks) chunkPaths.push(await this.path(id));
+      const chunkPaths = await this.paths(contents.chunks.map(({ id }) => id));
       opened.push({ name, reading: contents.reading, chunkPaths });
     }
     return opened;

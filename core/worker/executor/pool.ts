@@ -135,7 +135,8 @@ export class Pool implements AsyncDisposable {
     const own = all.filter((pooled) => pooled.assignment?.job === job);
     if (own.length === 0) return;
     const kept = own.filter(
-      ({ busy, assignment }) => !busy && ['javascript', 'python'].includes(assignment!.program.language),
+      ({ busy, assignment }) =>
+        !busy && ['javascript', 'python', 'sql'].includes(assignment!.program.language),
     );
     const leaving = all.filter(
       (pooled) => pooled.released || (own.includes(pooled) && !kept.includes(pooled)),
@@ -143,7 +144,8 @@ export class Pool implements AsyncDisposable {
     for (const pooled of kept)
       Object.assign(pooled, { assignment: { ...pooled.assignment, job: undefined }, released: true });
     await Promise.all(leaving.map((pooled) => this.#end(pooled)));
-    this.expectWork();
+    // Spares cannot run SQL, and starting them would slow the next query.
+    if (own[0]!.assignment!.program.language !== 'sql') this.expectWork();
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -156,7 +158,7 @@ export class Pool implements AsyncDisposable {
     if (this.#closed) throw new Error('The node is stopping.');
     for (const pooled of this.#runners) if (!pooled.busy && !pooled.runner.alive) void this.#end(pooled);
     const idle = [...this.#runners].filter((pooled) => !pooled.busy);
-    const guarded = !startsPrograms(assignment.program);
+    const guarded = !startsPrograms(assignment.program) && assignment.program.language !== 'sql';
     const spareFits =
       guarded && !assignment.substitute && assignment.limits.memoryBytes === SPARE_MEMORY_BYTES;
     const pooled = idle.findLast((other) => serves(other, assignment)) ??
@@ -203,6 +205,7 @@ export class Pool implements AsyncDisposable {
       folder: this.#options.newPath(),
       memoryBytes,
       sharedFolder,
+      sql: program?.language === 'sql',
       guarded: !program || !startsPrograms(program),
       openEnvironment: environment && ((signal) => environments!.open(environment, signal)),
       lowPriority: this.#options.lowPriority(),

@@ -19,6 +19,7 @@ import { promisify } from 'node:util';
 import { verifyChunkFile } from '../../formats/chunk/chunk-file.ts';
 import type { SealedChunk } from '../../formats/types.ts';
 import type { Outcome, RunsCall, TaskCall } from '../runner/protocol.ts';
+import type { Run } from '../../engine/types.ts';
 
 const TRACE_BYTES_MAX = 64;
 
@@ -78,10 +79,7 @@ export class RunnerFolder {
         ...setup,
         sides: setup.sides.map((side) => ({ ...side, chunkPaths: side.chunkPaths.map(inside) })),
       },
-      spec:
-        spec.kind === 'reduce'
-          ? { ...spec, folder, runs: spec.runs.map((run) => ({ ...run, path: inside(run.path) })) }
-          : { ...spec, folder, chunkPath: inside(spec.chunkPath) },
+      spec: { ...withPaths(spec, inside), folder },
     };
   }
 
@@ -142,6 +140,13 @@ export class RunnerFolder {
       await remove();
     });
   }
+}
+
+function withPaths(spec: TaskCall['spec'], inside: (path: string) => string): TaskCall['spec'] {
+  const moved = (runs: Run[]): Run[] => runs.map((run) => ({ ...run, path: inside(run.path) }));
+  if (spec.kind === 'reduce') return { ...spec, runs: moved(spec.runs) };
+  if (spec.kind !== 'stage') return { ...spec, chunkPath: inside(spec.chunkPath) };
+  return { ...spec, scans: spec.scans.map((paths) => paths.map(inside)), reads: spec.reads.map(moved) };
 }
 
 function takeFile(from: string, to: string, bytesMax: number): string {

@@ -28,7 +28,7 @@ export function sandboxLimits(call: Call, limits: Limits, guarded: boolean): San
 
 /** While files are merged, their bytes are on the disk twice. */
 function mergedBytes({ setup, spec }: Extract<Call, { kind: 'task' }>): number {
-  const runs = spec.kind === 'reduce' ? spec.runs : [];
+  const runs = spec.kind === 'reduce' ? spec.runs : spec.kind === 'stage' ? spec.reads.flat() : [];
   return runs.reduce((total, { bytes }) => total + bytes, setup.options.outputBytesMax);
 }
 

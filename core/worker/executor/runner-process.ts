@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
 import { realpathSync } from 'node:fs';
-import { delimiter } from 'node:path';
+import { delimiter, dirname } from 'node:path';
 import { deserialize } from 'node:v8';
 import { FrameReader } from '../../frames.ts';
 import { builtPath } from '../../installed.ts';
@@ -24,6 +24,7 @@ import {
   type TaskCall,
   type WatchdogReason,
 } from '../runner/protocol.ts';
+import { duckdbAddon } from './duckdb-addon.ts';
 
 /** The runner ended in the middle of a call. `place` is the record that it was on, if the watchdog ended it. */
 export interface Death {
@@ -56,6 +57,8 @@ export interface RunnerSettings {
   memoryBytes: number;
   /** False for a job that starts programs, which the in-process guards would forbid. */
   guarded: boolean;
+  /** It runs SQL, and nothing else. */
+  sql?: boolean;
   /** Whether to rank below every other program, and not only below the node. */
   lowPriority: boolean;
   freeBytes(): number;
@@ -132,11 +135,19 @@ export class RunnerProcess implements Runner {
     const { signal } = this.#life;
     const environment = openEnvironment && this.#held.use(await openEnvironment(signal));
     const folder = this.#held.adopt(new RunnerFolder(this.#settings.folder), (own) => own.remove());
+    const addon = this.#settings.sql ? duckdbAddon() : undefined;
+    const bundle = builtPath(addon ? 'sql-runner.mjs' : 'runner.mjs');
+    const support = addon ? dirname(addon) : builtPath('python');
     const child = await sandbox.spawn({
-      command: [process.execPath, ...flags(this.#settings, folder), builtPath('runner.mjs')],
+      command: [
+        process.execPath,
+        ...flags(this.#settings, folder, support),
+        bundle,
+        ...(addon ? [addon] : []),
+      ],
       readOnly: [
-        builtPath('runner.mjs'),
-        builtPath('python'),
+        bundle,
+        support,
         folder.inputs,
         ...(sharedFolder ? [sharedFolder] : []),
         ...(environment ? [environment.prefix] : []),
@@ -164,6 +175,8 @@ export class RunnerProcess implements Runner {
       start: {
         guarded,
         variables,
+        folders: { inputs: folder.inputs, temporary: folder.temporary },
+        memoryBytes: this.#settings.memoryBytes,
         environmentPrefix: environment?.prefix,
         sharedFolder,
         isolated: child.isolated,
@@ -283,7 +296,11 @@ export class RunnerProcess implements Runner {
 const isAllWell = (outcome: Outcome, { count }: RunsCall): boolean =>
   outcome.kind === 'runs' && outcome.runs.count === count && outcome.runs.failed.length === 0;
 
-function flags({ memoryBytes, guarded }: RunnerSettings, { inputs, scratch }: RunnerFolder): string[] {
+function flags(
+  { memoryBytes, guarded, sql }: RunnerSettings,
+  { inputs, scratch }: RunnerFolder,
+  support: string,
+): string[] {
   // The watchdog enforces the cap. Telling V8 makes it collect garbage before that counts against the job.
   const common = [`--max-old-space-size=${Math.max(64, Math.ceil(memoryBytes / 2 ** 20))}`, '--no-warnings'];
   if (!guarded) return common;
@@ -291,7 +308,8 @@ function flags({ memoryBytes, guarded }: RunnerSettings, { inputs, scratch }: Ru
     ...common,
     '--permission',
     '--allow-worker',
-    ...[inputs, scratch, builtPath('python')].map((folder) => `--allow-fs-read=${folder}`),
+    ...(sql ? ['--allow-addons'] : []),
+    ...[inputs, scratch, support].map((folder) => `--allow-fs-read=${folder}`),
     `--allow-fs-write=${scratch}`,
   ];
 }

@@ -45,7 +45,7 @@ function stretchWith(
   const at = marks.findLastIndex(
     ([, , first, segment]) => segments[segment]!.name === file && first <= (line ?? first),
   );
-  if (at < 0 || split.reading.format === 'runs') return undefined;
+  if (at < 0 || split.reading.format === 'runs' || split.reading.format === 'parquet') return undefined;
   const from = marks[at]![1];
   using reader = new InputReader(path, { index: from, count: records }, { format: split.reading.format });
   // The file may go on in the next chunk.

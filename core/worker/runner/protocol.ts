@@ -1,7 +1,7 @@
 // What a node and its runners say to each other. Both sides are of one build, so there is no version.
 import { serialize } from 'node:v8';
 import type { RecordName } from '../../engine/errors.ts';
-import type { JobSetup, TaskSpec, TaskResult } from '../../engine/types.ts';
+import type { JobSetup, StageSpec, TaskSpec, TaskResult } from '../../engine/types.ts';
 import type { SealedChunk } from '../../formats/types.ts';
 import { frame } from '../../frames.ts';
 import type { Failure, JobOptions, Program, JobManifest } from '../../job/types.ts';
@@ -18,7 +18,7 @@ export type RecordIndex = number;
 export interface TaskCall {
   kind: 'task';
   setup: JobSetup;
-  spec: TaskSpec;
+  spec: TaskSpec | StageSpec;
   /** Records that ended an earlier runner. */
   skip?: Map<RecordIndex, Failure>;
   /** A file to which each record's index is written before the record runs, so that it is known after a crash. */
@@ -54,9 +54,11 @@ export interface Limits extends Pick<JobOptions, 'memoryBytes' | 'stallMs'> {
 
 export interface Start {
   program: Program;
-  guarded: boolean;
+  guarded?: boolean;
+  folders?: { inputs: string; temporary: string };
+  memoryBytes?: number;
   /** For the programs that it starts. They are sent here, since a sandbox's command line is public. */
-  variables: Record<string, string>;
+  variables?: Record<string, string>;
   environmentPrefix?: string;
   /** A command's scripts and side files. */
   sharedFolder?: string;

@@ -8,8 +8,9 @@ import { lockDown } from './guard.ts';
 import { CHANNEL, encodeMessage, type Reply, type Request } from './protocol.ts';
 import { RunnerSession } from './session.ts';
 import { Watchdog } from './watchdog.ts';
+import type { Loader } from '../languages/language.ts';
 
-export async function serve(): Promise<void> {
+export async function serve(loader: Loader): Promise<void> {
   reserveChannel();
   const watchdog = new Watchdog();
   const session = new RunnerSession(reply, watchdog);
@@ -21,7 +22,7 @@ export async function serve(): Promise<void> {
       const { guarded, variables } = start;
       Object.assign(process.env, variables);
       if (guarded && !process.permission) throw new Error('This runtime ignores --permission.');
-      await session.load(start);
+      await session.load(start, loader);
       if (guarded) lockDown();
       baseBytes = process.memoryUsage.rss() + WATCHDOG_BYTES;
     }

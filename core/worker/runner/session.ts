@@ -4,9 +4,8 @@ import { blameJob, JobError, RunLostError } from '../../engine/errors.ts';
 import { SkipListWriter } from '../../engine/task/skip-list.ts';
 import type { TaskHost } from '../../engine/types.ts';
 import { UserError } from '../../errors.ts';
-import type { Failure, Program } from '../../job/types.ts';
-import { loadJavaScript } from '../languages/javascript.ts';
-import type { LoadedJob, Print } from '../languages/language.ts';
+import type { Failure } from '../../job/types.ts';
+import type { Loader, Print } from '../languages/language.ts';
 import {
   LOG_CHARACTERS_MAX,
   type Call,
@@ -15,8 +14,6 @@ import {
   type Start,
   type TaskCall,
 } from './protocol.ts';
-import { loadPython } from '../languages/python.ts';
-import { loadStreaming } from '../languages/streaming.ts';
 import type { Liveness } from './watchdog.ts';
 import type { CommandJob } from '../../job/command/types.ts';
 import { Command } from '../runs/command.ts';
@@ -25,7 +22,7 @@ import { Command } from '../runs/command.ts';
 export class RunnerSession {
   readonly #notify: (notice: Notice) => void;
   readonly #liveness: Liveness;
-  #job: LoadedJob | undefined;
+  #job: Awaited<ReturnType<Loader>> | undefined;
   #command: Command | undefined;
   #logRoom = LOG_CHARACTERS_MAX;
 
@@ -35,15 +32,9 @@ export class RunnerSession {
   }
 
   /** Starts the program's language. None of the job's own code runs yet. */
-  async load({
-    program,
-    environmentPrefix,
-    sharedFolder,
-    isolated,
-  }: Omit<Start, 'guarded' | 'variables'>): Promise<void> {
-    const { language } = program;
-    if (language !== 'command')
-      this.#job = await loadProgram({ ...program, language }, this.print, environmentPrefix);
+  async load(start: Start, loader: Loader): Promise<void> {
+    const { program, sharedFolder, isolated } = start;
+    if (program.language !== 'command') this.#job = await loader(start, this.print);
     else {
       const host = {
         sharedFolder: sharedFolder!,
@@ -120,20 +111,5 @@ export class RunnerSession {
     const { failure, cause } = blameJob(error);
     const at = failure.at ?? this.#job?.locate(cause);
     return at ? { ...failure, at } : failure;
-  }
-}
-
-async function loadProgram(
-  program: Program & { language: Exclude<Program['language'], 'command'> },
-  print: Print,
-  environmentPrefix?: string,
-): Promise<LoadedJob> {
-  switch (program.language) {
-    case 'javascript':
-      return loadJavaScript(program, print);
-    case 'python':
-      return loadPython(program, print, environmentPrefix);
-    case 'streaming':
-      return loadStreaming(program, print);
   }
 }

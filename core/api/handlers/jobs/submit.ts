@@ -4,7 +4,7 @@ import { fromProblem, toProblem, UserError } from '../../../errors.ts';
 import { encodeProgram } from '../../../job/stored-program.ts';
 import type { JobOptions, Program, JobManifest } from '../../../job/types.ts';
 import { requireRoomFor } from '../../../scheduler/queue-limits.ts';
-import { NATIVE_PLAN_VERSION } from '../../../scheduler/submission.ts';
+import { NATIVE_PLAN_VERSION, STAGED_PLAN_VERSION } from '../../../scheduler/submission.ts';
 import { requireStored } from '../../../worker/environments/stored.ts';
 import type { JobEntry } from '../../../storage/catalog/entries.ts';
 import type { Caller } from '../../server/call-group.ts';
@@ -20,6 +20,7 @@ import { requireRunCount } from '../../../job/command/compile.ts';
 import { thisPlatform } from '../../../job/environments/platform.ts';
 import { isBuiltin } from '../../../job/builtin-programs.ts';
 import { resultColumns } from '../../../job/builtins/tables/result-columns.ts';
+import type { Stage, StoredPlan } from '../../../engine/types.ts';
 
 export interface Submission {
   program: Program;
@@ -88,16 +89,52 @@ export async function submitJob(
   resultName: string | null,
   caller: Caller,
 ): Promise<Answers['submit']> {
-  const { catalog, runtime, storage } = services;
   const { manifest, inputs, sides } = await prepareJob(services, submission, caller, 'job');
   const contents = inputs.map(({ name, dataset }) => ({ name, contents: dataset.contents }));
-  const { program, options, retryOf } = submission;
+  const { program, options } = submission;
   const plan = manifest.runs
     ? decideRunPlan(manifest.runs.values, contents)
     : decidePlan(manifest, options, contents);
   if (manifest.runs) requireRunCount(plan.runs!);
   requireCores(services, manifest, options);
   const known = isBuiltin(program) ? resultColumns(program.name, options.params, contents) : undefined;
+  return enqueue(services, { ...submission, manifest, inputs, sides, plan, resultName, known }, caller);
+}
+
+/** A job whose inputs are stored as it reads them. */
+export interface PlannedSubmission extends Omit<Submission, 'inputs' | 'sides'> {
+  manifest: JobManifest;
+  inputs: Prepared;
+  sides: Prepared;
+  plan: StoredPlan;
+  resultName: string | null;
+  known?: JobEntry['resultColumns'];
+}
+
+/** Adds a job of stages to the catalog. Its program has a step for each. */
+export function enqueueStages(
+  services: NodeServices,
+  { stages, ...submission }: Omit<PlannedSubmission, 'manifest' | 'sides' | 'plan'> & { stages: Stage[] },
+  caller: Caller,
+): Promise<Answers['submit']> {
+  const manifest: JobManifest = {
+    inputs: {},
+    sides: {},
+    partition: 'hash',
+    combines: false,
+    reduces: false,
+    programs: [],
+  };
+  const plan: StoredPlan = { version: 1, inputs: [], reducers: 0, sampled: [], partsInOrder: true, stages };
+  return enqueue(services, { ...submission, manifest, sides: [], plan }, caller);
+}
+
+async function enqueue(
+  { catalog, runtime, storage }: NodeServices,
+  submission: PlannedSubmission,
+  caller: Caller,
+): Promise<Answers['submit']> {
+  const { program, manifest, inputs, sides, plan, retryOf, resultName, known } = submission;
   const id = runtime.newId();
   using writer = storage.openWriter(id, { pending: true });
   const { chunk, holders } = await writer.addBlob(encodeProgram(submission.program), caller.signal);
@@ -130,7 +167,7 @@ export async function submitJob(
     program: chunk,
     homes: { [chunk.id]: holders },
     engine: ENGINE_VERSION,
-    plan: { ...plan, ...(platform && { version: NATIVE_PLAN_VERSION }) },
+    plan: { ...plan, version: plan.stages ? STAGED_PLAN_VERSION : platform ? NATIVE_PLAN_VERSION : 1 },
     traits: manifest,
     options: submission.options,
     inputs: byId(inputs),

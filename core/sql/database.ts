@@ -1,0 +1,63 @@
+// This layer is SQL on DuckDB: planner/ divides a query into stages, and tasks/ does one task's work.
+// This file is the one DuckDB of a runner. Only runners load it, never a node.
+import { DuckDBInstance, type DuckDBConnection, type Json } from '@duckdb/node-api';
+import { literal } from './text.ts';
+
+/** DuckDB counts only its buffers against its limit, and the runner is ended if all that it holds passes the task's. */
+const BUFFERS_SHARE = 0.6;
+
+export interface Confinement {
+  /** All that a query can read or write. */
+  folders: string[];
+  spillFolder: string;
+  memoryBytes: number;
+}
+
+export class Database {
+  readonly connection: DuckDBConnection;
+
+  private constructor(connection: DuckDBConnection) {
+    this.connection = connection;
+  }
+
+  /** One thread, so that a task's rows come in the same order each time. */
+  static async open({ folders, spillFolder, memoryBytes }: Confinement): Promise<Database> {
+    const instance = await DuckDBInstance.create(':memory:', {
+      threads: '1',
+      memory_limit: `${Math.floor(memoryBytes * BUFFERS_SHARE)}B`,
+      temp_directory: spillFolder,
+      autoinstall_known_extensions: 'false',
+      autoload_known_extensions: 'false',
+      enable_external_file_cache: 'false',
+    });
+    const database = new Database(await instance.connect());
+    await database.run(`
+      set TimeZone = 'UTC';
+      set enable_progress_bar = true;
+      set enable_progress_bar_print = false;
+      set allowed_directories = [${folders.map(literal).join()}];
+      set enable_external_access = false;
+      set lock_configuration = true`);
+    return database;
+  }
+
+  async run(sql: string): Promise<void> {
+    await this.connection.run(sql);
+  }
+
+  /** Numbers that a double would round, and dates, come as text. */
+  async rows<Row extends Json[]>(sql: string, values?: string[]): Promise<Row[]> {
+    return (await this.connection.runAndReadAll(sql, values)).getRowsJson() as Row[];
+  }
+
+  /** Binds a SELECT without running it. */
+  async describe(select: string): Promise<{ name: string; type: string }[]> {
+    const rows = await this.rows<[string, string]>(`describe ${select}`);
+    return rows.map(([name, type]) => ({ name, type }));
+  }
+
+  /** Resolves with how many rows it wrote. */
+  async copy(select: string, path: string, options: string): Promise<number> {
+    return (await this.connection.run(`copy (${select}) to ${literal(path)} (${options})`)).rowsChanged;
+  }
+}

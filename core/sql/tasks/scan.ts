@@ -1,0 +1,88 @@
+// Reads a typed table's chunks, each of which may hold a column in its own way, as one table.
+import { statSync } from 'node:fs';
+import { verifyParquetChunk } from '../../formats/typed/parquet-chunk.ts';
+import type { Column } from '../../formats/typed/table.ts';
+import { remember } from '../../remember.ts';
+import { valueSql, writtenSql, type Stored } from '../cells.ts';
+import type { Database } from '../database.ts';
+import { literal, nameKey, quoted } from '../text.ts';
+
+const OPENED_MAX = 1000;
+/** A chunk that was whole is trusted for this long. */
+const VERIFIED_MS = 600_000;
+
+/** A column's values, its cells as they were written, or each row's place in the table from 0. */
+export type ScanColumn = { as: string } & ({ form: 'value' | 'written'; column: Column } | { form: 'place' });
+
+export interface Scan {
+  columns: ScanColumn[];
+  /** The place in the table of the first chunk's first row. */
+  firstPlace?: number;
+  /** Only the rows with places from the first of these up to, but not including, the second. */
+  places?: [number, number];
+}
+
+interface OpenedChunk {
+  rows: number;
+  /** By `nameKey`. */
+  columns: Map<string, Stored>;
+}
+
+const opened = new Map<string, OpenedChunk>();
+
+async function openChunk(database: Database, path: string): Promise<OpenedChunk> {
+  const { ino, mtimeMs } = statSync(path);
+  const key = `${path} ${ino} ${mtimeMs} ${Math.floor(performance.now() / VERIFIED_MS)}`;
+  const known = opened.get(key);
+  if (known) return known;
+  const { rows, layout } = verifyParquetChunk(path);
+  const own = rows > 0 ? await database.describe(`from ${parquetFiles([path])}`) : [];
+  const columns = new Map<string, Stored>([
+    ...(layout.folderCells ?? []).map(
+      ([name, cell]) => [nameKey(name), { sql: `nullif(${literal(cell)}, '')`, type: 'VARCHAR' }] as const,
+    ),
+    ...own.map(({ name, type }) => [nameKey(name), { sql: quoted(name), type }] as const),
+  ]);
+  remember(opened, key, { rows, columns }, OPENED_MAX);
+  return { rows, columns };
+}
+
+export const parquetFiles = (paths: string[]): string =>
+  `read_parquet([${paths.map(literal).join()}], hive_partitioning = false)`;
+
+function selectList(columns: ScanColumn[], stored: Map<string, Stored>, place: string): string {
+  const cellsOf = (wanted: ScanColumn): string => {
+    if (wanted.form === 'place') return place;
+    const own = stored.get(nameKey(wanted.column.name));
+    if (wanted.form === 'written') return own ? writtenSql(own) : 'cast(null as VARCHAR)';
+    return own ? valueSql(wanted.column, own) : `cast(null as ${wanted.column.type})`;
+  };
+  return columns.map((wanted) => `${cellsOf(wanted)} as ${quoted(wanted.as)}`).join() || 'null';
+}
+
+/** A SELECT of the chunks' rows, in order. */
+export async function scanSql(database: Database, paths: string[], scan: Scan): Promise<string> {
+  const { columns, places: [from, to] = [0, Infinity] } = scan;
+  const selects: { list: string; paths: string[]; filter: string }[] = [];
+  let next = scan.firstPlace ?? 0;
+  for (const path of paths) {
+    const { rows, columns: stored } = await openChunk(database, path);
+    const first = next;
+    next += rows;
+    if (Math.max(first, from) >= Math.min(next, to)) continue;
+    const list = selectList(columns, stored, `(file_row_number + ${first})`);
+    const bounds = [
+      ...(from > first ? [`file_row_number >= ${from - first}`] : []),
+      ...(to < next ? [`file_row_number < ${to - first}`] : []),
+    ];
+    const filter = bounds.length > 0 ? ` where ${bounds.join(' and ')}` : '';
+    const last = selects.at(-1);
+    if (last?.list === list && last.filter === '' && filter === '') last.paths.push(path);
+    else selects.push({ list, paths: [path], filter });
+  }
+  if (selects.length === 0)
+    return `select ${selectList(columns, new Map(), 'cast(0 as BIGINT)')} where false`;
+  return selects
+    .map(({ list, paths: some, filter }) => `select ${list} from ${parquetFiles(some)}${filter}`)
+    .join(' union all ');
+}

@@ -1,0 +1,36 @@
+// Runs the steps of SQL jobs. One runner serves one person's queries, one after another, with one DuckDB.
+import { mkdtempDisposableSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Database } from '../../sql/database.ts';
+import { runStep, type Step } from '../../sql/tasks/steps.ts';
+import type { Start } from '../runner/protocol.ts';
+import type { LoadedJob } from './language.ts';
+import type { StageSpec } from '../../engine/types.ts';
+
+const PROGRESS_EVERY_MS = 100;
+
+export async function loadSql({ folders, memoryBytes }: Start): Promise<LoadedJob<StageSpec>> {
+  const { inputs, temporary } = folders!;
+  const database = await Database.open({
+    folders: [inputs, dirname(temporary)],
+    spillFolder: join(temporary, 'spill'),
+    memoryBytes: memoryBytes!,
+  });
+  return {
+    describe() {
+      throw new Error('A query is planned, not described.');
+    },
+    async run(setup, spec, host) {
+      using work = mkdtempDisposableSync(join(temporary, 'step-'));
+      let seen = 0n;
+      using _reporting = setInterval(() => {
+        const { percentage, rows_processed: rows } = database.connection.progress;
+        if (rows !== seen) host.progress(Math.max(0, percentage) / 100);
+        seen = rows;
+      }, PROGRESS_EVERY_MS);
+      const step = JSON.parse(spec.step) as Step;
+      return await runStep(step, { database, setup, spec, host, workFolder: work.path });
+    },
+    locate: () => undefined,
+  };
+}
