@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { UserError } from '../errors.ts';
 import { builtPath } from '../installed.ts';
+import type { TableStep } from './table-steps.ts';
 import type { Program } from './types.ts';
 
 export function builtinNames(): string[] {
@@ -21,3 +22,11 @@ export function builtinProgram(name: string): Program {
 
 export const isBuiltin = ({ name, code }: Program): boolean =>
   builtinNames().includes(name) && builtinProgram(name).code === code;
+
+export const tableStepsProgram = (tableSteps: TableStep[]): Program => ({
+  name: [...new Set(tableSteps.map(({ builtin }) => builtin))].join('-'),
+  language: 'sql',
+  code: '',
+  sources: [],
+  tableSteps,
+});

@@ -3,6 +3,7 @@ import { readOptionsSchema, tableSchema } from '../formats/types.ts';
 import { detailSchema } from '../schemas.ts';
 import { environmentRefSchema, PLATFORMS } from './environments/types.ts';
 import { REDUCERS_MAX } from './limits.ts';
+import { tableStepsSchema } from './table-steps.ts';
 
 export { REDUCERS_MAX };
 
@@ -17,6 +18,8 @@ export const programSchema = z.object({
   sources: z.array(z.object({ name: z.string(), text: z.string() })),
   /** For a job of stages: each stage's code, which the node adds when it plans the job. */
   steps: z.array(z.string()).optional(),
+  /** For table built-ins: what the node writes `code` from, each time that the job is submitted. */
+  tableSteps: tableStepsSchema.optional(),
   /** The packages that a Python or Streaming job runs with. */
   environment: environmentRefSchema.optional(),
   /** Where its native code runs, if it has no environment to say so. The default is the submitter's platform. */

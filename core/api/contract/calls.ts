@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Member, NodeId } from '../../cluster/types.ts';
 import { readOptionsSchema, type Contents, type Matches, type ReadOptions } from '../../formats/types.ts';
 import type { EnvironmentRef, Solution } from '../../job/environments/types.ts';
+import { tableStepsSchema } from '../../job/table-steps.ts';
 import {
   failureSchema,
   jobOptionsSchema,
@@ -214,11 +215,12 @@ export const callSchemas = {
   /** The pairs with the largest numeric values, or a table's rows with the largest in `column`. */
   largest: z.object({ dataset, column: z.string().default('value'), count: z.int().min(1).max(100) }),
   /**
-   * A built-in's name, or files with the entry first. Imports resolve among those files alone.
+   * A built-in's name, table built-ins stacked as `steps`, or files with the entry first. Imports resolve among those files alone.
    * With `streaming`, the sources are the scripts that its commands run.
    */
   compile: z.union([
     z.object({ builtin: z.string() }),
+    z.object({ steps: tableStepsSchema }),
     programSchema.pick({ sources: true }).extend({
       streaming: z
         .object({
@@ -256,6 +258,8 @@ export const callSchemas = {
     name: z.string().optional(),
     resultName: z.string().nullable().default(null),
   }),
+  /** The query that a program of table built-ins would run on these inputs. */
+  toSql: z.object({ program: programSchema, inputs, options: jobOptionsSchema }),
   runAgain: z.object({ id }),
   renameJob: z.object({ id, name: z.string() }),
   jobs: z.object({}),
@@ -290,6 +294,8 @@ export interface Answers extends RunAnswers {
   describe: JobManifest;
   tryJob: Trial;
   submit: { id: string; copies: number; matches: Matches[] };
+  /** `tables` has the query's name for each input, in order. */
+  toSql: { sql: string; tables: string[] };
   runAgain: { id: string; copies: number };
   jobs: JobSummary[];
   job: JobSummary;

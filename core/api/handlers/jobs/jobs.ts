@@ -1,7 +1,7 @@
 // The calls that compile, try, submit, list and cancel jobs.
 // The rest of this folder prepares a job's inputs, streams events, and keeps the editor's drafts.
 import { UserError } from '../../../errors.ts';
-import { builtinProgram } from '../../../job/builtin-programs.ts';
+import { builtinProgram, tableStepsProgram } from '../../../job/builtin-programs.ts';
 import { nameKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Answers, callSchemas } from '../../contract/calls.ts';
 import { requireOwner } from '../../server/access.ts';
@@ -24,6 +24,7 @@ export function jobCalls(
   | 'describe'
   | 'tryJob'
   | 'submit'
+  | 'toSql'
   | 'runAgain'
   | 'renameJob'
   | 'jobs'
@@ -36,6 +37,7 @@ export function jobCalls(
   return {
     async compile(input) {
       if ('builtin' in input) return builtinProgram(input.builtin);
+      if ('steps' in input) return tableStepsProgram(input.steps);
       if (!input.streaming) return (await import('../../../job/compile.ts')).compileSources(input.sources);
       const { commands, properties } = input.streaming;
       const files = shippedSources(input.sources);
@@ -56,6 +58,9 @@ export function jobCalls(
     submit({ resultName, ...submission }, caller) {
       if (submission.name !== undefined) requireJobName(submission.name);
       return submitJob(services, submission, resultName, caller);
+    },
+    toSql() {
+      throw new UserError('bad-request', 'This version cannot write table built-ins as SQL.');
     },
     async runAgain({ id }, caller) {
       const job = await findJob(catalog, id, caller.signal);
