@@ -62,6 +62,7 @@ export const reading = {
     files: 'Whole files',
     binary: 'Fixed-length records',
     pairs: 'Result',
+    parquet: 'Typed table',
   },
   separator: {
     comma: 'Comma',

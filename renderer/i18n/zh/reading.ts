@@ -58,6 +58,7 @@ export const reading = {
     files: '整个文件',
     binary: '定长记录',
     pairs: '结果',
+    parquet: '带类型的表格',
   },
   separator: {
     comma: '逗号',
