@@ -41,8 +41,14 @@ export function decidePlan(manifest: JobManifest, options: JobOptions, inputs: P
 }
 
 export function expandPlan(stored: StoredPlan, inputs: PlanInput[]): Plan {
-  const { reducers, sampled, partsInOrder } = stored;
-  return { splits: splitsOf(stored.inputs, inputs), reducers, sampled, partsInOrder };
+  const { reducers, sampled, partsInOrder, stages } = stored;
+  return {
+    splits: splitsOf(stored.inputs, inputs),
+    reducers,
+    sampled,
+    partsInOrder,
+    ...(stages && { stages }),
+  };
 }
 
 export function partsAreInOrder(partition: unknown, reducers: number): boolean {

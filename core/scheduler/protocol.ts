@@ -15,12 +15,13 @@ const kind = z.enum(['sample', 'map', 'reduce']);
 const attemptSpecSchema = z.object({
   id,
   kind,
+  stage: count.optional(),
   task: count,
   startMs: z.number(),
   backupOf: id.nullable(),
   local: z.boolean(),
   runs: count.optional(),
-  /** The input fingerprint: a hash of a map's range boundaries, or of the map outputs that a reduce reads. */
+  /** The input fingerprint: a hash of a map's range boundaries, or of the outputs that the task reads. */
   basis: z.string(),
 });
 export type AttemptSpec = z.infer<typeof attemptSpecSchema>;
@@ -130,7 +131,15 @@ const reportSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('log'), job: id, attempt: id, text: z.string() }),
   z.object({ type: z.literal('hosting'), job: id, partition: count }),
-  z.object({ type: z.literal('fetched'), job: id, partition: count, basis: z.string(), bytes: z.number() }),
+  /** With `stage`, a running task of that stage has all that it reads. */
+  z.object({
+    type: z.literal('fetched'),
+    job: id,
+    stage: count.optional(),
+    partition: count,
+    basis: z.string(),
+    bytes: z.number(),
+  }),
   z.object({
     type: z.literal('missing'),
     job: id,
@@ -161,7 +170,8 @@ const orderSchema = z.discriminatedUnion('type', [
   /** Stops an attempt, or deletes what it left. */
   z.object({ type: z.literal('drop'), job: id, attempt: id }),
   z.object({ type: z.literal('host'), job: id, partition: count, wanted: z.boolean() }),
-  z.object({ type: z.literal('sources'), job: id, sources: sourcesSchema }),
+  /** With `stage`, they are all of that stage's outputs, in task order. */
+  z.object({ type: z.literal('sources'), job: id, stage: count.optional(), sources: sourcesSchema }),
 ]);
 export type MasterOrder = z.infer<typeof orderSchema>;
 
@@ -191,6 +201,7 @@ const phase = z.object({ total: count, done: count, running: count, fraction: z.
 const slot = z.object({
   job: id,
   kind,
+  stage: count.optional(),
   task: count,
   isRun: z.boolean().optional(),
   backup: z.boolean(),
@@ -209,6 +220,7 @@ export const activityTopic: Topic<Activity> = {
         shuffle: phase,
         reduce: phase,
         hasRuns: z.boolean().optional(),
+        stages: z.array(phase).optional(),
         waiting: problemSchema.nullable(),
       }),
     ),

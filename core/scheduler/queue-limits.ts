@@ -1,5 +1,5 @@
 // A master holds every task of every unfinished job, so their number is bounded before a job is acknowledged.
-import type { StoredPlan } from '../engine/types.ts';
+import type { Stage, StoredPlan } from '../engine/types.ts';
 import { UserError } from '../errors.ts';
 import type { JobEntry } from '../storage/catalog/entries.ts';
 import { storedPlanSchema } from './submission.ts';
@@ -16,8 +16,15 @@ const grouped = (number: number): string => number.toLocaleString('en');
 const mapsIn = ({ inputs, runs }: StoredPlan): number =>
   runs ?? inputs.flatMap(({ splitCounts }) => splitCounts).reduce((total, count) => total + count, 0);
 
-const tasksIn = (plan: StoredPlan | undefined): number =>
-  plan ? plan.sampled.length + mapsIn(plan) + plan.reducers : 0;
+function tasksIn(plan: StoredPlan | undefined): number {
+  if (plan?.stages) return plan.stages.reduce((total, { tasks }) => total + tasks, 0);
+  return plan ? plan.sampled.length + mapsIn(plan) + plan.reducers : 0;
+}
+
+const runsIn = (stages: Stage[]): number =>
+  stages
+    .flatMap(({ tasks, reads }) => reads.map(({ stage }) => tasks * stages[stage]!.tasks))
+    .reduce((total, runs) => total + runs, 0);
 
 function fits(jobs: { tasks: number }[], most: { jobs: number; tasks: number }): boolean {
   return jobs.length <= most.jobs && jobs.reduce((total, { tasks }) => total + tasks, 0) <= most.tasks;
@@ -32,6 +39,11 @@ export function requireRoomFor(owner: Queued['owner'], plan: StoredPlan, unfinis
   if (maps * reducers > RUNS_MAX) {
     const message = `This job has ${grouped(maps)} maps and ${grouped(reducers)} reducers, whose product may be at most ${grouped(RUNS_MAX)}. Use fewer splits or reducers.`;
     throw new UserError('shuffle-too-wide', message, { maps, reducers });
+  }
+  const runs = runsIn(plan.stages ?? []);
+  if (runs > RUNS_MAX) {
+    const message = `This job's stages would exchange ${grouped(runs)} runs, and the limit is ${grouped(RUNS_MAX)}. Raise --memory, so that it needs fewer tasks, or run it on part of the data.`;
+    throw new UserError('stages-too-wide', message, { runs, limit: RUNS_MAX });
   }
   const limitOf = (most: typeof ROOMS_MAX): string =>
     `${grouped(most.jobs)} unfinished jobs, with ${grouped(most.tasks)} tasks in all`;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { decidePlan, expandPlan } from '../engine/plan.ts';
-import type { Plan, StoredPlan } from '../engine/types.ts';
+import type { Plan, Stage, StoredPlan } from '../engine/types.ts';
 import { datasetsReadBy, type Dataset, type JobEntry } from '../storage/catalog/entries.ts';
 import type { Catalog } from '../storage/types.ts';
 import { expandRunPlan } from '../engine/run-plan.ts';
@@ -14,14 +14,26 @@ export const NATIVE_PLAN_VERSION = 2;
 export const STAGED_PLAN_VERSION = 3;
 
 const count = z.int().min(0);
+const stageSchema: z.ZodType<Stage> = z.object({
+  kind: z.custom<Stage['kind']>((kind) => typeof kind === 'string'),
+  tables: z.array(z.string()),
+  tasks: count,
+  scans: z.array(z.object({ input: count, ranges: z.array(z.tuple([count, count])) })),
+  reads: z.array(z.object({ stage: count, whole: z.boolean() })),
+  partitions: count,
+});
 export const storedPlanSchema: z.ZodType<StoredPlan> = z.object({
-  version: z.literal([1, NATIVE_PLAN_VERSION]).transform(() => 1 as const),
+  version: z.literal([1, NATIVE_PLAN_VERSION, STAGED_PLAN_VERSION]).transform(() => 1 as const),
   inputs: z.array(z.object({ index: count, splitCounts: z.array(count) })),
   reducers: count,
   sampled: z.array(count),
   partsInOrder: z.boolean(),
   runs: count.optional(),
+  stages: z.array(stageSchema).optional(),
 });
+
+export const stagesOf = (plan: JobEntry['plan']): Stage[] | undefined =>
+  plan?.stages === undefined ? undefined : storedPlanSchema.safeParse(plan).data?.stages;
 
 type NamedDatasets = { name: string; dataset: Dataset }[];
 

@@ -1,5 +1,5 @@
 import type { Cluster, NodeId } from '../cluster/types.ts';
-import type { Split } from '../engine/types.ts';
+import type { Split, Stage } from '../engine/types.ts';
 import type { Problem } from '../errors.ts';
 import type { Chunk, Contents, RunPartSummary } from '../formats/types.ts';
 import type { Failure, TaskStats } from '../job/types.ts';
@@ -23,6 +23,7 @@ export interface RunnableJob {
   entry: JobEntry;
   reducers: number;
   splitCount: number;
+  stages?: Stage[];
   sides: { name: string; dataset: Dataset }[];
 }
 
@@ -38,7 +39,18 @@ export type Work =
   | { kind: 'sample'; split: Split }
   | { kind: 'map'; split: Split; boundaries: Uint8Array[] }
   /** Every source has been fetched, though its own PC may have gone since. They are in split order. */
-  | { kind: 'reduce'; partition: number; sources: MapSource[] };
+  | { kind: 'reduce'; partition: number; sources: MapSource[] }
+  | StageWork;
+
+/** One task of a stage. What it reads has been fetched. */
+export interface StageWork {
+  kind: 'stage';
+  stage: number;
+  task: number;
+  scans: Chunk[][];
+  /** The sources are in task order. With `shared`, other tasks read the same runs. */
+  reads: { stage: number; partition: number; sources: MapSource[]; shared: boolean }[];
+}
 
 /** Up to `count` runs of a command, from the one that `split` stands for. Their files start in one chunk. */
 export interface RunsWork {
@@ -174,6 +186,7 @@ export interface PcActivity {
   slots: ({
     job: string;
     kind: AttemptRecord['kind'];
+    stage?: number;
     task: number;
     /** The task is a command's run. */
     isRun?: boolean;

@@ -6,16 +6,21 @@ import type {
   MapSource,
   RunnableJob,
   RunsWork,
+  StageWork,
   Work,
   WorkResult,
   WorkWatcher,
 } from '../../core/scheduler/types.ts';
 import { byKey, fromBytes, isSkipped, keyOf, statsOf, toBytes, type Pair } from './model.ts';
+import { outputOf, partitioned } from './stages.ts';
 import type { Process, World } from './world.ts';
 import { ANY_SHELL } from '../../core/job/streaming/commands.ts';
 
 const PROGRESS_MS = 100;
 const DISK_FULL = { kind: 'disk-full', neededBytes: 5e9, freeBytes: 2e6 } as const;
+
+const taskOf = (work: Work) =>
+  work.kind === 'stage' ? work.task : work.kind === 'reduce' ? work.partition : work.split.number;
 
 /** One PC's runners. Input and results go through its real storage. */
 export class FakeExecutor implements Executor {
@@ -24,6 +29,8 @@ export class FakeExecutor implements Executor {
   readonly running = new Map<string, { job: RunnableJob; work: Work; signal: AbortSignal }>();
   readonly paused = new Set<string>();
   busyMs = 0;
+  /** How many runs have come from other PCs. */
+  runsFetched = 0;
   /** Lets a test hold an attempt just before it ends. */
   beforeEnd: ((work: Work) => Promise<void> | undefined) | null = null;
   readonly #world: World;
@@ -73,9 +80,17 @@ export class FakeExecutor implements Executor {
   async run(job: RunnableJob, attempt: string, work: Work, watcher: WorkWatcher, signal: AbortSignal) {
     const { clock } = this.#world;
     const startedAt = clock.now;
-    const task = work.kind === 'reduce' ? work.partition : work.split.number;
+    const task = taskOf(work);
+    const stage = work.kind === 'stage' ? work.stage : undefined;
     this.running.set(attempt, { job, work, signal });
-    this.#world.attempted.emit({ process: this.#process, job: job.entry.id, attempt, kind: work.kind, task });
+    this.#world.attempted.emit({
+      process: this.#process,
+      job: job.entry.id,
+      attempt,
+      kind: work.kind,
+      stage,
+      task,
+    });
     try {
       return await this.#run(job, attempt, work, watcher, signal);
     } catch (error: any) {
@@ -90,7 +105,7 @@ export class FakeExecutor implements Executor {
   }
 
   async fetch(
-    { entry }: RunnableJob,
+    { entry, stages }: RunnableJob,
     partition: number,
     sources: MapSource[],
     signal: AbortSignal,
@@ -123,7 +138,9 @@ export class FakeExecutor implements Executor {
         result.bytes += partition === 0 ? 1000 * skew : 1000;
       }
     };
-    await Promise.all([...Map.groupBy(sources, ({ node }) => node)].map(fetchFrom));
+    const lacking = sources.filter(({ attempt }) => !stages || !runs.has(`${attempt}/${partition}`));
+    this.runsFetched += lacking.filter(({ node }) => node !== pc.id).length;
+    await Promise.all([...Map.groupBy(lacking, ({ node }) => node)].map(fetchFrom));
     await this.#world.sleep(this.#process, 0, signal);
     return pc.scratchFull ? DISK_FULL : result;
   }
@@ -151,6 +168,7 @@ export class FakeExecutor implements Executor {
       };
     if (pc.scratchFull) return DISK_FULL;
     if (work.kind === 'runs') return this.#runs(job, work, signal);
+    if (work.kind === 'stage') return this.#stage(job, attempt, work, watcher, signal);
     const files = this.files.get(job.entry.id)!;
     if (work.kind === 'reduce') {
       const runOf = ({ attempt: id }: MapSource) =>
@@ -202,6 +220,45 @@ export class FakeExecutor implements Executor {
     return { kind: 'map-output', tally: stats, skipLists, digest: hash('sha256', JSON.stringify(pairs)) };
   }
 
+  async #stage(
+    job: RunnableJob,
+    attempt: string,
+    work: StageWork,
+    watcher: WorkWatcher,
+    signal: AbortSignal,
+  ): Promise<WorkResult> {
+    const model = this.#world.models.get(job.entry.id)!;
+    const files = this.files.get(job.entry.id)!;
+    const runs = work.reads.flatMap(({ partition, sources }) =>
+      sources.map(({ attempt: id }) => ({
+        id,
+        pairs: files.runs.get(`${id}/${partition}`) ?? files.outputs.get(id)?.[partition],
+      })),
+    );
+    const lost = runs.filter(({ pairs }) => !pairs).map(({ id }) => id);
+    if (lost.length > 0) return { kind: 'sources-lost', attempts: lost };
+    const scans: number[][] = [];
+    for (const { id } of work.scans.flat())
+      scans.push(await this.#read({ chunkId: id, index: 0, count: 1 }, signal));
+    await this.#work(job, work.reads.length > 0 ? model.reduceMs : model.mapMs, watcher, signal);
+    const salt = model.randomKeys ? this.#world.random.int(0, 2) : 0;
+    const pairs = outputOf(
+      work.stage,
+      work.task,
+      scans,
+      runs.map((run) => run.pairs!),
+      salt,
+    );
+    // The outcome then says which attempt of each task the result is supposed to come from.
+    const tally = { ...statsOf(1, 'tasks'), recordsIn: scans.flat().length, recordsOut: pairs.length };
+    tally.counters.push([`salt ${work.stage} ${work.task}`, salt]);
+    const { partitions } = job.stages![work.stage];
+    if (partitions === 0) return { tally, skipLists: [], ...(await this.#part(job, work, pairs, signal)) };
+    await this.beforeEnd?.(work);
+    files.outputs.set(attempt, partitioned(pairs, partitions));
+    return { kind: 'map-output', tally, skipLists: [], digest: hash('sha256', JSON.stringify(pairs)) };
+  }
+
   /** As a runner does, it starts no run after a second, and gives up a later one that passes two. */
   async #runs(job: RunnableJob, { split, count }: RunsWork, signal: AbortSignal): Promise<WorkResult> {
     const { id } = job.entry;
@@ -226,7 +283,10 @@ export class FakeExecutor implements Executor {
     return { kind: 'runs', first, count: runs.length, failed, files: 0, ms, chunks, tally, skipLists: [] };
   }
 
-  async #read({ chunkId, index, count }: Split, signal: AbortSignal): Promise<number[]> {
+  async #read(
+    { chunkId, index, count }: Pick<Split, 'chunkId' | 'index' | 'count'>,
+    signal: AbortSignal,
+  ): Promise<number[]> {
     const { storage, pc } = this.#process;
     for (;;) {
       using loan = await storage.openChunk(chunkId, signal).catch((error) => {
@@ -257,8 +317,7 @@ export class FakeExecutor implements Executor {
   }
 
   async #part(job: RunnableJob, work: Work, pairs: Pair[], signal: AbortSignal) {
-    const part = work.kind === 'reduce' ? work.partition : work.split.number;
-    const chunk = await this.#store(job, { part, pairs }, pairs.length, signal);
+    const chunk = await this.#store(job, { part: taskOf(work), pairs }, pairs.length, signal);
     await this.beforeEnd?.(work);
     return { kind: 'part' as const, chunks: [chunk] };
   }

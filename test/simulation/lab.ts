@@ -19,7 +19,15 @@ export async function openLab(
   const promises = checked ? new Promises(world) : undefined;
   const user = new User(world);
   if (promises) user.onAcknowledged = promises.acknowledge;
-  const attempts: { pc: Pc; job: string; attempt: string; kind: string; task: number; at: number }[] = [];
+  const attempts: {
+    pc: Pc;
+    job: string;
+    attempt: string;
+    kind: string;
+    stage?: number;
+    task: number;
+    at: number;
+  }[] = [];
   world.attempted.on(({ process, ...attempt }) =>
     attempts.push({ ...attempt, pc: process.pc, at: clock.now }),
   );
@@ -66,6 +74,8 @@ export async function openLab(
       const dataset = 'maps' in input ? await put({ chunks: 1, recordsEach: input.maps }) : input;
       return (await settle(user.submit(how?.at?.process ?? desk(), dataset, model, how))).id;
     },
+    stages: async (...given: Parameters<User['stages']> extends [unknown, ...infer Rest] ? Rest : never) =>
+      (await settle(user.stages(desk(), ...given))).id,
     command: async (values: number, model?: Submit[2], how?: Submit[3]) =>
       (await settle(user.command(desk(), values, model, how))).id,
     async outcome(job: string, at?: Pc) {

@@ -3,7 +3,9 @@ import { emptyStats } from '../../core/engine/task-stats.ts';
 /** A job's behaviour. Its records are the numbers from 0, and its map gives each a key of one byte. */
 export interface JobModel {
   records: number;
-  /** Each attempt then draws other keys. */
+  /** For a job of stages: how many records each chunk has. A stage that reads another takes `reduceMs`. */
+  recordsEach?: number;
+  /** Each attempt then draws other keys, or in a stage another salt. */
   randomKeys?: boolean;
   mapMs: number;
   reduceMs: number;

@@ -20,7 +20,7 @@ export const PLANTED_BUGS = {
     seed: 842,
   },
   'no-digest-check': {
-    file: 'core/scheduler/machine/phases.ts',
+    file: 'core/scheduler/machine/tasks.ts',
     right: 'task.winner.fingerprint !== fingerprint',
     wrong: 'false',
     seed: 9,

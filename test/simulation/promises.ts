@@ -3,6 +3,9 @@ import { enginesOf } from '../../core/cluster/types.ts';
 import type { Activity } from '../../core/scheduler/types.ts';
 import { acceptsJob } from '../../core/scheduler/machine/eligible-workers.ts';
 import type { Entry, JobEntry, OutcomeEntry } from '../../core/storage/catalog/entries.ts';
+import type { Stage } from '../../core/engine/types.ts';
+import { stagesOf } from '../../core/scheduler/submission.ts';
+import { runInSequence } from './stages.ts';
 import { byKey, fromBytes, isSkipped, keyOf, type Pair } from './model.ts';
 import type { Pc, Process, World } from './world.ts';
 import { runStatesOf } from '../../core/formats/runs/parts.ts';
@@ -227,7 +230,7 @@ export class Promises {
     this.#world.note(`job ${outcome.job} ${outcome.state}`);
     this.#outcomes.set(outcome.job, [...known, outcome]);
     const model = this.#world.models.get(outcome.job)!;
-    const { records, randomKeys, badRecord } = model;
+    const { badRecord } = model;
     assert(outcome.durationMs >= 0, 'a job took less than no time');
     if (outcome.result?.runs) return this.#checkRuns(outcome);
     if (outcome.state === 'cancelled')
@@ -244,7 +247,20 @@ export class Promises {
     const parts: Pair[][] = outcome.result!.chunks.map(
       ({ id }) => fromBytes(this.#world.contents.get(id)!).pairs,
     );
-    const { options } = this.#jobs.get(outcome.job)!;
+    const { options, plan } = this.#jobs.get(outcome.job)!;
+    const stages = stagesOf(plan);
+    if (stages) this.#checkStages(outcome, stages, parts);
+    else this.#checkPairs(outcome, options, parts);
+    // A part that was destroyed before the master began to write the success should have been made again.
+    for (const id of outputsOf(outcome)) {
+      if (this.harmed.get(id)! < this.#depositedAt.get(outcome.id)!) this.harmed.delete(id);
+    }
+    this.checkNothingLost();
+  }
+
+  #checkPairs(outcome: OutcomeEntry, options: JobEntry['options'], parts: Pair[][]) {
+    const model = this.#world.models.get(outcome.job)!;
+    const { records, randomKeys } = model;
     const pairs = outcome.result!.parts!.inOrder ? parts.flat() : byKey(parts.flat());
     const keys = new Map(pairs.map(([key, record]) => [record, key]));
     const all = Array.from({ length: records }, (_, record) => record);
@@ -272,11 +288,21 @@ export class Promises {
       `job ${outcome.job} has wrong counters`,
     );
     assert.deepEqual([outcome.tally.recordsIn, outcome.tally.recordsOut], [records, kept]);
-    // A part that was destroyed before the master began to write the success should have been made again.
-    for (const id of outputsOf(outcome)) {
-      if (this.harmed.get(id)! < this.#depositedAt.get(outcome.id)!) this.harmed.delete(id);
-    }
-    this.checkNothingLost();
+  }
+
+  /** The result is that of one attempt at each task, so no two tasks have read different attempts' outputs. */
+  #checkStages({ job, tally }: OutcomeEntry, stages: Stage[], parts: Pair[][]) {
+    const counters = new Map(tally.counters);
+    const { recordsEach } = this.#world.models.get(job)!;
+    const expected = runInSequence(stages, recordsEach!, (stage, task) =>
+      counters.get(`salt ${stage} ${task}`)!,
+    );
+    assert.deepEqual(parts, expected.parts, `job ${job} has a wrong result`);
+    assert.deepEqual(
+      [counters.get('tasks'), tally.recordsIn, tally.recordsOut],
+      [stages.reduce((total, { tasks }) => total + tasks, 0), expected.scanned, parts.flat().length],
+      `job ${job} has wrong totals`,
+    );
   }
 }
 

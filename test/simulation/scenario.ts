@@ -3,6 +3,7 @@ import type { Dataset } from '../../core/storage/catalog/entries.ts';
 import { FAULTS, retired } from './faults.ts';
 import { BULKY_COUNTERS } from './model.ts';
 import { Promises } from './promises.ts';
+import { randomStages } from './stages.ts';
 import { User } from './user.ts';
 import { World, type Pc, type Process } from './world.ts';
 
@@ -10,6 +11,9 @@ const STORM_MS = 20_000;
 /** Long enough for a benched PC to return, and for a held task to be tried again. */
 const RECOVERY_MS_MAX = 20 * 60_000;
 const CHECK_EVERY_MS = 250;
+
+/** Seeds below this tell the stories that tests name them for. From here on, most jobs have stages. */
+export const FIRST_SEED_WITH_STAGES = 1_000_000;
 
 export interface Run {
   pcs: number;
@@ -41,7 +45,7 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
       });
       clock.at(random.scale(1, 1000), () => pc.process || retired.has(pc) || world.start(pc));
     }
-    const actions = planUsers(world, promises, hasCommands);
+    const actions = planUsers(world, promises, hasCommands, seed >= FIRST_SEED_WITH_STAGES);
     const repairs = planFaults(world, promises);
     await clock.run(
       STORM_MS,
@@ -57,7 +61,7 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
   }
 }
 
-function planUsers(world: World, promises: Promises, hasCommands: boolean) {
+function planUsers(world: World, promises: Promises, hasCommands: boolean, hasStages: boolean) {
   const { random, clock } = world;
   const user = new User(world);
   user.onAcknowledged = promises.acknowledge;
@@ -97,7 +101,16 @@ function planUsers(world: World, promises: Promises, hasCommands: boolean) {
       backupTasks: random.chance(0.8),
       maxPcs: random.chance(0.1) ? 2 : undefined,
     };
-    const { id } = await user.submit(at, dataset, model, { traits: manifest, options });
+    const { id } =
+      hasStages && random.chance(0.85)
+        ? await user.stages(
+            at,
+            dataset,
+            randomStages(random, dataset.contents.chunks.length),
+            { ...model, badRecord: undefined },
+            { options },
+          )
+        : await user.submit(at, dataset, model, { traits: manifest, options });
     attend(at, id);
   };
   const attend = (at: Process, id: string) => {
@@ -174,7 +187,9 @@ function planFaults(world: World, promises: Promises) {
     if (random.chance(chance * harshness))
       clock.at(clock.now + random.scale(0.1, withinMs), () => strike(pc));
   };
-  world.attempted.on(({ process, kind }) => aim(kind === 'reduce' ? 0.25 : 0.06, process, 2500));
+  world.attempted.on(({ process, kind, stage }) =>
+    aim(kind === 'reduce' || stage ? 0.25 : 0.06, process, 2500),
+  );
   world.deposited.on(({ process }) => aim(0.08, process, 30));
   return storm;
 }

@@ -1,4 +1,7 @@
 import { decidePlan } from '../../core/engine/plan.ts';
+import { assertStagesFit } from '../../core/engine/stages.ts';
+import type { Stage } from '../../core/engine/types.ts';
+import { STAGED_PLAN_VERSION } from '../../core/scheduler/submission.ts';
 import { jobOptionsSchema, type JobOptions, type JobManifest } from '../../core/job/types.ts';
 import type { Dataset, Entry, JobEntry } from '../../core/storage/catalog/entries.ts';
 import { toBytes, type JobModel } from './model.ts';
@@ -82,6 +85,26 @@ export class User {
       resultName: null,
       ...how.entry,
     });
+  }
+
+  stages(
+    at: Process,
+    dataset: Dataset,
+    stages: Stage[],
+    model: Partial<JobModel> = {},
+    how: Parameters<User['submit']>[3] = {},
+  ) {
+    assertStagesFit(stages, 1);
+    const plan = {
+      version: STAGED_PLAN_VERSION,
+      inputs: [],
+      reducers: 0,
+      sampled: [],
+      partsInOrder: true,
+      stages,
+    };
+    const recordsEach = dataset.contents.chunks[0]?.records ?? 0;
+    return this.submit(at, dataset, { recordsEach, ...model }, { ...how, entry: { plan } });
   }
 
   /** A command that runs on this many values. */

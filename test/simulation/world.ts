@@ -87,6 +87,7 @@ export class World {
     process: Process;
     job: string;
     attempt: string;
+    stage?: number;
     kind: string;
     task: number;
   }>();

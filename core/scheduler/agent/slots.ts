@@ -3,6 +3,7 @@ import { toProblem } from '../../errors.ts';
 import type { Stop } from '../../runtime.ts';
 import { acceptsJob } from '../machine/eligible-workers.ts';
 import { Fetcher } from './fetcher.ts';
+import { StageInputs } from './stage-inputs.ts';
 import { HeldOutputs } from './held-outputs.ts';
 import { LOG_LENGTH_MAX } from '../machine/journal.ts';
 import { endingOf } from '../task-output.ts';
@@ -23,6 +24,7 @@ interface LocalJob {
   readonly runnable: RunnableJob;
   readonly plan: Plan;
   readonly fetcher: Fetcher;
+  readonly stageInputs: StageInputs;
   /** How many more characters of the job's log this PC may send. The master would not keep more. */
   logRoom: number;
   boundaries: Uint8Array[];
@@ -94,12 +96,16 @@ export class Slots implements Disposable {
     this.#fill();
   }
 
-  open({ entry, plan, sides }: PlannedJob): void {
+  open(planned: PlannedJob): void {
+    const { entry, plan, sides } = planned;
     if (this.#jobs.has(entry.id)) return;
-    const runnable = { entry, reducers: plan.reducers, splitCount: plan.splits.length, sides };
-    const fetcher = new Fetcher(this.#ports, runnable, (report) => this.#master.report(report));
+    const { reducers, splits, stages } = plan;
+    const runnable = { entry, reducers, splitCount: splits.length, stages, sides };
+    const report = (sent: WorkerReport): void => this.#master.report(sent);
+    const fetcher = new Fetcher(this.#ports, runnable, report);
+    const stageInputs = new StageInputs(this.#ports, planned, runnable, report);
     const initial = { logRoom: LOG_LENGTH_MAX, boundaries: [], attempts: new Map() };
-    this.#jobs.set(entry.id, { runnable, plan, fetcher, ...initial });
+    this.#jobs.set(entry.id, { runnable, plan, fetcher, stageInputs, ...initial });
     this.#ports.executor.prepare(runnable);
     this.#stopProgress ??= this.#startProgress();
   }
@@ -122,6 +128,7 @@ export class Slots implements Disposable {
       case 'host':
         return order.wanted ? job.fetcher.host(order.partition) : job.fetcher.unhost(order.partition);
       case 'sources':
+        if (order.stage !== undefined) return job.stageInputs.announce(order.stage, order.sources);
         return job.fetcher.announce(order.sources);
     }
   }
@@ -130,12 +137,13 @@ export class Slots implements Disposable {
   reportAll(): void {
     const now = this.#ports.runtime.now();
     for (const report of this.heldOutputs.reports()) this.#master.report(report);
-    for (const [job, { attempts, fetcher }] of this.#jobs) {
+    for (const [job, { attempts, fetcher, stageInputs }] of this.#jobs) {
       for (const { ticket: spec, startedAt } of attempts.values()) {
         const earlier = { ageMs: now - startedAt, runMs: now - startedAt };
         this.#master.report({ type: 'attempt', job, ticket: spec, earlier, ending: null });
       }
       fetcher.forgetAnnouncements();
+      stageInputs.bytes = 0;
       for (const partition of fetcher.partitions.keys())
         this.#master.report({ type: 'hosting', job, partition });
     }
@@ -216,12 +224,13 @@ export class Slots implements Disposable {
       progress: (fraction: number): void => void (attempt.fraction = fraction),
       log: (text: string): void => void (attempt.log += text),
     };
-    const result = await executor
-      .run(job.runnable, spec.id, work, watcher, signal)
-      .catch((error: unknown): WorkResult => {
-        if (!signal.aborted) runtime.log.error({ error }, 'An attempt ended unexpectedly');
-        return { kind: 'failed', blame: 'pc', failure: toProblem(error) };
-      });
+    const perform = async (): Promise<WorkResult> =>
+      (work.kind === 'stage' && (await job.stageInputs.fetch(work, signal))) ||
+      executor.run(job.runnable, spec.id, work, watcher, signal);
+    const result = await perform().catch((error: unknown): WorkResult => {
+      if (!signal.aborted) runtime.log.error({ error }, 'An attempt ended unexpectedly');
+      return { kind: 'failed', blame: 'pc', failure: toProblem(error) };
+    });
     const ending = endingOf(result, job.plan);
     this.#sendLog(attempt);
     this.#occupying.delete(attempt);
@@ -243,7 +252,14 @@ export class Slots implements Disposable {
 
   #reportEnd(job: LocalJob, spec: AttemptSpec, ending: Ending): void {
     this.#master.report({ type: 'attempt', job: job.runnable.entry.id, ticket: spec, earlier: null, ending });
-    if (ending.kind === 'sources-lost') job.fetcher.refetch(spec.task, ending.attempts);
+    if (ending.kind !== 'sources-lost') return;
+    if (spec.stage === undefined) return job.fetcher.refetch(spec.task, ending.attempts);
+    this.#master.report({
+      type: 'missing',
+      job: job.runnable.entry.id,
+      attempts: ending.attempts,
+      why: 'gone',
+    });
   }
 
   #stop(attempt: LocalAttempt): void {
@@ -263,7 +279,7 @@ export class Slots implements Disposable {
           .filter((attempt) => attempt.job === job)
           .map(({ ticket: spec, fraction }): [string, number] => [spec.id, fraction]),
         runs: [...job.fetcher.partitions.values()].reduce((total, { runCount }) => total + runCount, 0),
-        bytes: job.fetcher.bytes,
+        bytes: job.fetcher.bytes + job.stageInputs.bytes,
       }));
       const text = JSON.stringify(progress);
       if (text !== last || ++turn % PROGRESS_REPEATS_EVERY === 0) this.#master.progress(progress);
@@ -274,6 +290,7 @@ export class Slots implements Disposable {
 
 function workOf(job: LocalJob, spec: AttemptSpec): Work | RunsWork | undefined {
   const { splits, sampled } = job.plan;
+  if (spec.stage !== undefined) return job.stageInputs.workOf(spec.stage, spec.task);
   if (spec.runs) return { kind: 'runs', split: splits[spec.task]!, count: spec.runs };
   if (spec.kind === 'sample') return { kind: 'sample', split: splits[sampled[spec.task]!]! };
   if (spec.kind === 'map') return { kind: 'map', split: splits[spec.task]!, boundaries: job.boundaries };

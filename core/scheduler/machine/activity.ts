@@ -1,4 +1,11 @@
-import { widthOf, type JobState, type WorkerState, type Phase, type Schedule } from './state.ts';
+import {
+  countedPhases,
+  widthOf,
+  type JobState,
+  type WorkerState,
+  type Phase,
+  type Schedule,
+} from './state.ts';
 import type { Unreadable } from '../submission.ts';
 import { elapsedMs } from './tasks.ts';
 import type { Activity, JobProgress, PcActivity, PhaseProgress } from '../types.ts';
@@ -56,14 +63,31 @@ function remainingMs(
   if (fraction < ESTIMATED_FROM.fraction) return null;
   const running = [...job.running];
   const reducing = job.maps.needed === 0 && reduce.total > 0 && reduce.fraction >= ESTIMATED_FROM.fraction;
-  const finishedMs = job.reduces.wonMs + (reducing ? 0 : job.maps.wonMs);
+  const finishedMs = (reducing ? [job.reduces] : countedPhases(job)).reduce(
+    (total, { wonMs }) => total + wonMs,
+    0,
+  );
   const usedMs = running.reduce((total, { record }) => total + elapsed - record.startMs, finishedMs);
   const done = reducing ? reduce.fraction : fraction;
   return Math.max(0, (usedMs * (1 - done)) / done / running.length);
 }
 
+/** Later stages have no size until their input is there, so every task counts alike. */
+function allTogether(stages: PhaseProgress[]): PhaseProgress {
+  const sum = (part: (stage: PhaseProgress) => number): number =>
+    stages.reduce((total, stage) => total + part(stage), 0);
+  const total = sum((stage) => stage.total);
+  return {
+    total,
+    done: sum((stage) => stage.done),
+    running: sum((stage) => stage.running),
+    fraction: total === 0 ? 1 : sum((stage) => stage.fraction * stage.total) / total,
+  };
+}
+
 function jobProgress(schedule: Schedule, job: JobState): JobProgress {
-  const map = phaseProgress(job, job.maps);
+  const stages = job.plan.stages && job.stages.map((phase) => phaseProgress(job, phase));
+  const map = stages ? allTogether(stages) : phaseProgress(job, job.maps);
   map.running += phaseProgress(job, job.samples).running;
   const shuffle = shuffleProgress(job);
   const reduce = phaseProgress(job, job.reduces);
@@ -79,6 +103,7 @@ function jobProgress(schedule: Schedule, job: JobState): JobProgress {
     shuffle,
     reduce,
     ...(job.runs && { hasRuns: true }),
+    ...(stages && { stages }),
     waiting: whyWaiting(schedule, job),
   };
 }
@@ -95,6 +120,7 @@ function workerActivity(schedule: Schedule, worker: WorkerState): PcActivity {
     slots[record.slot] = {
       job: job.id,
       kind: record.kind,
+      ...(record.stage !== undefined && { stage: record.stage }),
       task: record.task,
       ...(job.runs && { isRun: true }),
       backup: !!record.backupOf,

@@ -5,6 +5,7 @@ import type { TaskStats } from '../../job/types.ts';
 import { statsOf } from '../task-output.ts';
 import type { JobHistory } from '../protocol.ts';
 import {
+  countedPhases,
   finalPhase,
   type JobState,
   type Phase,
@@ -22,6 +23,20 @@ function phaseStats({ tasks }: Phase): TaskStats {
 
 function jobStats(job: JobState): TaskStats {
   if (job.runs) return sumStats(job.runs.committed.values().map(({ output }) => statsOf(output!)));
+  if (job.plan.stages) {
+    const stages = job.stages.map(phaseStats);
+    const scanning = stages.filter((_, number) => job.plan.stages![number]!.scans.length > 0);
+    const total = (name: 'recordsIn' | 'bytesIn'): number =>
+      scanning.reduce((sum, stats) => sum + stats[name], 0);
+    const { recordsOut, bytesOut } = stages.at(-1)!;
+    return {
+      ...sumStats(stages),
+      recordsIn: total('recordsIn'),
+      bytesIn: total('bytesIn'),
+      recordsOut,
+      bytesOut,
+    };
+  }
   const maps = phaseStats(job.maps);
   if (job.plan.reducers === 0) return maps;
   const reduces = phaseStats(job.reduces);
@@ -36,7 +51,7 @@ export const partOf = ({ winner }: TaskState): StoredChunk[] =>
   winner?.output?.kind === 'part' ? winner.output.chunks : [];
 
 const skipListsIn = (job: JobState): StoredChunk[] =>
-  [...job.maps.tasks, ...job.reduces.tasks].flatMap(skipListsOf);
+  countedPhases(job).flatMap(({ tasks }) => tasks.flatMap(skipListsOf));
 
 export function historyOf(job: JobState): JobHistory {
   const notes = [...job.notes.values()];
@@ -84,11 +99,11 @@ export function conclusionOf(
   if (state !== 'succeeded') return conclusion;
   const parts = finalPhase(job).tasks.map(partOf);
   const result = {
-    reading: { format: 'pairs' as const },
+    reading: { format: job.plan.stages ? ('parquet' as const) : ('pairs' as const) },
     files: parts.length,
     chunks: parts.flat().map(withoutHolders),
     parts: { chunkCounts: parts.map((chunks) => chunks.length), inOrder: job.plan.partsInOrder },
-    table: stats.table,
+    ...(!job.plan.stages && { table: stats.table }),
     ...job.entry.resultColumns,
   };
   return { ...conclusion, result, homes: homesOf([...parts.flat(), ...skipLists]) };

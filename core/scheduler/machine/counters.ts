@@ -4,7 +4,7 @@ import { toProblem } from '../../errors.ts';
 import { COUNTERS_MAX } from '../../job/limits.ts';
 import { statsOf } from '../task-output.ts';
 import type { TaskOutput } from '../protocol.ts';
-import type { JobState } from './state.ts';
+import { countedPhases, type JobState } from './state.ts';
 
 const COUNTER_MEGABYTES_MAX = 16;
 /** A job of very many tasks may still have a few counters in each. */
@@ -19,7 +19,7 @@ export function trackCounters(job: JobState, output: TaskOutput, sign: 1 | -1): 
     if (users === 0) counters.users.delete(name);
     else counters.users.set(name, users);
   }
-  const tasks = job.maps.tasks.length + job.reduces.tasks.length;
+  const tasks = countedPhases(job).reduce((total, phase) => total + phase.tasks.length, 0);
   if (counters.users.size > COUNTERS_MAX) job.failure ??= toProblem(tooManyCounters());
   if (counters.bytes > Math.max(COUNTER_MEGABYTES_MAX * 2 ** 20, COUNTER_BYTES_PER_TASK * tasks)) {
     const fault = `made over ${COUNTER_MEGABYTES_MAX} MB of counters, taking each task's apart`;

@@ -35,11 +35,7 @@ const unlessOnProbation =
       ? undefined
       : choose(schedule, job, worker);
 
-const INPUT_CHOICES = [
-  nextRetry,
-  unlessOnProbation((_, job, worker) => nextLocal(job, worker)),
-  unlessOnProbation(nextRemote),
-];
+const INPUT_CHOICES = [nextRetry, unlessOnProbation(nextLocal), unlessOnProbation(nextRemote)];
 const nextAllowedBackup = unlessOnProbation(nextBackup);
 
 /** The best pairing of one of the job's tasks with one of these PCs. It changes nothing. */
@@ -52,7 +48,7 @@ function choose(
   if (job.concluding || absentEssential(schedule, job)) return undefined;
   const eligible = eligibleWorkers(schedule, job);
   const choices = hasQueuedInput(job) ? [...INPUT_CHOICES] : [];
-  if (job.reduceFingerprint) choices[job.restartGraceUntil > schedule.now ? 'unshift' : 'push'](nextReduce);
+  if (job.reduces.fingerprint) choices[job.restartGraceUntil > schedule.now ? 'unshift' : 'push'](nextReduce);
   if (backups && job.stragglers.length > 0) choices.push(nextAllowedBackup);
   for (const choice of choices) {
     for (const worker of workers) {

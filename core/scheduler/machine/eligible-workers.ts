@@ -51,6 +51,19 @@ export function reconsiderEligibility(schedule: Schedule): void {
   for (const job of schedule.jobs.values()) job.eligible = null;
 }
 
+/** The eligible workers that can reach the others' map outputs, or all of them if none can. */
+export function possibleHosts(schedule: Schedule, job: JobState): WorkerState[] {
+  const eligible = [...eligibleWorkers(schedule, job)].map((node) => schedule.workers.get(node)!);
+  const connected = eligible.filter(({ id }) => (job.workers.get(id)?.cutOffUntil ?? 0) <= schedule.now);
+  return connected.length > 0 ? connected : eligible;
+}
+
+/** Whether this eligible worker may fetch what a stage's task reads. */
+export function canFetch(schedule: Schedule, job: JobState, { phase }: TaskState, node: NodeId): boolean {
+  if (phase.reads.length === 0 || (job.workers.get(node)?.cutOffUntil ?? 0) <= schedule.now) return true;
+  return possibleHosts(schedule, job).some(({ id }) => id === node);
+}
+
 /** Whether a task's failure history lets it run on this eligible worker. */
 export function suits(schedule: Schedule, job: JobState, task: TaskState, node: NodeId): boolean {
   if (!task.failureHistory) return true;

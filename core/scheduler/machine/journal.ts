@@ -3,7 +3,7 @@
 import type { NodeId } from '../../cluster/types.ts';
 import type { JournalEntry, JournalBatch } from '../protocol.ts';
 import { newId, sendOrder, type Attempt, type JobState, type Schedule } from './state.ts';
-import { commit, elapsedMs, remember, wantedFingerprint } from './tasks.ts';
+import { commit, elapsedMs, remember } from './tasks.ts';
 import { commitRuns } from './runs.ts';
 
 const REPLICAS = 3;
@@ -47,9 +47,8 @@ function sendEntries(
 
 /** Drops the oldest attempts without an output, down to 80% of the limit so that this scan is rare. */
 export function forgetSpentAttempts(job: JobState): void {
-  const useful =
-    job.running.size + job.samples.won + (job.runs?.committed.size ?? job.maps.won) + job.reduces.won;
-  const spent = job.attempts.size - useful;
+  const committed = job.runs?.committed.size ?? job.phases.reduce((total, { won }) => total + won, 0);
+  const spent = job.attempts.size - job.running.size - committed;
   if (spent <= SPENT_ATTEMPTS_MAX) return;
   const oldest = job.attempts
     .values()
@@ -125,7 +124,7 @@ function learn(schedule: Schedule, job: JobState, entry: JournalEntry): void {
   }
   if (output?.kind === 'runs') return commitRuns(schedule, attempt, output);
   const { task } = attempt;
-  if (!output || task.winner || (wantedFingerprint(job, task) ?? fingerprint) !== fingerprint) return;
+  if (!output || task.winner || (task.phase.fingerprint ?? fingerprint) !== fingerprint) return;
   // A map that is running again will give an output that can be fetched, which this one may not.
   if (output.kind !== 'map-output' || task.running.length === 0) commit(schedule, attempt, output, false);
 }

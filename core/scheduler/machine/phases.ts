@@ -1,12 +1,11 @@
 import { chooseBoundaries } from '../../engine/plan.ts';
 import { fingerprintOf } from '../input-fingerprint.ts';
 import { noteRate } from './journal.ts';
-import { finalPhase, type JobState, type Phase, type Schedule, type Conclusion } from './state.ts';
-import { digestOf, drop, revoke } from './tasks.ts';
+import { advanceStages, isSettled } from './stages.ts';
+import { countedPhases, finalPhase, isWon, type JobState, type Schedule, type Conclusion } from './state.ts';
+import { digestsOf, drop, revoke, settleInput } from './tasks.ts';
 import { partOf, skipListsOf, historyOf, conclusionOf } from './conclusion.ts';
 import { reopenRuns, runsFailure } from './runs.ts';
-
-const isWon = (phase: Phase): boolean => phase.won === phase.tasks.length;
 
 /** Moves a job on to its next phase, or to its end, when its tasks allow. */
 export function advancePhases(schedule: Schedule, job: JobState): void {
@@ -14,31 +13,26 @@ export function advancePhases(schedule: Schedule, job: JobState): void {
   if (job.runs?.cancelled) return conclude(schedule, job, 'cancelled');
   if (job.runs) job.failure ??= runsFailure(schedule, job);
   if (job.failure) return conclude(schedule, job, 'failed');
+  if (job.plan.stages) {
+    advanceStages(schedule, job);
+    if (job.stages.every(isSettled)) conclude(schedule, job, 'succeeded');
+    return;
+  }
   if (!job.boundaries && isWon(job.samples)) {
     const samples = job.samples.tasks.map(({ winner }) =>
       winner?.output?.kind === 'sample' ? winner.output.keys : [],
     );
     job.boundaries = chooseBoundaries(samples, job.plan.reducers);
-    job.mapFingerprint = fingerprintOf(job.boundaries);
+    job.samples.ready = false;
+    job.maps.ready = true;
     job.queue.stale = true;
     job.queue.localOnlySince = null;
-    keepOnly(schedule, job, job.maps, job.mapFingerprint);
+    settleInput(schedule, job, job.maps, fingerprintOf(job.boundaries));
   }
   if (!job.boundaries || !isWon(job.maps)) return;
-  if (job.plan.reducers > 0 && !job.reduceFingerprint) {
-    job.reduceFingerprint = fingerprintOf(job.maps.tasks.map((task) => digestOf(task)!));
-    keepOnly(schedule, job, job.reduces, job.reduceFingerprint);
-  }
+  if (job.plan.reducers > 0 && !job.reduces.fingerprint)
+    settleInput(schedule, job, job.reduces, fingerprintOf(digestsOf(job.maps)));
   if (isWon(finalPhase(job))) conclude(schedule, job, 'succeeded');
-}
-
-/** Discards attempts with another input fingerprint: mixing them in would lose or repeat records. */
-function keepOnly(schedule: Schedule, job: JobState, phase: Phase, fingerprint: string): void {
-  for (const task of phase.tasks) {
-    for (const attempt of task.running)
-      if (attempt.fingerprint !== fingerprint) drop(schedule, attempt, 'superseded');
-    if (task.winner && task.winner.fingerprint !== fingerprint) revoke(schedule, job, task, 'superseded');
-  }
 }
 
 export function removeJob(schedule: Schedule, job: JobState): void {
@@ -65,7 +59,7 @@ export function reopen(schedule: Schedule, job: JobState, missing: string[]): vo
   job.concluding = false;
   const lacking = new Set(missing);
   if (job.runs) return reopenRuns(schedule, job, lacking);
-  for (const task of [...job.maps.tasks, ...job.reduces.tasks]) {
+  for (const task of countedPhases(job).flatMap(({ tasks }) => tasks)) {
     const stored = [...partOf(task), ...skipListsOf(task)];
     if (stored.some(({ id }) => lacking.has(id))) revoke(schedule, job, task, 'lost');
   }

@@ -10,7 +10,7 @@ import {
   type WorkerState,
   type Schedule,
 } from './state.ts';
-import { advance, commit, drop, host, remember, resume, wantedFingerprint } from './tasks.ts';
+import { advance, commit, drop, host, remember, resume } from './tasks.ts';
 import { commitRuns } from './runs.ts';
 
 export function applyReport(schedule: Schedule, job: JobState, worker: WorkerState, report: JobReport): void {
@@ -28,6 +28,11 @@ export function applyReport(schedule: Schedule, job: JobState, worker: WorkerSta
       return;
     }
     case 'fetched': {
+      if (report.stage !== undefined) {
+        const task = job.stages[report.stage]?.tasks[report.partition];
+        if (task && !task.winner) task.size = Math.max(1, task.scan!.bytes + report.bytes);
+        return;
+      }
       const task = job.reduces.tasks[report.partition];
       const workerJob = job.workers.get(worker.id);
       if (!task || !workerJob?.hosted.has(task)) return;
@@ -45,9 +50,9 @@ export function applyReport(schedule: Schedule, job: JobState, worker: WorkerSta
 }
 
 /** Whether an attempt could still become its task's winner. */
-function isOfUse({ job, task, fingerprint }: Attempt): boolean {
+function isOfUse({ task, fingerprint }: Attempt): boolean {
   const outputLost = task.winner?.output?.kind === 'map-output' && !task.served;
-  return (task.needed || outputLost) && (wantedFingerprint(job, task) ?? fingerprint) === fingerprint;
+  return (task.needed || outputLost) && (task.phase.fingerprint ?? fingerprint) === fingerprint;
 }
 
 /** The attempt may be one that this master started, or one that began before the worker's channel opened. */

@@ -18,6 +18,7 @@ import {
   withdrawOutput,
 } from './shuffle.ts';
 import { wakeBy, type ScheduleEffect, type WorkerState, type Schedule } from './state.ts';
+import { warmWorkers } from './stages.ts';
 import { findStragglers } from './stragglers.ts';
 import type { PlannedJob } from '../submission.ts';
 import { end, unhost } from './tasks.ts';
@@ -110,6 +111,7 @@ export function decide(schedule: Schedule, now: number): ScheduleEffect[] {
     if (reviewing) review(schedule);
     fillSlots(schedule);
     for (const job of schedule.jobs.values()) {
+      warmWorkers(schedule, job);
       placePartitions(schedule, job);
       sharePartitions(schedule, job);
       announceOutputs(schedule, job);
@@ -206,7 +208,8 @@ function disconnected(schedule: Schedule, node: NodeId, diedInBoot: string | nul
   }
   for (const job of schedule.jobs.values()) {
     for (const task of job.workers.get(node)?.hosted.keys() ?? []) unhost(schedule, job, task, node);
-    for (const task of job.maps.tasks) if (task.winner?.record.node === node) withdrawOutput(job, task);
+    for (const { tasks } of job.phases)
+      for (const task of tasks) if (task.winner?.record.node === node) withdrawOutput(job, task);
     if (job.workers.delete(node)) job.restartGraceUntil = schedule.now + RESTART_GRACE_MS;
     job.excluded.delete(node);
   }

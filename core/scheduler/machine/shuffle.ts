@@ -1,5 +1,5 @@
 import type { NodeId } from '../../cluster/types.ts';
-import { eligibleWorkers, suits } from './eligible-workers.ts';
+import { eligibleWorkers, possibleHosts, suits } from './eligible-workers.ts';
 import type { Sources } from '../protocol.ts';
 import {
   freeSlots,
@@ -13,7 +13,7 @@ import {
   type Schedule,
   type TaskState,
 } from './state.ts';
-import { digestOf, drop, end, host, setNeeded, unhost } from './tasks.ts';
+import { drop, end, host, setNeeded, setServed, sourcesOf, unhost } from './tasks.ts';
 
 /** Outputs are announced in batches, since each announcement costs every reducer a request. */
 const ANNOUNCE_EVERY_MS = 100;
@@ -23,13 +23,6 @@ const SHARE_OUT_EVERY_MS = 50;
 const FETCH_FAILURES_TO_MOVE = 3;
 const CUT_OFF_FOR_MS = 60_000;
 const UNREACHABLE_SHOWN_MS = 5000;
-
-/** The eligible workers that can reach the others' map outputs, or all of them if none can. */
-export function possibleHosts(schedule: Schedule, job: JobState): WorkerState[] {
-  const eligible = [...eligibleWorkers(schedule, job)].map((node) => schedule.workers.get(node)!);
-  const connected = eligible.filter(({ id }) => (job.workers.get(id)?.cutOffUntil ?? 0) <= schedule.now);
-  return connected.length > 0 ? connected : eligible;
-}
 
 /** Gives each partition a PC, which starts to fetch it while the maps still run. */
 export function placePartitions(schedule: Schedule, job: JobState): void {
@@ -76,7 +69,7 @@ export function sharePartitions(schedule: Schedule, job: JobState): void {
   if (
     job.reduces.needed === 0 ||
     job.maps.needed > 0 ||
-    !job.reduceFingerprint ||
+    !job.reduces.fingerprint ||
     job.shareOutAt > schedule.now
   )
     return;
@@ -104,26 +97,16 @@ export function sharePartitions(schedule: Schedule, job: JobState): void {
 
 export function nextReduce(schedule: Schedule, job: JobState, worker: WorkerState): TaskState | undefined {
   const workerJob = job.workers.get(worker.id);
-  if (!workerJob || !job.reduceFingerprint) return undefined;
+  if (!workerJob || !job.reduces.fingerprint) return undefined;
   for (const task of workerJob.fetched) {
     if (
       isQueued(task) &&
-      workerJob.hosted.get(task) === job.reduceFingerprint &&
+      workerJob.hosted.get(task) === job.reduces.fingerprint &&
       suits(schedule, job, task, worker.id)
     )
       return task;
   }
   return undefined;
-}
-
-function sourcesOf(tasks: TaskState[]): Sources {
-  const won = [...new Set(tasks)].filter((task) => task.winner);
-  return {
-    splits: won.map((task) => task.index),
-    nodes: won.map((task) => (task.served ? task.winner!.record.node : null)),
-    attempts: won.map((task) => task.winner!.record.id),
-    digests: won.map((task) => digestOf(task)!),
-  };
 }
 
 export function announceOutputs(schedule: Schedule, job: JobState): void {
@@ -149,8 +132,7 @@ export function announceOutputs(schedule: Schedule, job: JobState): void {
 /** The map runs again only when a reducer says that it lacks the output, as all may have fetched it already. */
 export function withdrawOutput(job: JobState, task: TaskState): void {
   if (!task.served) return;
-  task.served = false;
-  job.announcements.push(task);
+  setServed(job, task, false);
   job.announceAt = 0;
 }
 
@@ -171,7 +153,8 @@ export function outputMissing(
     withdrawOutput(job, task);
     drop(schedule, attempt, 'lost');
   } else if (record.state === 'committed') end(schedule, attempt, 'lost');
-  setNeeded(schedule, job, task, true);
+  // Whether a stage's task runs again depends on all the stages that read it.
+  if (task.phase === job.maps) setNeeded(schedule, job, task, true);
 }
 
 /** Repeated fetch failures move the map. If the same PC cannot reach it there either, its reduces move instead. */

@@ -10,6 +10,7 @@ import type {
   MasterOrder,
   TaskOutput,
   JobHistory,
+  Sources,
 } from '../protocol.ts';
 import type { AttemptRecord } from '../types.ts';
 
@@ -87,8 +88,10 @@ export interface Attempt {
 export interface TaskState {
   readonly phase: Phase;
   readonly index: number;
-  /** Null for a reduce. */
+  /** Null for a reduce, and in a stage. */
   readonly split: Split | null;
+  /** In a stage: the stored chunks that it alone reads, those of the first scan first, and all its scans' bytes. */
+  readonly scan?: { chunks: string[]; firstCount: number; bytes: number };
   /** Its input in bytes, at least 1. A reduce's is known once its partition has been fetched. */
   size: number;
   running: Attempt[];
@@ -117,7 +120,25 @@ export interface FailureHistory {
 
 export interface Phase {
   readonly kind: AttemptRecord['kind'];
+  /** Its number, in a job of stages. */
+  readonly stage: number | undefined;
   readonly tasks: TaskState[];
+  /** The phases whose outputs it reads, and those that read its own. */
+  readonly reads: Phase[];
+  readonly readers: Phase[];
+  /** The input fingerprint that its attempts must have. Null until every task of the phases before has committed. */
+  fingerprint: string | null;
+  /** Whether its tasks may be in the job's queue. A reduce waits at its hosts instead. */
+  ready: boolean;
+  /** In a stage: the stored chunks that all its tasks read, and one of them that has no readable copy online. */
+  sharedChunks: string[];
+  absentChunk: string | undefined;
+  /** In a stage that is ready: the PCs that made what it reads, those with the most first. */
+  producers: NodeId[];
+  /** The tasks that have a winner whose output cannot be fetched. */
+  readonly lost: Set<TaskState>;
+  /** Where its outputs are, as workers are told. Null when it has to be worked out again. */
+  sources: Sources | null;
   needed: number;
   /** How many tasks have a winner, and those winners' time and size in all. */
   won: number;
@@ -131,6 +152,8 @@ export interface WorkerJobState {
   hasJob: boolean;
   hasBoundaries: boolean;
   announced: number;
+  /** The outputs of each stage, as the PC was last told of them. */
+  readonly sources: Map<Phase, Sources>;
   /** Unfinished reduces that are hosted here, each with the input fingerprint that has been fully fetched, if any. */
   readonly hosted: Map<TaskState, string | null>;
   readonly fetched: Set<TaskState>;
@@ -138,7 +161,7 @@ export interface WorkerJobState {
   bytes: number;
   /** After a failure the worker gets only retries until then, so that a broken PC cannot fail the whole queue. */
   probationUntil: number;
-  /** The worker cannot reach other PCs' map outputs, so it hosts no partition until then. */
+  /** The worker cannot reach other PCs' map outputs, so it gets no task that reads them until then. */
   cutOffUntil: number;
   succeededRuns: number;
   failedRuns: number;
@@ -157,10 +180,12 @@ export interface RunsState {
   reviewedAt: number | null;
 }
 
-/** Samples or maps that wait for a slot, the next one last. Started tasks are removed lazily. */
+/** Samples, maps or stages' tasks that wait for a slot, the next one last. Started tasks are removed lazily. */
 interface Queue {
   all: TaskState[];
   byHolder: Map<NodeId, TaskState[]>;
+  /** For each task of a stage, the PCs where it is best run. */
+  nearest: Map<TaskState, NodeId[]>;
   /** Tasks with a failure history. They go first, and are in neither list above. */
   retries: TaskState[];
   /** Chunks with no readable copy online. Their tasks are not queued. */
@@ -181,6 +206,10 @@ export interface JobState {
   readonly samples: Phase;
   readonly maps: Phase;
   readonly reduces: Phase;
+  /** A job that has these has no task in the three above. */
+  readonly stages: Phase[];
+  /** The stages, or else the three. */
+  readonly phases: Phase[];
   /** Set for a command, whose maps are its runs. */
   readonly runs: RunsState | null;
   /** The PC whose slots are kept free until one of the job's tasks fits, if they take several. */
@@ -195,9 +224,6 @@ export interface JobState {
   /** Since when it has had work for a slot and been given none. */
   starvedSince: number | null;
   boundaries: Uint8Array[] | null;
-  /** The input fingerprint that maps and reduces must have. Null until every task of the phase before has committed. */
-  mapFingerprint: string | null;
-  reduceFingerprint: string | null;
   /** The PCs that may run its tasks now. Null when it has to be worked out again. */
   eligible: Set<NodeId> | null;
   readonly excluded: Map<NodeId, Exclusion>;
@@ -263,7 +289,13 @@ export function freeSlots(worker: WorkerState): number {
 }
 
 /** The tasks that write the result. */
-export const finalPhase = (job: JobState): Phase => (job.plan.reducers === 0 ? job.maps : job.reduces);
+export const finalPhase = (job: JobState): Phase =>
+  job.stages.at(-1) ?? (job.plan.reducers === 0 ? job.maps : job.reduces);
+
+export const isWon = (phase: Phase): boolean => phase.won === phase.tasks.length;
+
+/** The phases whose totals and skipped records are the job's. A sample's records are counted by the maps. */
+export const countedPhases = (job: JobState): Phase[] => job.phases.filter(({ kind }) => kind !== 'sample');
 
 export function failureHistoryOf(job: JobState, task: TaskState): FailureHistory {
   job.withFailureHistory.add(task);
@@ -284,6 +316,7 @@ export function workerJobState(job: JobState, node: NodeId): WorkerJobState {
     hasJob: false,
     hasBoundaries: false,
     announced: 0,
+    sources: new Map(),
     hosted: new Map(),
     fetched: new Set(),
     runs: 0,

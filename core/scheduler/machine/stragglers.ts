@@ -1,7 +1,6 @@
 // Decides which tasks get a backup attempt, and on which PC.
-import { suits } from './eligible-workers.ts';
-import { hasQueuedInput } from './queue.ts';
-import { possibleHosts } from './shuffle.ts';
+import { possibleHosts, suits } from './eligible-workers.ts';
+import { canRead, hasQueuedInput } from './queue.ts';
 import {
   freeSlots,
   isQueued,
@@ -12,7 +11,7 @@ import {
   type Schedule,
   type TaskState,
 } from './state.ts';
-import { host, runMs, effectiveSize, wantedFingerprint } from './tasks.ts';
+import { host, runMs, effectiveSize } from './tasks.ts';
 
 /** Before this, an attempt's rate says more about starting up than about its PC. */
 const JUDGED_AFTER_MS = 600;
@@ -73,8 +72,7 @@ function isOverdueRun(schedule: Schedule, attempt: Attempt): boolean {
 export function findStragglers(schedule: Schedule, job: JobState): void {
   job.stragglers = [];
   if (!job.entry.options.backupTasks || hasQueuedInput(job)) return;
-  const phases = [job.samples, job.maps, job.reduces];
-  const paces = new Map(phases.map((phase) => [phase, typicalMsPerSize(schedule, job, phase)]));
+  const paces = new Map(job.phases.map((phase) => [phase, typicalMsPerSize(schedule, job, phase)]));
   const straggles = (attempt: Attempt): boolean => {
     const { task } = attempt;
     if (task.running.length > 1) return false;
@@ -94,7 +92,7 @@ export function findStragglers(schedule: Schedule, job: JobState): void {
     .sort((a, b) => remainingMs(schedule, b) - remainingMs(schedule, a))
     .map((attempt) => attempt.task);
   hostSecondCopies(schedule, job, [
-    ...job.stragglers.filter((task) => !task.split),
+    ...job.stragglers.filter((task) => task.phase === job.reduces),
     ...slowFetches(schedule, job),
   ]);
 }
@@ -138,14 +136,14 @@ function mayBackUp(schedule: Schedule, job: JobState, task: TaskState, worker: W
 export function nextBackup(schedule: Schedule, job: JobState, worker: WorkerState): TaskState | undefined {
   const workerJob = job.workers.get(worker.id);
   const hasInput = (task: TaskState): boolean =>
-    task.split
-      ? !job.queue.absent.has(task.split.chunkId)
-      : !!workerJob?.fetched.has(task) && workerJob.hosted.get(task) === job.reduceFingerprint;
+    task.phase !== job.reduces
+      ? canRead(schedule, job, task, worker.id)
+      : !!workerJob?.fetched.has(task) && workerJob.hosted.get(task) === job.reduces.fingerprint;
   return job.stragglers.find(
     (task) =>
       task.needed &&
       task.running.length === 1 &&
-      wantedFingerprint(job, task) !== null &&
+      task.phase.fingerprint !== null &&
       hasInput(task) &&
       mayBackUp(schedule, job, task, worker),
   );

@@ -1,7 +1,7 @@
 import type { NodeId } from '../../cluster/types.ts';
 import { trackCounters } from './counters.ts';
-import type { TaskOutput, AttemptSpec } from '../protocol.ts';
-import { enqueue, holdersOf } from './queue.ts';
+import type { TaskOutput, AttemptSpec, Sources } from '../protocol.ts';
+import { enqueue, isLocal } from './queue.ts';
 import {
   ensureJobSent,
   isQueued,
@@ -10,6 +10,7 @@ import {
   widthOf,
   type Attempt,
   type JobState,
+  type Phase,
   type WorkerState,
   type Schedule,
   type TaskState,
@@ -25,11 +26,6 @@ export const elapsedMs = (schedule: Schedule, job: JobState): number => schedule
 export const runMs = (schedule: Schedule, { job, record }: Attempt): number =>
   Math.max(0, (record.endMs ?? elapsedMs(schedule, job)) - record.startMs);
 
-/** The input fingerprint that an attempt at this task must have, or null while the phase before is unfinished. */
-export function wantedFingerprint(job: JobState, task: TaskState): string | null {
-  return { sample: '', map: job.mapFingerprint, reduce: job.reduceFingerprint }[task.phase.kind];
-}
-
 /** Enters an attempt in the job's history, or finds it there. A new one counts as lost until it is resumed. */
 export function remember(
   schedule: Schedule,
@@ -38,7 +34,8 @@ export function remember(
   node: NodeId,
 ): Attempt | undefined {
   const { basis: fingerprint, ...fields } = spec;
-  const task = { sample: job.samples, map: job.maps, reduce: job.reduces }[spec.kind].tasks[spec.task];
+  const phase = job.phases.find(({ kind, stage }) => kind === spec.kind && stage === spec.stage);
+  const task = phase?.tasks[spec.task];
   if (!task || job.attempts.has(spec.id)) return job.attempts.get(spec.id);
   const initial = { slot: 0, endMs: spec.startMs, state: 'lost', bytesIn: 0, bytesOut: 0 } as const;
   const record = { ...fields, node, ...initial };
@@ -77,20 +74,27 @@ export function start(
   worker: WorkerState,
   riders: TaskState[] = [],
 ): void {
-  const { split } = task;
+  const { phase } = task;
   const workerJob = ensureJobSent(schedule, job, worker.id);
   if (task.phase === job.maps && !workerJob.hasBoundaries) {
     workerJob.hasBoundaries = true;
     sendOrder(schedule, worker.id, { type: 'boundaries', job: job.id, keys: job.boundaries! });
   }
+  for (const read of phase.stage === undefined ? [] : phase.reads) {
+    const sources = (read.sources ??= sourcesOf(read.tasks));
+    if (workerJob.sources.get(read) === sources) continue;
+    workerJob.sources.set(read, sources);
+    sendOrder(schedule, worker.id, { type: 'sources', job: job.id, stage: read.stage, sources });
+  }
   const spec: AttemptSpec = {
     id: newId(schedule),
-    kind: task.phase.kind,
+    kind: phase.kind,
+    ...(phase.stage !== undefined && { stage: phase.stage }),
     task: task.index,
     startMs: elapsedMs(schedule, job),
     backupOf: task.running[0]?.record.id ?? null,
-    local: split !== null && holdersOf(schedule, job, split.chunkId).includes(worker.id),
-    basis: wantedFingerprint(job, task)!,
+    local: isLocal(schedule, job, task, worker.id),
+    basis: phase.fingerprint!,
     ...(job.runs && { runs: 1 + riders.length }),
   };
   const attempt = remember(schedule, job, spec, worker.id)!;
@@ -132,7 +136,7 @@ export function drop(schedule: Schedule, attempt: Attempt, state: AttemptRecord[
 }
 
 function requeue(schedule: Schedule, job: JobState, task: TaskState): void {
-  if (task.split) enqueue(schedule, job, task);
+  if (task.phase !== job.reduces) enqueue(schedule, job, task);
   else if (task.hosts.length === 0) job.unhosted.add(task);
 }
 
@@ -147,14 +151,55 @@ export function advance(schedule: Schedule, attempt: Attempt, fraction: number):
   const { job, task } = attempt;
   if (!(fraction > attempt.fraction)) return;
   const reached = Math.min(1, fraction);
-  if (task.phase === job.maps) job.moved.input += (reached - attempt.fraction) * task.split!.bytes;
+  if (task.phase !== job.samples)
+    job.moved.input += (reached - attempt.fraction) * ((task.split ?? task.scan)?.bytes ?? 0);
   attempt.firstReport ??= { fraction: reached, at: schedule.now };
   attempt.fraction = reached;
   attempt.advancedAt = schedule.now;
 }
 
-export const digestOf = ({ winner }: TaskState): string | undefined =>
+const digestOf = ({ winner }: TaskState): string | undefined =>
   winner?.output?.kind === 'map-output' ? winner.output.digest : undefined;
+
+export const digestsOf = ({ tasks }: Phase): string[] => tasks.map((task) => digestOf(task)!);
+
+export function sourcesOf(tasks: TaskState[]): Sources {
+  const won = [...new Set(tasks)].filter((task) => task.winner);
+  return {
+    splits: won.map((task) => task.index),
+    nodes: won.map((task) => (task.served ? task.winner!.record.node : null)),
+    attempts: won.map((task) => task.winner!.record.id),
+    digests: won.map((task) => digestOf(task)!),
+  };
+}
+
+/** Records whether the output of a task's winner can be fetched, for the PCs that read it. */
+export function setServed(job: JobState, task: TaskState, served: boolean): void {
+  const { phase } = task;
+  task.served = served;
+  phase.lost[served || !task.winner ? 'delete' : 'add'](task);
+  phase.sources = null;
+  if (phase === job.maps && task.winner) job.announcements.push(task);
+}
+
+/** Fixes a phase's input, and discards attempts on any other: mixing them in would lose or repeat records. */
+export function settleInput(schedule: Schedule, job: JobState, phase: Phase, fingerprint: string): void {
+  phase.fingerprint = fingerprint;
+  for (const task of phase.tasks) {
+    for (const attempt of task.running)
+      if (attempt.fingerprint !== fingerprint) drop(schedule, attempt, 'superseded');
+    if (task.winner && task.winner.fingerprint !== fingerprint) revoke(schedule, job, task, 'superseded');
+  }
+}
+
+/** One of the phase's outputs has changed, so what was made from it, however indirectly, is in doubt. */
+function unsettleReaders({ readers }: Phase): void {
+  for (const reader of readers) {
+    if (reader.fingerprint === null) continue;
+    reader.fingerprint = null;
+    unsettleReaders(reader);
+  }
+}
 
 function setOutput(attempt: Attempt, output: TaskOutput | null): void {
   if (attempt.output) trackCounters(attempt.job, attempt.output, -1);
@@ -211,10 +256,9 @@ export function commit(schedule: Schedule, attempt: Attempt, output: TaskOutput,
   if (output.kind === 'part') job.moved.output += output.totals.bytesOut;
   for (const node of task.hosts) unhost(schedule, job, task, node);
   if (output.kind !== 'map-output') return;
-  // If a map's output differs this time, every reduce that read the earlier output must run again.
-  if (output.digest !== earlierDigest) job.reduceFingerprint = null;
-  task.served = served;
-  job.announcements.push(task);
+  // If the output differs this time, every task that read the earlier one must run again.
+  if (output.digest !== earlierDigest) unsettleReaders(task.phase);
+  setServed(job, task, served);
 }
 
 /** Undoes a commit whose output is lost or outdated, so that the task runs again. */
@@ -226,8 +270,8 @@ export function revoke(
 ): void {
   drop(schedule, task.winner!, state);
   setWinner(schedule, task, null);
-  task.served = false;
-  if (task.phase === job.maps) job.reduceFingerprint = null;
+  setServed(job, task, false);
+  unsettleReaders(task.phase);
   setNeeded(schedule, job, task, true);
 }
 

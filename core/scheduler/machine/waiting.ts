@@ -42,7 +42,8 @@ export function whyWaiting(schedule: Schedule, job: JobState): Problem | null {
       held.failureHistory!.deaths.map(({ node }) => node),
       'conjunction',
     );
-    const task = `${held.phase.kind} task ${held.index}`;
+    const { kind, stage } = held.phase;
+    const task = `${stage === undefined ? kind : `stage ${stage + 1}`} task ${held.index}`;
     const minutes = Math.ceil((held.failureHistory!.heldUntil - schedule.now) / 60_000);
     const message = `Holding back ${task}, because ${pcs} went down while running it. It is tried again in ${minutes} min. Cancel the job if it is the cause.`;
     return { code: 'task-held', message, detail: { task, pcs, minutes } };
@@ -62,7 +63,8 @@ export function whyWaiting(schedule: Schedule, job: JobState): Problem | null {
     const message = `Waiting for a free slot: ${jobs === 1 ? 'another job is' : `${jobs} other jobs are`} using them.`;
     return { code: 'slots-busy', message, detail: { jobs } };
   }
-  if (job.maps.needed === 0) return { code: 'shuffling', message: 'Moving map output to the reducers.' };
+  if (!job.plan.stages && job.maps.needed === 0)
+    return { code: 'shuffling', message: 'Moving map output to the reducers.' };
   return { code: 'slots-busy-nearby', message: 'Waiting for a free slot on a PC that suits its next task.' };
 }
 

@@ -35,9 +35,9 @@ export async function superviseTask(task: TaskCall, supervision: Supervision): P
     const { memoryBytes, pcMemoryBytes } = assignment.limits;
     if (death.reason === 'memory' && pcMemoryBytes < memoryBytes) return memoryCapFailure(pcMemoryBytes);
     await emptyFolder(task.spec.folder);
-    // Python takes its records in batches, and native programs all at once.
+    // Python takes its records in batches, and native programs and SQL all at once.
     const { language } = assignment.program;
-    if (language === 'streaming')
+    if (language === 'streaming' || language === 'sql')
       return { kind: 'failed', blame: 'job', failure: deathFailure(death, assignment.limits) };
     if (trace === undefined && (death.place === undefined || language === 'python')) {
       trace = `${task.spec.folder}.trace`;

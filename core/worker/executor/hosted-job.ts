@@ -5,7 +5,8 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { isDiskFull } from '../../disk-full.ts';
-import type { TaskSpec } from '../../engine/types.ts';
+import { mostTasksIn } from '../../engine/stages.ts';
+import type { Run, StageSpec, TaskSpec } from '../../engine/types.ts';
 import { toProblem, UserError } from '../../errors.ts';
 import type { SealedChunk } from '../../formats/types.ts';
 import { decodeProgram } from '../../job/stored-program.ts';
@@ -38,6 +39,11 @@ import { unlessAborted } from '../../storage/context.ts';
 
 const CHUNKS_IN_FLIGHT_MAX = 4;
 
+interface Read {
+  partition: number;
+  sources: MapSource[];
+}
+
 export interface ExecutorServices extends ShufflePorts {
   storage: Storage;
   pool: Pool;
@@ -56,6 +62,8 @@ export class HostedJob {
   readonly #life = new AbortController();
   readonly #underway = new Set<Promise<unknown>>();
   #assignment: Promise<Assignment> | undefined;
+  /** Each stage's code. A runner gets one with each task, since it outlives the job. */
+  #steps: string[] = [];
   #tasks = 0;
 
   constructor(job: RunnableJob, services: ExecutorServices) {
@@ -69,10 +77,9 @@ export class HostedJob {
     const assignment = await this.#loadAssignment();
     this.#life.signal.throwIfAborted();
     const width = this.#job.entry.options.cores ?? 1;
-    this.#services.pool.warm(
-      assignment,
-      Math.min(Math.floor(slots / width), Math.max(this.#job.splitCount, this.#job.reducers)),
-    );
+    const { stages, splitCount, reducers } = this.#job;
+    const tasks = stages ? mostTasksIn(stages) : Math.max(splitCount, reducers);
+    this.#services.pool.warm(assignment, Math.min(Math.floor(slots / width), tasks));
   }
 
   run(
@@ -134,7 +141,8 @@ export class HostedJob {
     const { id, program: blob, options, owner } = this.#job.entry;
     const load = async (): Promise<Assignment> => {
       const bytes = await needChunk(blob.id, this.#services.storage.readBlob(blob.id, this.#life.signal));
-      const program = programSchema.parse(decodeProgram(bytes));
+      const { steps = [], ...program } = programSchema.parse(decodeProgram(bytes));
+      this.#steps = steps;
       if (startsPrograms(program) && !this.#services.allowsPrograms()) throw programsForbidden();
       const assignment = {
         ...this.#services.assignmentOf(program, options),
@@ -207,23 +215,28 @@ export class HostedJob {
       return ending;
     });
     if (outcome.kind === 'done') return this.#commit(attempt, work, outcome, signal);
-    if (outcome.kind === 'run-lost' && work.kind === 'reduce') {
-      const lost = work.sources[outcome.run]!.attempt;
-      this.#shuffle.reportCorrupt(lost, work.partition);
-      return { kind: 'sources-lost', attempts: [lost] };
+    const lost = outcome.kind === 'run-lost' ? runsReadBy(work)[outcome.run] : undefined;
+    if (lost) {
+      this.#shuffle.reportCorrupt(lost.attempt, lost.partition);
+      return { kind: 'sources-lost', attempts: [lost.attempt] };
     }
     if (outcome.kind !== 'failed') return this.#diskFull(this.#inputBytes(work));
     const outOfRoom = outcome.failure.code === 'output-too-large' && outputBytesMax < options.outputBytesMax;
     return outOfRoom ? this.#diskFull(Math.max(outputBytesMax + 1, this.#inputBytes(work))) : outcome;
   }
 
-  async #specFor(work: Work, folder: string, openChunks: OpenChunks): Promise<TaskSpec> {
-    if (work.kind !== 'reduce')
-      return { ...work, folder, chunkPath: await openChunks.path(work.split.chunkId) };
+  async #specFor(work: Work, folder: string, openChunks: OpenChunks): Promise<TaskSpec | StageSpec> {
+    if ('split' in work) return { ...work, folder, chunkPath: await openChunks.path(work.split.chunkId) };
     // An output that was discarded just now reads as a missing file, which the engine reports.
     const missing = { path: join(folder, 'missing'), offset: 0, bytes: 1 };
-    const runs = work.sources.map(({ attempt }) => this.#shuffle.run(attempt, work.partition) ?? missing);
-    return { kind: 'reduce', folder, partition: work.partition, runs };
+    const runsOf = ({ partition, sources }: Read): Run[] =>
+      sources.map(({ attempt }) => this.#shuffle.run(attempt, partition) ?? missing);
+    if (work.kind === 'reduce')
+      return { kind: 'reduce', folder, partition: work.partition, runs: runsOf(work) };
+    const scans: string[][] = [];
+    for (const chunks of work.scans) scans.push(await openChunks.paths(chunks.map(({ id }) => id)));
+    const step = this.#steps[work.stage]!;
+    return { kind: 'stage', folder, step, task: work.task, scans, reads: work.reads.map(runsOf) };
   }
 
   async #commit(
@@ -234,6 +247,8 @@ export class HostedJob {
   ): Promise<WorkResult> {
     if (result.kind === 'sample') return result;
     const done = { tally: result.tally, skipLists: await this.#store(skipLists, signal) };
+    for (const { partition, sources, shared } of work.kind === 'stage' ? work.reads : [])
+      if (!shared) this.#shuffle.dropPartition(partition, sources);
     if (result.kind === 'map-output') {
       this.#services.outputs.keep(this.#job.entry.id, attempt, {
         path: result.path,
@@ -266,16 +281,23 @@ export class HostedJob {
 
   /** The best guess at what a task writes. */
   #inputBytes(work: Work | RunsWork): number {
-    if (work.kind !== 'reduce') return work.split.bytes;
-    return work.sources.reduce(
-      (bytes, { attempt }) => bytes + (this.#shuffle.run(attempt, work.partition)?.bytes ?? 0),
-      0,
+    if ('split' in work) return work.split.bytes;
+    const runs = runsReadBy(work).flatMap(
+      ({ attempt, partition }) => this.#shuffle.run(attempt, partition) ?? [],
     );
+    const chunks = work.kind === 'stage' ? work.scans.flat() : [];
+    return [...runs, ...chunks].reduce((total, { bytes }) => total + bytes, 0);
   }
 
   #diskFull(neededBytes: number): Extract<WorkResult, { kind: 'disk-full' }> {
     return { kind: 'disk-full', neededBytes, freeBytes: Math.max(0, this.#services.freeBytes()) };
   }
+}
+
+/** In the order in which the task is given them. */
+function runsReadBy(work: Work): { attempt: string; partition: number }[] {
+  const reads: Read[] = work.kind === 'stage' ? work.reads : work.kind === 'reduce' ? [work] : [];
+  return reads.flatMap(({ partition, sources }) => sources.map(({ attempt }) => ({ attempt, partition })));
 }
 
 export function programsForbidden(): UserError {

@@ -96,11 +96,10 @@ export class Pool implements AsyncDisposable {
   /** Has `count` runners load the assignment's program, so that its first tasks find them ready. */
   warm(assignment: Assignment, count: number): void {
     const all = [...this.#runners];
-    const ofOthers = all.filter((pooled) => pooled.busy && pooled.assignment?.job !== assignment.job).length;
-    const working = all.filter((pooled) => pooled.busy && serves(pooled, assignment)).length;
-    const taken = Array.from({ length: Math.max(0, count - ofOthers - working) }, () =>
-      this.#take(assignment),
-    );
+    const busy = all.filter(
+      (pooled) => pooled.busy && (pooled.assignment?.job !== assignment.job || serves(pooled, assignment)),
+    ).length;
+    const taken = Array.from({ length: Math.max(0, count - busy) }, () => this.#take(assignment));
     for (const pooled of taken) {
       const { program, limits } = assignment;
       const signal = new AbortController().signal;
@@ -132,11 +131,13 @@ export class Pool implements AsyncDisposable {
   async release(job: string): Promise<void> {
     this.#pausedJobs.delete(job);
     const all = [...this.#runners];
-    const own = all.filter((pooled) => pooled.assignment?.job === job);
+    // A SQL runner is its person's, whatever job it last served.
+    const own = all.filter(
+      ({ assignment }) => assignment?.job === job && assignment.program.language !== 'sql',
+    );
     if (own.length === 0) return;
     const kept = own.filter(
-      ({ busy, assignment }) =>
-        !busy && ['javascript', 'python', 'sql'].includes(assignment!.program.language),
+      ({ busy, assignment }) => !busy && ['javascript', 'python'].includes(assignment!.program.language),
     );
     const leaving = all.filter(
       (pooled) => pooled.released || (own.includes(pooled) && !kept.includes(pooled)),
@@ -144,8 +145,7 @@ export class Pool implements AsyncDisposable {
     for (const pooled of kept)
       Object.assign(pooled, { assignment: { ...pooled.assignment, job: undefined }, released: true });
     await Promise.all(leaving.map((pooled) => this.#end(pooled)));
-    // Spares cannot run SQL, and starting them would slow the next query.
-    if (own[0]!.assignment!.program.language !== 'sql') this.expectWork();
+    this.expectWork();
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -228,6 +228,6 @@ function serves({ assignment: current }: PooledRunner, assignment: Assignment): 
     current.limits.memoryBytes === assignment.limits.memoryBytes &&
     current.substitute === assignment.substitute &&
     (current.owner === undefined || current.owner === assignment.owner) &&
-    (current.job === undefined || current.job === assignment.job)
+    (current.job === undefined || current.job === assignment.job || current.program.language === 'sql')
   );
 }

@@ -107,14 +107,13 @@ export class JobShuffle {
     if (!this.#fetched.get(partition)?.delete(attempt)) this.#ports.outputs.discard(this.#job, attempt);
   }
 
-  dropPartition(partition: number): void {
-    const paths = new Set(
-      this.#fetched
-        .get(partition)
-        ?.values()
-        .map((run) => run.path),
-    );
-    this.#fetched.delete(partition);
+  /** Deletes a partition's fetched runs: those of these sources, or else all. */
+  dropPartition(partition: number, sources?: MapSource[]): void {
+    const held = this.#fetched.get(partition) ?? new Map<string, Run>();
+    const attempts = sources?.map(({ attempt }) => attempt) ?? [...held.keys()];
+    const paths = new Set(attempts.flatMap((attempt) => held.get(attempt)?.path ?? []));
+    for (const attempt of attempts) held.delete(attempt);
+    if (held.size === 0) this.#fetched.delete(partition);
     for (const path of paths) this.#ports.remove(path);
   }
 

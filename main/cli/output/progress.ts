@@ -26,12 +26,16 @@ export function transferLine(verb: string, sent: number, total: number | null, e
   return `${verb} ${bar(sent / total)}  ${prettyBytes(sent)} of ${prettyBytes(total)}  ${rate}  ${left}`;
 }
 
+const stagesDone = (stages: PhaseProgress[]): string =>
+  `stages ${stages.filter(({ done, total }) => done === total).length}/${stages.length}`;
+
 function jobLine(job: JobProgress): string {
   const phase = (name: string, { done, total }: PhaseProgress): string =>
     total > 0 ? `${name} ${done}/${total}` : '';
   const parts = [
     bar(job.fraction),
-    phase(job.hasRuns ? 'runs' : 'map', job.map),
+    job.stages && stagesDone(job.stages),
+    phase(job.stages ? 'tasks' : job.hasRuns ? 'runs' : 'map', job.map),
     phase('reduce', job.reduce),
     timeLeft(job.remainingMs),
     job.waiting?.message,

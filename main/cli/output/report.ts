@@ -2,7 +2,7 @@ import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
 import type { ClusterSummary, JobSummary } from '../../../core/api/contract/calls.ts';
 import type { Connection } from '../../../core/api/client/connection.ts';
-import type { JobDetail } from '../../../core/scheduler/types.ts';
+import type { AttemptRecord, JobDetail } from '../../../core/scheduler/types.ts';
 import { describeFailure } from '../../client/reconnecting-client.ts';
 import { counted, grouped } from '../shared.ts';
 
@@ -27,6 +27,7 @@ function report(job: JobSummary, detail: JobDetail, cluster: ClusterSummary): ob
     durationMs: job.durationMs,
     counters: Object.fromEntries(counters),
     runs: job.runs,
+    stages: job.stages,
     files: filesIn(job),
     records: { in: recordsIn, out: recordsOut },
     bytes: { in: bytesIn, out: bytesOut },
@@ -76,8 +77,9 @@ export const pcCount = ({ attempts }: JobDetail): number =>
 export function closingSummary(job: JobSummary, detail: JobDetail): string {
   const { counters, recordsIn, recordsOut, bytesIn, bytesOut } = job.tally ?? detail.tally;
   const { skipCount, skipped = [] } = detail.tally;
+  const stages = job.stages ? `, in ${counted(job.stages.length, 'stage')}` : '';
   const lines = [
-    `${job.name} finished in ${prettyMs(Math.round(job.durationMs ?? 0))} on ${counted(pcCount(detail), 'PC')}.`,
+    `${job.name} finished in ${prettyMs(Math.round(job.durationMs ?? 0))} on ${counted(pcCount(detail), 'PC')}${stages}.`,
     `  In:  ${counted(filesIn(job), 'file')}, ${prettyBytes(bytesIn)}, ${counted(recordsIn, 'record')}`,
     ...job.inputs.flatMap(tableLines),
     `  Out: ${prettyBytes(bytesOut)}, ${counted(recordsOut, 'record')}`,
@@ -90,6 +92,9 @@ export function closingSummary(job: JobSummary, detail: JobDetail): string {
   return lines.join('\n');
 }
 
+const taskName = ({ kind, stage, task }: AttemptRecord): string =>
+  stage === undefined ? `${kind} ${task}` : `stage ${stage + 1} task ${task}`;
+
 /** Each line starts with its task, and with its PC where there is more than one. */
 export function logText(detail: JobDetail, cluster: ClusterSummary): string {
   const nameOf = pcNamer(cluster);
@@ -97,10 +102,7 @@ export function logText(detail: JobDetail, cluster: ClusterSummary): string {
   const texts = Map.groupBy(detail.logs, (log) => log.attempt);
   const lines = [...texts].flatMap(([id, pieces]) => {
     const attempt = attempts.get(id);
-    const source = [
-      attempt ? `${attempt.kind} ${attempt.task}` : id,
-      cluster.pcs.length > 1 && nameOf(pieces[0]!.node),
-    ];
+    const source = [attempt ? taskName(attempt) : id, cluster.pcs.length > 1 && nameOf(pieces[0]!.node)];
     const text = pieces.map((piece) => piece.text).join('');
     return text
       .replace(/\n$/, '')

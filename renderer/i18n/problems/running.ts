@@ -7,6 +7,10 @@ export const running: Wordings = {
     zh: '此作业会分成 {tasks} 个任务，上限是 {limit}。请减少归约任务，或只处理一部分数据。',
     field: 'reducers',
   },
+  'stages-too-wide': {
+    en: 'This job needs too many tasks at once. Give each task more memory, or run it on part of the data.',
+    zh: '此作业需要的任务过多。请增加每个任务的内存，或只处理部分数据。',
+  },
   'shuffle-too-wide': {
     en: '{maps} maps with {reducers} reducers are too many together. Use fewer reducers.',
     zh: '{maps} 个映射任务乘以 {reducers} 个归约任务超出了上限，请减少归约任务。',

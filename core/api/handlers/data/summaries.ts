@@ -10,6 +10,7 @@ import { witnessedCodeChange } from '../room/code-change.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import { retriesIn } from './lookup.ts';
 import { isTable } from '../../../engine/result/results.ts';
+import { stagesOf } from '../../../scheduler/submission.ts';
 
 const COLUMNS_NAMED_MAX = 30;
 
@@ -109,6 +110,7 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
         ...environment,
         requested: catalog.dataset(environment.dataset)?.contents.environment?.requested ?? [],
       },
+      stages: stagesOf(plan)?.map(({ kind, tables, tasks, reads }) => ({ kind, tables, tasks, reads })),
       runs: traits.runs && {
         total: Number(plan!.runs),
         succeeded,

@@ -1,5 +1,6 @@
 import { decidePlan } from '../../../engine/plan.ts';
-import { ENGINE_VERSION } from '../../../engine/version.ts';
+import { assertStagesFit } from '../../../engine/stages.ts';
+import { ENGINE_VERSION, STAGED_ENGINE_VERSION } from '../../../engine/version.ts';
 import { fromProblem, toProblem, UserError } from '../../../errors.ts';
 import { encodeProgram } from '../../../job/stored-program.ts';
 import type { JobOptions, Program, JobManifest } from '../../../job/types.ts';
@@ -117,6 +118,7 @@ export function enqueueStages(
   { stages, ...submission }: Omit<PlannedSubmission, 'manifest' | 'sides' | 'plan'> & { stages: Stage[] },
   caller: Caller,
 ): Promise<Answers['submit']> {
+  assertStagesFit(stages, submission.inputs.length);
   const manifest: JobManifest = {
     inputs: {},
     sides: {},
@@ -166,7 +168,7 @@ async function enqueue(
     owner: caller.person,
     program: chunk,
     homes: { [chunk.id]: holders },
-    engine: ENGINE_VERSION,
+    engine: plan.stages ? STAGED_ENGINE_VERSION : ENGINE_VERSION,
     plan: { ...plan, version: plan.stages ? STAGED_PLAN_VERSION : platform ? NATIVE_PLAN_VERSION : 1 },
     traits: manifest,
     options: submission.options,
