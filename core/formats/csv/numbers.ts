@@ -1,26 +1,29 @@
 // Numbers as people write them: 1,234.5  1.234,5  1 234,5  (20)  20-  −20  $20  12%  １２
+// core/sql/written.ts reads them in SQL with the same patterns.
 
 /** `?` means that the mark is unknown. */
 export type DecimalMark = '.' | ',' | '?';
 
-const MISSING = /^(?:|-|n\/?a|nan|null|none)$/i;
+export const MISSING = /^(?:|-|n\/?a|nan|null|none)$/i;
 const INFINITY = /^inf(?:inity)?$/i;
-const AFFIXES =
+export const AFFIXES =
   /^([+-]?) ?\p{Sc}? ?([+-]?)([\d.,' ]*\d[.,]?|inf(?:inity)?)(?:e([+-]?\d+))? ?(?:\p{Sc}|(%))?(-?)$/iu;
 /** Thousands come in threes, or in twos before the last three as in India. */
-const SHAPES = {
+export const SHAPES = {
   '.': /^(\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?$/,
   ',': /^(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d*))?$/,
 };
-const NUMBER_CHARS_MAX = 400;
+export const NUMBER_CHARS_MAX = 400;
 
 interface Parts {
   negative: boolean;
   digits: string;
   exponent: number;
+  /** It is written with an exponent, as a double is. */
+  scientific: boolean;
 }
 
-function takeApart(cell: string): Parts | undefined {
+export function takeApart(cell: string): Parts | undefined {
   if (cell.length > NUMBER_CHARS_MAX) return undefined;
   // Compatibility forms cover full-width digits and every kind of space, but would turn 10² into 102.
   const text = cell
@@ -34,7 +37,12 @@ function takeApart(cell: string): Parts | undefined {
   const [, before, between, digits, exponent, percent, after] = match;
   const signs = `${bracketed ? '-' : ''}${before}${between}${after}`;
   if (signs.length > 1) return undefined;
-  return { negative: signs === '-', digits: digits!, exponent: Number(exponent ?? 0) - (percent ? 2 : 0) };
+  return {
+    negative: signs === '-',
+    digits: digits!,
+    exponent: Number(exponent ?? 0) - (percent ? 2 : 0),
+    scientific: exponent !== undefined,
+  };
 }
 
 /** The decimal mark that a cell proves its writer to use, if it proves one. */

@@ -1,11 +1,32 @@
 // What is known of a typed table, whose chunks are Parquet files. core/sql reads and writes them.
 import { z } from 'zod';
+import { detailSchema } from '../../schemas.ts';
+
+const notationSchema = z.object({
+  /** Settles numbers such as 1.200. */
+  decimal: z.enum(['.', ',']).optional(),
+  /** Settles dates such as 1/2/2026. */
+  dates: z.enum(['dmy', 'mdy']).optional(),
+  /**
+   * How much work its text needs, which is none unless this is set. `gaps`: words such as NA. `marks`: those, thousands
+   * and a decimal comma. `free`: anything that people write. `unchecked`: the same, and some cells may not fit the type.
+   */
+  style: z.enum(['gaps', 'marks', 'free', 'unchecked']).optional(),
+});
+export type Notation = z.infer<typeof notationSchema>;
 
 const columnSchema = z.object({
   /** No two of a table differ only in case. */
   name: z.string(),
   /** As DuckDB spells it, such as `DECIMAL(15,2)`. A chunk may hold the column as a narrower type, or as text. */
   type: z.string(),
+  /** How to read the cells that a chunk holds as they were written. A column of text may have one too. */
+  notation: notationSchema.optional(),
+  /**
+   * Why a column that is mostly numbers or dates is text. It is the error to give when the column is used as such.
+   * `detail.kind` is `number` or `date`, and `detail.fault` is `cells` if the only trouble is cells of another kind.
+   */
+  problem: z.object({ code: z.string(), message: z.string(), detail: detailSchema.optional() }).optional(),
   /** Its compressed size in all chunks. */
   bytes: z.number().optional(),
   /** For whole numbers that are never empty and rise through the table: each chunk's least and greatest. */
