@@ -5,6 +5,17 @@ import { reading } from './en/reading.ts';
 import { room } from './en/room.ts';
 import { runs } from './en/runs.ts';
 import { settings } from './en/settings.ts';
+import { tables } from './en/tables.ts';
 import { workbench } from './en/workbench.ts';
 
-export const en = { ...common, ...data, ...job, ...reading, ...room, ...runs, ...settings, ...workbench };
+export const en = {
+  ...common,
+  ...data,
+  ...job,
+  ...reading,
+  ...room,
+  ...runs,
+  ...settings,
+  ...tables,
+  ...workbench,
+};

@@ -5,6 +5,7 @@ import { reading } from './zh/reading.ts';
 import { room } from './zh/room.ts';
 import { runs } from './zh/runs.ts';
 import { settings } from './zh/settings.ts';
+import { tables } from './zh/tables.ts';
 import { workbench } from './zh/workbench.ts';
 import type { en } from './en.ts';
 
@@ -23,5 +24,6 @@ export const zh: Translation<typeof en> = {
   ...room,
   ...runs,
   ...settings,
+  ...tables,
   ...workbench,
 };

@@ -4,6 +4,8 @@ import type { JobDetail } from '../../core/scheduler/types.ts';
 import { formatBytes, formatNumber, formatPercent } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { BarChart, Card, Facts } from '../parts/display.tsx';
+import { QueryCard } from './job-setup.tsx';
+import { StageGraph } from './stages/stage-graph.tsx';
 import { Timeline } from './timeline/timeline.tsx';
 
 const Rates = lazy(() => import('./timeline/rates.tsx'));
@@ -29,11 +31,14 @@ function totals(job: JobSummary, { attempts }: JobDetail): [string, string][] {
     ...ended,
     [
       t('totals.tasks'),
-      job.runs
-        ? formatNumber(tasks.map)
+      job.runs || job.stages
+        ? formatNumber(tasks.map + tasks.reduce)
         : t('totals.taskCounts', { maps: formatNumber(tasks.map), reduces: formatNumber(tasks.reduce) }),
     ],
-    [t('totals.locality'), tasks.map > 0 ? formatPercent(tasks.local / tasks.map) : '–'],
+    [
+      t(job.stages ? 'stages.locality' : 'totals.locality'),
+      tasks.map > 0 ? formatPercent(tasks.local / tasks.map) : '–',
+    ],
     [t('totals.backups'), formatNumber(tasks.backups)],
     [t('totals.lost'), formatNumber(tasks.lost)],
   ];
@@ -64,6 +69,9 @@ export function HowItRan({ job, detail }: { job: JobSummary; detail: JobDetail }
   const { attempts, rates, tally: stats } = detail;
   return (
     <>
+      {job.stages && job.stages.length > 0 && (
+        <StageGraph id={job.id} stages={job.stages} attempts={attempts} />
+      )}
       {attempts.length > 0 ? (
         <Timeline attempts={attempts} ofRuns={Boolean(job.runs)} nowMs={rates.at(-1)?.atMs ?? 0} />
       ) : (
@@ -74,7 +82,7 @@ export function HowItRan({ job, detail }: { job: JobSummary; detail: JobDetail }
         <Card title={t('totals.title')}>
           <Facts facts={totals(job, detail)} />
         </Card>
-        {!job.runs && <Tallies stats={stats} />}
+        {job.stages ? <QueryCard id={job.id} /> : !job.runs && <Tallies stats={stats} />}
       </div>
     </>
   );

@@ -29,7 +29,7 @@ function inputFacts(input: JobSummary['inputs'][number]): Fact[] {
   return facts;
 }
 
-function optionFacts({ options, runs }: JobSummary, command: CommandJob | undefined): Fact[] {
+function optionFacts({ options, runs, stages }: JobSummary, command: CommandJob | undefined): Fact[] {
   const onOrOff = (on: boolean): string => t(on ? 'setup.on' : 'setup.off');
   const own: Fact[] = runs
     ? [
@@ -45,7 +45,7 @@ function optionFacts({ options, runs }: JobSummary, command: CommandJob | undefi
         [t('setup.stall'), formatDuration(options.stallMs)],
       ];
   return [
-    ...own,
+    ...(stages ? [] : own),
     [t('setup.maxPcs'), options.maxPcs === undefined ? t('setup.allPcs') : formatNumber(options.maxPcs)],
     [t('setup.backups'), onOrOff(options.backupTasks)],
     [t('setup.memory'), sizeText(options.memoryBytes)],
@@ -119,6 +119,19 @@ function Packages({ id }: { id: string }): ReactNode {
   );
 }
 
+/** The SQL that a job of stages runs. */
+export function QueryCard({ id }: { id: string }): ReactNode {
+  const text = useCall('jobProgram', { id }).data?.sources[0]?.text;
+  if (!text) return null;
+  return (
+    <Card title={t('sql.query')} className="query">
+      <pre className="log" tabIndex={0}>
+        {text.trim()}
+      </pre>
+    </Card>
+  );
+}
+
 /** Everything that the job was started with. */
 export function JobSetup({ job }: { job: JobSummary }): ReactNode {
   const program = useCall('jobProgram', { id: job.id }).data;
@@ -139,7 +152,11 @@ export function JobSetup({ job }: { job: JobSummary }): ReactNode {
         <Group title={t('setup.params')} facts={Object.entries(job.params)} />
       )}
       <Group title={t('setup.options')} facts={optionFacts(job, command)} />
-      <Group title={t('setup.sides')} facts={job.sides.flatMap(inputFacts)} />
+      {job.stages ? (
+        <QueryCard id={job.id} />
+      ) : (
+        <Group title={t('setup.sides')} facts={job.sides.flatMap(inputFacts)} />
+      )}
       {job.environment && <Packages id={job.environment.dataset} />}
     </div>
   );

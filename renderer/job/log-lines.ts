@@ -25,6 +25,7 @@ export function logsByTask({ logs, attempts }: Pick<JobDetail, 'logs' | 'attempt
     })
     .sort(
       ({ record: a }, { record: b }) =>
+        (a?.stage ?? 0) - (b?.stage ?? 0) ||
         KINDS.indexOf(a?.kind) - KINDS.indexOf(b?.kind) ||
         (a && b ? a.task - b.task || a.startMs - b.startMs : 0),
     );

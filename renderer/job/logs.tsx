@@ -10,22 +10,23 @@ import { Empty } from '../parts/display.tsx';
 import { saveText } from '../parts/save-text.ts';
 import { usePalette } from '../preferences.ts';
 import { logsByTask, type AttemptLog } from './log-lines.ts';
+import { taskName } from './task-name.ts';
 
 interface Line {
   log: AttemptLog;
   text: string;
 }
 
-const taskKey = ({ record }: AttemptLog): string => (record ? `${record.kind} ${record.task}` : 'other');
+const taskKey = ({ record }: AttemptLog): string =>
+  record ? `${record.stage ?? record.kind} ${record.task}` : 'other';
 
-const taskName = ({ record }: AttemptLog): string =>
-  record ? t(`task.${record.kind}`, { number: record.task }) : t('log.earlierAttempt');
+const logName = ({ record }: AttemptLog): string => (record ? taskName(record) : t('log.earlierAttempt'));
 
 /** Labels an attempt's lines, and marks an attempt that was not committed, since its lines may appear twice. */
 function sourceOf(log: AttemptLog): string {
   const { state = 'committed' } = log.record ?? {};
   const fate = state === 'committed' || state === 'running' ? [] : [t('log.unused')];
-  return [taskName(log), pcName(log.node), ...fate].join(' · ');
+  return [logName(log), pcName(log.node), ...fate].join(' · ');
 }
 
 const savedLine = ({ log, text }: Line): string => `[${sourceOf(log)}] ${text}\n`;
@@ -99,7 +100,7 @@ export function Logs({ name, detail }: { name: string; detail: JobDetail }): Rea
       </div>
     );
   }
-  const tasks = new Map(logs.map((log) => [taskKey(log), taskName(log)]));
+  const tasks = new Map(logs.map((log) => [taskKey(log), logName(log)]));
   return (
     <div className="card job-log">
       <div className="row">

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { JobSummary } from '../../core/api/contract/calls.ts';
-import type { JobProgress } from '../../core/scheduler/types.ts';
+import type { JobProgress, PhaseProgress } from '../../core/scheduler/types.ts';
 import { useLiveFigures } from '../api/live.ts';
 import { formatNumber, formatPercent, formatTimeLeft } from '../i18n/format.ts';
 import { problemText, t } from '../i18n/index.ts';
@@ -29,18 +29,38 @@ export function progressSentence(name: string, progress: JobProgress | undefined
   return t('progress.runningFor', { name, percent, left: formatTimeLeft(progress.remainingMs) });
 }
 
-export function PhaseBars({ job, progress }: { job: JobSummary; progress: JobProgress }): ReactNode {
+interface Part extends Pick<PhaseProgress, 'done' | 'total' | 'fraction'> {
+  title: string;
+  colour: Phase | 'accent';
+}
+
+function partsOf(job: JobSummary, progress: JobProgress): Part[] {
+  const { stages, map, fraction } = progress;
+  if (stages) {
+    const done = stages.filter((stage) => stage.done === stage.total).length;
+    return [
+      { title: t('stages.title'), colour: 'accent', done, total: stages.length, fraction },
+      { title: t('totals.tasks'), colour: 'accent', ...map },
+    ];
+  }
   // A command's runs are counted as its map phase.
-  const titleOf = (phase: Phase): string => (job.runs ? t('runs.title') : t(`phase.${phase}`));
+  return PHASES.filter((phase) => progress[phase].total > 0).map((phase) => ({
+    title: job.runs ? t('runs.title') : t(`phase.${phase}`),
+    colour: phase,
+    ...progress[phase],
+  }));
+}
+
+export function PhaseBars({ job, progress }: { job: JobSummary; progress: JobProgress }): ReactNode {
   return (
     <div className="phases">
-      {PHASES.filter((phase) => progress[phase].total > 0).map((phase) => (
-        <div key={phase}>
-          <b>{titleOf(phase)}</b>
+      {partsOf(job, progress).map(({ title, colour, done, total, fraction }) => (
+        <div key={title}>
+          <b>{title}</b>
           <span className="number muted">
-            {formatNumber(progress[phase].done)}/{formatNumber(progress[phase].total)}
+            {formatNumber(done)}/{formatNumber(total)}
           </span>
-          <Bar label={titleOf(phase)} fraction={progress[phase].fraction} colour={phase} />
+          <Bar label={title} fraction={fraction} colour={colour} />
         </div>
       ))}
     </div>

@@ -8,7 +8,7 @@ import { chunksByPc } from '../data/describe.ts';
 import { Health, useCopies } from '../data/health.tsx';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton } from '../parts/controls.tsx';
-import { Card, Swatch } from '../parts/display.tsx';
+import { Card, StageSwatches, Swatch } from '../parts/display.tsx';
 import { DatasetField } from '../workbench/data/data-step.tsx';
 import { PickButtons, SampleButton } from '../workbench/files/drop-anywhere.tsx';
 import { AdmissionCard } from './admission-card.tsx';
@@ -68,6 +68,10 @@ export function MapPage(): ReactNode {
   const copies = useCopies(dataset).data;
   const practice = useCall('demo', {}).data;
   const hasRuns = useLive(({ jobs }) => jobs.some(({ state, runs }) => state === 'running' && runs));
+  const onlyStages = useLive(({ jobs }) => {
+    const running = jobs.filter(({ state }) => state === 'running');
+    return running.length > 0 && running.every(({ stages }) => stages);
+  });
   const pc = pcs.find(({ id }) => id === selection.pc);
   return (
     <div className="map-page">
@@ -80,9 +84,15 @@ export function MapPage(): ReactNode {
         />
         <footer className="row">
           <div className="legend grow">
-            <Swatch kind="map" label={hasRuns ? t('legend.mapOrRuns') : undefined} />
-            <Swatch kind="shuffle" />
-            <Swatch kind="reduce" />
+            {onlyStages ? (
+              <StageSwatches />
+            ) : (
+              <>
+                <Swatch kind="map" label={hasRuns ? t('legend.mapOrRuns') : undefined} />
+                <Swatch kind="shuffle" />
+                <Swatch kind="reduce" />
+              </>
+            )}
             <Swatch kind="backup" />
             <span>
               <i className="flow-swatch" />

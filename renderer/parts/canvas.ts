@@ -1,3 +1,4 @@
+import type { AttemptRecord } from '../../core/scheduler/types.ts';
 import type { Size } from './hooks.ts';
 
 export type Pen = CanvasRenderingContext2D;
@@ -32,3 +33,13 @@ export function stripes(pen: Pen, colour: string): CanvasPattern {
 
 /** Letters that tell the phases apart without colour. A sample task counts as a map task. */
 export const PHASE_LETTERS = { sample: 'M', map: 'M', shuffle: 'S', reduce: 'R' };
+
+/** What is written on a task where there is little room, and where there is more. */
+export function taskMarks({
+  kind,
+  stage,
+  task,
+}: Pick<AttemptRecord, 'kind' | 'stage' | 'task'>): [short: string, long: string] {
+  if (stage === undefined) return [PHASE_LETTERS[kind], `${PHASE_LETTERS[kind]} ${task}`];
+  return [String(stage + 1), `${stage + 1} · ${task}`];
+}

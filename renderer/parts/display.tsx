@@ -228,3 +228,13 @@ export function Swatch({
     </span>
   );
 }
+
+/** The tasks of a job of stages are marked with their stage's number, in place of a letter. */
+export function StageSwatches(): ReactNode {
+  return (['first', 'later'] as const).map((which) => (
+    <span key={which}>
+      <i className={which === 'first' ? 'swatch map' : 'swatch reduce'} aria-hidden />
+      {t(`stages.${which}`)}
+    </span>
+  ));
+}

@@ -8,6 +8,7 @@ export const room = {
     sample: 'Sample task {{number}}',
     map: 'Map task {{number}}',
     reduce: 'Reduce task {{number}}',
+    staged: 'Stage {{stage}}, task {{number}}',
   },
   legend: {
     mapOrRuns: 'Map or command',

@@ -8,6 +8,7 @@ export const room = {
     sample: '采样任务 {{number}}',
     map: '映射任务 {{number}}',
     reduce: '归约任务 {{number}}',
+    staged: '阶段 {{stage}} 的任务 {{number}}',
   },
   legend: {
     mapOrRuns: '映射或命令',

@@ -1,7 +1,7 @@
 import type { AttemptRecord } from '../../../core/scheduler/types.ts';
 import { formatDuration } from '../../i18n/format.ts';
 
-import { PHASE_LETTERS, stripes, type Box, type Pen } from '../../parts/canvas.ts';
+import { stripes, taskMarks, type Box, type Pen } from '../../parts/canvas.ts';
 import type { Size } from '../../parts/hooks.ts';
 import type { Palette } from '../../preferences.ts';
 import type { Lanes, LaneAttempt } from './lanes.ts';
@@ -144,9 +144,9 @@ function drawAttempt(
       pen.fillStyle = backupStripes;
       pen.fillRect(x, y, width, height);
     } else if (height >= 11 && width >= 16) {
-      const letter = PHASE_LETTERS[attempt.kind];
+      const [short, long] = taskMarks(attempt);
       pen.fillStyle = palette['on-phase'];
-      pen.fillText(width > 48 ? `${letter} ${attempt.task}` : letter, x + width / 2, y + height / 2 + 0.5);
+      pen.fillText(width > 48 ? long : short, x + width / 2, y + height / 2 + 0.5);
     }
     return;
   }

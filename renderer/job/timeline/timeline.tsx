@@ -16,9 +16,10 @@ import { compareNames, formatBytes, formatDuration } from '../../i18n/format.ts'
 import { t } from '../../i18n/index.ts';
 import { freshPen } from '../../parts/canvas.ts';
 import { Button } from '../../parts/controls.tsx';
-import { Card, Swatch } from '../../parts/display.tsx';
+import { Card, StageSwatches, Swatch } from '../../parts/display.tsx';
 import { useSize } from '../../parts/hooks.ts';
 import { usePalette } from '../../preferences.ts';
+import { taskName } from '../task-name.ts';
 import { boxOf, drawTimeline, type Viewport } from './draw-timeline.ts';
 import { arrangeLanes, attemptNear, stepFrom, type Lanes, type LaneAttempt } from './lanes.ts';
 
@@ -29,7 +30,7 @@ const ZOOM_MAX = 256;
 
 function describeAttempt(attempt: AttemptRecord, nowMs: number): string {
   return [
-    t(`task.${attempt.kind}`, { number: attempt.task }),
+    taskName(attempt),
     attempt.backupOf && t('timeline.backup'),
     pcName(attempt.node),
     t(`attemptState.${attempt.state}`),
@@ -121,8 +122,14 @@ export function Timeline({ attempts, nowMs, ofRuns }: Props): ReactNode {
   const tools = (
     <>
       <div className="legend grow">
-        <Swatch kind="map" label={ofRuns ? t('runs.title') : undefined} />
-        {!ofRuns && <Swatch kind="reduce" />}
+        {attempts[0]?.stage === undefined ? (
+          <>
+            <Swatch kind="map" label={ofRuns ? t('runs.title') : undefined} />
+            {!ofRuns && <Swatch kind="reduce" />}
+          </>
+        ) : (
+          <StageSwatches />
+        )}
         <Swatch kind="backup" />
         <Swatch kind="unused" />
         <Swatch kind="lost" />

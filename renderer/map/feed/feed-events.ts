@@ -1,5 +1,5 @@
 import type { ClusterSummary, JobSummary } from '../../../core/api/contract/calls.ts';
-import type { Activity } from '../../../core/scheduler/types.ts';
+import type { Activity, AttemptRecord } from '../../../core/scheduler/types.ts';
 import { failedRunsOf } from '../../job/runs/run-states.ts';
 
 export interface FeedEvent {
@@ -19,7 +19,7 @@ export interface FeedEvent {
   job?: string;
   /** For a job that failed only in some of its runs. */
   failedRuns?: { count: number; total: number };
-  task?: { kind: 'sample' | 'map' | 'reduce'; number: number };
+  task?: Pick<AttemptRecord, 'kind' | 'stage' | 'task'>;
 }
 
 export function clusterEvents(before: ClusterSummary, after: ClusterSummary): FeedEvent[] {
@@ -79,7 +79,7 @@ export function activityEvents(
       if (!slot?.backup) continue;
       if (was?.slots.some((old) => old?.job === slot.job && old.kind === slot.kind && old.task === slot.task))
         continue;
-      found.push({ kind: 'backupAttempt', name: nameOf(node), task: { kind: slot.kind, number: slot.task } });
+      found.push({ kind: 'backupAttempt', name: nameOf(node), task: slot });
     }
   }
   return found;

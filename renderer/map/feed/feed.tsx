@@ -17,6 +17,7 @@ import {
 import type { ReactNode } from 'react';
 import { formatClock } from '../../i18n/format.ts';
 import { t } from '../../i18n/index.ts';
+import { taskName } from '../../job/task-name.ts';
 import { Card, type Tone } from '../../parts/display.tsx';
 import { useFeed } from './feed-store.ts';
 import type { FeedEvent } from './feed-events.ts';
@@ -53,7 +54,7 @@ export function Feed(): ReactNode {
                   ? t('happening.runsFailed', { name, ...failedRuns })
                   : t(`happening.${kind}`, {
                       name,
-                      task: task && t(`task.${task.kind}`, { number: task.number }),
+                      task: task && taskName(task),
                     })}
               </span>
               <time>{formatClock(at)}</time>

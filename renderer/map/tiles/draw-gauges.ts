@@ -1,7 +1,7 @@
 import type { Events, PcSummary, Vitals } from '../../../core/api/contract/calls.ts';
 import type { PcActivity } from '../../../core/scheduler/types.ts';
 import { t } from '../../i18n/index.ts';
-import { PHASE_LETTERS, stripes, type Box, type Pen } from '../../parts/canvas.ts';
+import { PHASE_LETTERS, stripes, taskMarks, type Box, type Pen } from '../../parts/canvas.ts';
 import type { Palette } from '../../preferences.ts';
 import { activityOf, isRunning, pcState, resumptionOf } from '../pc/pc-state.ts';
 import type { Grid } from './places.ts';
@@ -85,7 +85,9 @@ function areasOf(tile: Box, { unit, compact }: Grid): { slots: Box; meters: Box 
 
 function lookOf(activity: PcActivity | undefined, compact: boolean): string {
   const tasks = activity?.slots.map(
-    (slot) => slot && `${slot.kind} ${slot.backup} ${compact || `${slot.task} ${slot.fraction}`}`,
+    (slot) =>
+      slot &&
+      `${slot.kind} ${taskMarks(slot)[0]} ${slot.backup} ${compact || `${slot.task} ${slot.fraction}`}`,
   );
   return `${Boolean(activity?.shuffling)} ${tasks?.join()}`;
 }
@@ -131,8 +133,8 @@ function drawSlots(style: GaugeStyle, area: Box, count: number, activity: PcActi
     style.pen.globalAlpha = 1;
     if (!grid.compact && Math.min(width, height) > grid.unit * 1.7) drawProgress(style, cell, task.fraction);
     // Runs count from 1, as in their grid.
-    const [letter, number] = task.isRun ? ['#', task.task + 1] : [PHASE_LETTERS[task.kind], task.task];
-    writeIn(style, cell, !grid.compact && width > grid.unit * 2.8 ? `${letter} ${number}` : letter);
+    const [short, long] = task.isRun ? ['#', `# ${task.task + 1}`] : taskMarks(task);
+    writeIn(style, cell, !grid.compact && width > grid.unit * 2.8 ? long : short);
   }
   const last = { ...area, x: area.x + area.width - shuffleWidth, width: shuffleWidth };
   if (activity?.shuffling) {

@@ -1,0 +1,141 @@
+// The stages of a job as boxes, with a line from each to those that read it. stage-layout.ts places them.
+import { useMemo, type ReactNode } from 'react';
+import type { AttemptRecord } from '../../../core/scheduler/types.ts';
+import { formatBytes, formatDuration, formatList, formatNumber } from '../../i18n/format.ts';
+import { t } from '../../i18n/index.ts';
+import { Bar, Card, ToneIcon } from '../../parts/display.tsx';
+import { useProgress } from '../progress.tsx';
+import { layOutStages, type Cell, type Stage } from './stage-layout.ts';
+
+/** In rem. */
+const BOX = { width: 11.5, height: 5.2 };
+const GAP = { x: 2.2, y: 0.7 };
+
+const leftOf = ({ column }: Cell): number => column * (BOX.width + GAP.x);
+const topOf = ({ row }: Cell): number => row * (BOX.height + GAP.y);
+
+/** It runs along its own row, and bends in the last gap. */
+function lineBetween(from: Cell, to: Cell): string {
+  const [fromY, toY] = [from, to].map((cell) => topOf(cell) + BOX.height / 2);
+  const [end, middle] = [leftOf(to), leftOf(to) - GAP.x / 2];
+  return `M${leftOf(from) + BOX.width} ${fromY}H${end - GAP.x}C${middle} ${fromY} ${middle} ${toY} ${end} ${toY}`;
+}
+
+interface Figures {
+  done: number;
+  running: number;
+  fraction: number;
+  hasFailed: boolean;
+  /** Known once all its tasks are done. */
+  took?: { ms: number; bytesOut: number };
+}
+
+function figuresOf({ tasks }: Stage, attempts: AttemptRecord[]): Figures {
+  const committed = attempts.filter(({ state }) => state === 'committed');
+  const outputs = new Map(committed.map(({ task, bytesOut }) => [task, bytesOut]));
+  const isDone = outputs.size >= tasks;
+  const figures = {
+    done: outputs.size,
+    running: 0,
+    fraction: isDone ? 1 : outputs.size / tasks,
+    hasFailed: !isDone && attempts.some(({ state }) => state === 'failed'),
+  };
+  if (!isDone || tasks === 0) return figures;
+  const startMs = committed.reduce((least, each) => Math.min(least, each.startMs), Infinity);
+  const endMs = committed.reduce((most, each) => Math.max(most, each.endMs ?? 0), 0);
+  const bytesOut = [...outputs.values()].reduce((sum, bytes) => sum + bytes, 0);
+  return { ...figures, took: { ms: endMs - startMs, bytesOut } };
+}
+
+interface BoxProps {
+  stage: Stage;
+  index: number;
+  cell: Cell;
+  figures: Figures;
+}
+
+function StageBox({ stage, index, cell, figures }: BoxProps): ReactNode {
+  const { kind, tables, tasks, reads } = stage;
+  const { done, running, fraction, hasFailed, took } = figures;
+  const colour = reads.length > 0 ? 'reduce' : 'map';
+  const title = t(`stage.${kind}`);
+  const sources = [...tables, ...reads.map((read) => t('stages.one', { number: read.stage + 1 }))];
+  const place = { left: leftOf(cell), top: topOf(cell), ...BOX };
+  return (
+    <li
+      className={running > 0 ? 'running' : undefined}
+      style={Object.fromEntries(Object.entries(place).map(([side, rem]) => [side, `${rem}rem`]))}
+      title={took && t('stages.wrote', { size: formatBytes(took.bytesOut) })}
+    >
+      <div className="row">
+        <i className={`swatch ${colour}`}>{index + 1}</i>
+        <b className="grow clip">{title}</b>
+        {hasFailed && <ToneIcon tone="bad" />}
+      </div>
+      <small className="clip" title={formatList(sources)}>
+        {sources.join(', ')}
+      </small>
+      <Bar label={`${index + 1} ${title}`} fraction={fraction} colour={colour} />
+      <small className="row number">
+        <span className="grow clip">{t('stages.tasks', { done: formatNumber(done), count: tasks })}</span>
+        {took && done === tasks && formatDuration(took.ms)}
+      </small>
+    </li>
+  );
+}
+
+interface Props {
+  id: string;
+  stages: Stage[];
+  attempts: AttemptRecord[];
+}
+
+export function StageGraph({ id, stages, attempts }: Props): ReactNode {
+  const live = useProgress(id)?.stages;
+  const cells = useMemo(() => layOutStages(stages), [stages]);
+  const figures = useMemo(() => {
+    const byStage = Map.groupBy(attempts, ({ stage }) => stage);
+    return stages.map((stage, index) => figuresOf(stage, byStage.get(index) ?? []));
+  }, [stages, attempts]);
+  const width = Math.max(...cells.map(leftOf)) + BOX.width;
+  const height = Math.max(...cells.map(topOf)) + BOX.height;
+  const lines = stages.flatMap(({ reads }, index) =>
+    reads.map(({ stage, whole }) => ({ path: lineBetween(cells[stage]!, cells[index]!), whole })),
+  );
+  const legend = (
+    <div className="legend grow">
+      {[false, true].map(
+        (whole) =>
+          lines.some((line) => line.whole === whole) && (
+            <span key={String(whole)}>
+              <i className={whole ? 'line-swatch whole' : 'line-swatch'} />
+              {t(whole ? 'stages.whole' : 'stages.shared')}
+            </span>
+          ),
+      )}
+    </div>
+  );
+  return (
+    <Card title={t('stages.title')} tools={legend}>
+      <div className="stage-graph" role="group" aria-label={t('stages.title')} tabIndex={0}>
+        <div style={{ width: `${width}rem`, height: `${height}rem` }}>
+          <svg viewBox={`0 0 ${width} ${height}`} aria-hidden>
+            {lines.map(({ path, whole }, index) => (
+              <path key={index} d={path} className={whole ? 'whole' : undefined} />
+            ))}
+          </svg>
+          <ol>
+            {stages.map((stage, index) => (
+              <StageBox
+                key={index}
+                {...{ stage, index }}
+                cell={cells[index]!}
+                figures={{ ...figures[index]!, ...live?.[index] }}
+              />
+            ))}
+          </ol>
+        </div>
+      </div>
+    </Card>
+  );
+}
