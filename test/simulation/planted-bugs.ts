@@ -37,6 +37,18 @@ export const PLANTED_BUGS = {
     wrong: 'attempt.task.needed || !attempt.task.served) return;',
     seed: 3,
   },
+  'lost-outputs-remade-one-stage-back-only': {
+    file: 'core/scheduler/machine/stages.ts',
+    right: 'tasks.findLast(isQueued)',
+    wrong: 'tasks.findLast((task) => isQueued(task) && !task.winner)',
+    seed: 1_000_001,
+  },
+  'only-the-first-read-fingerprinted': {
+    file: 'core/scheduler/machine/stages.ts',
+    right: 'phase.reads.flatMap(digestsOf)',
+    wrong: 'phase.reads.slice(0, 1).flatMap(digestsOf)',
+    seed: 1_000_081,
+  },
   'gap-in-messages-ignored': {
     file: 'core/scheduler/reliable-channel.ts',
     right: ' || frame.first > this.#received',

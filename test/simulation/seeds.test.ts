@@ -3,17 +3,20 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { PLANTED_BUGS } from './planted-bugs.ts';
-import { simulate } from './scenario.ts';
+import { FIRST_SEED_WITH_STAGES, simulate } from './scenario.ts';
 
-test('no promise is broken in 100 seeded storms', async () => {
+test.each([
+  [100, 1],
+  [60, FIRST_SEED_WITH_STAGES],
+])('no promise is broken in %i seeded storms from seed %i', async (count, first) => {
   let succeeded = 0;
-  for (let seed = 1; seed <= 100; seed++) {
+  for (let seed = first; seed < first + count; seed++) {
     const run = await simulate(seed).catch((cause) => {
       throw new Error(`Replay it with: npm run simulate -- --seed ${seed}`, { cause });
     });
     succeeded += run.succeeded;
   }
-  expect(succeeded).toBeGreaterThan(100);
+  expect(succeeded).toBeGreaterThan(count);
 });
 
 test.each([

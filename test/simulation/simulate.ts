@@ -1,4 +1,4 @@
-// npm run simulate -- [--seeds N] [--from SEED]   runs many seeds
+// npm run simulate -- [--seeds N] [--from SEED]   runs many seeds, which from 1000000 have jobs of stages
 //                     --seed SEED                 replays one and prints its story
 //                     --plant BUG | all           plants a bug, and succeeds only if a seed catches it
 import { once } from 'node:events';

@@ -6,6 +6,7 @@ import { jobOptionsSchema } from '../../../core/job/types.ts';
 import { requireRoomFor } from '../../../core/scheduler/queue-limits.ts';
 import { openLab } from '../../simulation/lab.ts';
 import { never } from '../../simulation/user.ts';
+import { stage } from '../../simulation/stages.ts';
 
 const person = (id: string) => ({ id, name: id, pc: 'pc' });
 
@@ -48,6 +49,12 @@ const planOf = (maps: number, reducers = 0) => ({
   sampled: [],
   partsInOrder: true,
 });
+const stagesOf = (...counts: number[]) => ({
+  ...planOf(0),
+  stages: counts.map((tasks, number) =>
+    stage(tasks, counts[number + 1] ?? 0, { reads: number > 0 ? [{ stage: number - 1, whole: false }] : [] }),
+  ),
+});
 const queued = (owner: string, jobs: number, maps: number) =>
   Array(jobs).fill({ owner: person(owner), plan: planOf(maps) });
 
@@ -55,6 +62,9 @@ test.each([
   ['the most tasks', planOf(200_000), [], undefined],
   ['one task more', planOf(200_000, 1), [], 'too-many-tasks'],
   ['too many runs', planOf(2001, 10_000), [], 'shuffle-too-wide'],
+  ['the most tasks in stages', stagesOf(199_999, 1), [], undefined],
+  ['one task more in stages', stagesOf(200_000, 1), [], 'too-many-tasks'],
+  ['too many runs between stages', stagesOf(4000, 4000, 2000), [], 'stages-too-wide'],
   ["a person's last job", planOf(1), queued('ada', 999, 1), undefined],
   ['one job more', planOf(1), queued('ada', 1000, 1), 'own-queue-full'],
   ['too many tasks over several jobs', planOf(1), queued('ada', 2, 100_000), 'own-queue-full'],
