@@ -25,13 +25,10 @@ extraResources:
   - from: packaging/desktop
     to: bin
     filter: labreduce*
-  # Every other library is bundled into dist. esbuild starts a program of its own, made for the system that packs it.
-  - from: node_modules/esbuild
-    to: node_modules/esbuild
-  - from: node_modules/@esbuild
-    to: node_modules/@esbuild
   - from: packaging/apparmor
     to: apparmor
+# Adds esbuild and DuckDB for the target platform, outside the archive.
+afterPack: packaging/native-packages.ts
 
 electronFuses:
   # The node, the runners and the command line are this executable run as Node.

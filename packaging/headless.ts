@@ -7,18 +7,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import manifest from '../package.json' with { type: 'json' };
+import { addNativePackages } from './native-packages.ts';
 
 const PROJECT = resolve(import.meta.dirname, '..');
 const PLATFORM = `${process.platform}-${process.arch}`;
 const DEBIAN_ARCH: Record<string, string> = { x64: 'amd64', arm64: 'arm64' };
-const CONTENTS = [
-  'package.json',
-  'dist',
-  'docs',
-  'examples',
-  'node_modules/esbuild',
-  `node_modules/@esbuild/${PLATFORM}`,
-];
+const CONTENTS = ['package.json', 'dist', 'docs', 'examples'];
 
 const { values, positionals } = parseArgs({ options: { fast: { type: 'boolean' } }, allowPositionals: true });
 const output = resolve(positionals[0] ?? join(PROJECT, 'release'));
@@ -29,6 +23,7 @@ async function stageApp(folder: string): Promise<void> {
   const copy = (from: string, to: string): Promise<void> =>
     cp(from, join(folder, to), { recursive: true, dereference: true });
   for (const path of CONTENTS) await copy(join(PROJECT, path), path);
+  await addNativePackages(folder, PLATFORM);
   await copy(join(PROJECT, 'packaging/bin'), 'bin');
   await copy(join(PROJECT, 'packaging/apparmor'), 'apparmor');
   const node = await realpath(process.execPath);

@@ -36,12 +36,21 @@ async function pack(
   return room.path(join('out', folder));
 }
 
-function expectContents(resources: string) {
+function expectContents(resources: string, system: string) {
   const archived = listPackage(join(resources, 'app.asar'), { isPack: false });
   expect(archived).toEqual(expect.arrayContaining(['/dist/desktop.mjs', '/packaging/icons/tray.png']));
   expect(archived.filter((path) => /^\/(core|test|node_modules)/.test(path))).toEqual([]);
-  for (const path of ['bin/labreduce', 'bin/labreduce.cmd', 'app.asar.unpacked/dist/ui/index.html'])
+  for (const path of [
+    'bin/labreduce',
+    'bin/labreduce.cmd',
+    'app.asar.unpacked/dist/ui/index.html',
+    'app.asar.unpacked/dist/sql-runner.mjs',
+  ])
     expect(existsSync(join(resources, path)), path).toBe(true);
+  const platform = `${system}-${process.arch}`;
+  const listed = (path: string) => readdirSync(join(resources, 'node_modules', path));
+  expect([listed('@esbuild'), listed('@duckdb')]).toEqual([[platform], [`node-bindings-${platform}`]]);
+  expect(listed(`@duckdb/node-bindings-${platform}`)).toContain('duckdb.node');
 }
 
 const onLinux = test.runIf(process.platform === 'linux');
@@ -50,7 +59,7 @@ onLinux('the Linux bundle, away from node_modules, runs TypeScript and Python jo
   await using room = new Room();
   const app = room.path('moved to 机房');
   renameSync(await pack(room, 'linux', { electron: FUSES }), app);
-  expectContents(join(app, 'resources'));
+  expectContents(join(app, 'resources'), 'linux');
   const runtime = join(app, 'labreduce-desktop');
   // Run as Node stays on, NODE_OPTIONS goes off, and only the checked archive is loaded.
   expect(readFileSync(runtime, 'latin1').slice(-9)).toBe('100111001');
@@ -66,7 +75,7 @@ onLinux('the Windows bundle packs', async () => {
   await using room = new Room();
   const app = await pack(room, 'win', { 'electron.exe': windowsPlaceholder() });
   expect(readFileSync(join(app, 'LabReduce.exe'), 'latin1')).toContain('100111001');
-  expectContents(join(app, 'resources'));
+  expectContents(join(app, 'resources'), 'win32');
 });
 
 onLinux('the macOS bundle packs, and asks for the local network', async () => {
@@ -87,7 +96,7 @@ onLinux('the macOS bundle packs, and asks for the local network', async () => {
     '-c.electronFuses.resetAdHocDarwinSignature=false',
   );
   const resources = join(app, 'LabReduce.app/Contents/Resources');
-  expectContents(resources);
+  expectContents(resources, 'darwin');
   expect(readFileSync(join(dirname(resources), 'Info.plist'), 'utf8')).toMatch(
     /NSBonjourServices[^]*NSLocalNetworkUsageDescription/,
   );

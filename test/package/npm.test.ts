@@ -2,6 +2,7 @@ import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
 import { Room } from '../support/nodes.ts';
 import { COUNTS, expectEveryKindOfJob, outputOf, writeText } from './installed.ts';
 
@@ -30,6 +31,15 @@ async function copyOfCheckout(room: Room) {
   for (const path of listed.split('\0').filter(existsSync)) cpSync(path, room.path(join('source', path)));
   return room.path('source');
 }
+
+test('each platform gets the DuckDB that the SQL runner was built for', () => {
+  const addons = Object.entries(manifest.optionalDependencies).filter(([name]) =>
+    name.startsWith('@duckdb/'),
+  );
+  expect(addons.map(([, version]) => version)).toEqual(
+    Array(6).fill(manifest.devDependencies['@duckdb/node-api']),
+  );
+});
 
 onUnix('installed from npm pack, it runs every kind of job', async () => {
   await using room = new Room();

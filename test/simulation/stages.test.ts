@@ -58,7 +58,9 @@ describe('with no fault', () => {
     const lab = await openLab(3, { slots: 4 });
     const job = await lab.stages(await lab.put(), [stage(1, 1), stage(30, 0, whole(0))]);
     await lab.outcome(job);
-    expect(lab.world.running.map(({ executor }) => executor.runsFetched).sort()).toEqual([0, 1, 1]);
+    expect(lab.world.running.map(({ executor }) => executor.runsFetched).sort((a, b) => a - b)).toEqual([
+      0, 1, 1,
+    ]);
   });
 
   test('a stage may have no tasks', async () => {

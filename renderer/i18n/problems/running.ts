@@ -7,6 +7,10 @@ export const running: Wordings = {
     zh: '此作业会分成 {tasks} 个任务，上限是 {limit}。请减少归约任务，或只处理一部分数据。',
     field: 'reducers',
   },
+  'duckdb-missing': {
+    en: 'Tables need the package {name}, which a PC lacks. Install LabReduce there again.',
+    zh: '处理表格需要软件包 {name}，但有一台电脑缺少它。请在那台电脑上重新安装 LabReduce。',
+  },
   'stages-too-wide': {
     en: 'This job needs too many tasks at once. Give each task more memory, or run it on part of the data.',
     zh: '此作业需要的任务过多。请增加每个任务的内存，或只处理部分数据。',
