@@ -14,7 +14,8 @@ import { AFFIXES, MISSING, NUMBER_CHARS_MAX, SHAPES } from '../formats/csv/numbe
 import type { Notation } from '../formats/typed/table.ts';
 import { literal } from './text.ts';
 
-const pattern = ({ source, ignoreCase }: RegExp): string => literal(`${ignoreCase ? '(?i)' : ''}${source}`);
+export const pattern = ({ source, ignoreCase }: RegExp): string =>
+  literal(`${ignoreCase ? '(?i)' : ''}${source}`);
 const list = (items: string[]): string => `[${items.map(literal).join()}]`;
 const groups = (text: string, regExp: RegExp, names: string[]): string =>
   `regexp_extract(${text}, ${pattern(regExp)}, ${list(names)})`;
@@ -23,7 +24,8 @@ const bind = (name: string, value: string, body: string): string =>
   `list_transform([${value}], lambda ${name}: ${body})[1]`;
 
 const SPACES = String.raw`\s\x0b\p{Z}\x{feff}`;
-const trimmed = (text: string): string => `regexp_replace(${text}, '^[${SPACES}]+|[${SPACES}]+$', '', 'g')`;
+export const trimmed = (text: string): string =>
+  `regexp_replace(${text}, '^[${SPACES}]+|[${SPACES}]+$', '', 'g')`;
 
 const WIDE =
   '０１２３４５６７８９．，＇＋－（）％ｅＥｉｎｆｔｙＩＮＦＴＹ\xa0\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000';

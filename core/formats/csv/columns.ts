@@ -1,3 +1,4 @@
+import { UserError } from '../../errors.ts';
 import type { Layout } from '../chunk/chunk-index.ts';
 
 /** Names that differ only in this way mean one column. */
@@ -27,4 +28,18 @@ export function folderCellsOf(path: string, columns: string[]): Layout['folderCe
     }
   }
   return cells.length > 0 ? cells : undefined;
+}
+
+export function noSuchColumn(file: string, wanted: string, columns: string[]): UserError {
+  return new UserError(
+    'no-such-column',
+    `${file} has no column "${wanted}". Its columns are ${listColumns(columns)}. ` +
+      'If those are not its names, add --header-line, --columns or --separator.',
+    { file, column: wanted, columns: listColumns(columns) },
+  );
+}
+
+export function listColumns(columns: string[]): string {
+  const shown = columns.slice(0, 30).map((name) => JSON.stringify(name.slice(0, 60)));
+  return shown.join(', ') + (columns.length > shown.length ? ' and more' : '');
 }

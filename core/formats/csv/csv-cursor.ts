@@ -2,7 +2,7 @@ import { compileFunction } from 'node:vm';
 import { UserError } from '../../errors.ts';
 import type { Block } from '../chunk/blocks.ts';
 import type { Layout } from '../chunk/chunk-index.ts';
-import { columnsOf, looseName } from './columns.ts';
+import { columnsOf, listColumns, looseName, noSuchColumn } from './columns.ts';
 import { CsvScanner, lineSet } from './csv-scanner.ts';
 import { decodeText, type Cursor, type Select } from '../records/cursor.ts';
 import { currencyOf, isMissing, readNumber, readPlainNumber, type DecimalMark } from './numbers.ts';
@@ -177,15 +177,5 @@ function findColumn(columns: string[], wanted: string, file: string): number {
   if (columns.includes(wanted)) return columns.indexOf(wanted);
   const near = columns.filter((name) => looseName(name) === looseName(wanted));
   if (near.length === 1) return columns.indexOf(near[0]!);
-  throw new UserError(
-    'no-such-column',
-    `${file} has no column "${wanted}". Its columns are ${listColumns(columns)}. ` +
-      'If those are not its names, add --header-line, --columns or --separator.',
-    { file, column: wanted, columns: listColumns(columns) },
-  );
-}
-
-function listColumns(columns: string[]): string {
-  const shown = columns.slice(0, 30).map((name) => JSON.stringify(name.slice(0, 60)));
-  return shown.join(', ') + (columns.length > shown.length ? ' and more' : '');
+  throw noSuchColumn(file, wanted, columns);
 }

@@ -27,6 +27,10 @@ const columnSchema = z.object({
    * `detail.kind` is `number` or `date`, and `detail.fault` is `cells` if the only trouble is cells of another kind.
    */
   problem: z.object({ code: z.string(), message: z.string(), detail: detailSchema.optional() }).optional(),
+  /** For text: no cell has spaces around it, or an accent that is stored apart from its letter. */
+  isTidy: z.boolean().optional(),
+  /** For text: no cell is a number or a date. */
+  isWords: z.boolean().optional(),
   /** Its compressed size in all chunks. */
   bytes: z.number().optional(),
   /** For whole numbers that are never empty and rise through the table: each chunk's least and greatest. */

@@ -24,7 +24,9 @@ export const BUILTIN_PARAMS = {
     min: COLUMNS,
     max: COLUMNS,
     median: COLUMNS,
+    stddev: COLUMNS,
     distinct: COLUMNS,
+    dates: DATES,
     exact: FLAG,
   },
   filter: {

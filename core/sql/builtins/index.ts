@@ -1,0 +1,145 @@
+// The table built-ins, as SQL. Stacked steps become one SELECT, which reads the steps before its last as CTEs. Pure.
+import type { Column } from '../../formats/typed/table.ts';
+import type { TableStep } from '../../job/table-steps.ts';
+import { nameKey } from '../text.ts';
+import { filter } from './filter.ts';
+import { distinct, summarise } from './groups.ts';
+import { join } from './join.ts';
+import { checkStep, type Checked } from './params.ts';
+import { isBadSql, type CellCheck, type Scope } from './readings.ts';
+import { freeName, Passage, selectSql, through, type Field, type Rows, type Select } from './select.ts';
+import { sortby, top } from './sort.ts';
+import { hidesRowid, storedRows, unitedRows, type NamedTable } from './tables.ts';
+
+export interface StepsQuery {
+  sql: string;
+  /** What a job runs. It differs only in giving figures as they print, such as 300 for 300.00. */
+  printedSql: string;
+  /** How to read each column of that one's result. */
+  columns: Column[];
+  /** A cell that fails one of these stops the job, or is skipped with its row. */
+  checks: CellCheck[];
+}
+
+const CTE_NAMES = {
+  summarise: 'summary',
+  filter: 'filtered',
+  sortby: 'sorted',
+  top: 'top_rows',
+  distinct: 'different',
+  join: 'joined',
+};
+
+export const stepsToSql = (steps: TableStep[], tables: NamedTable[]): string => writeSteps(steps, tables).sql;
+
+export function writeSteps(steps: TableStep[], tables: NamedTable[], skipsBadRows = false): StepsQuery {
+  const checked = steps.map(checkStep);
+  const write = (printed: boolean, skipped: CellCheck[]): Written =>
+    new QueryWriter(tables, skipsBadRows, skipped).write(checked, printed);
+  const { checks, columns } = write(false, []);
+  const skipped = skipsBadRows ? checks : [];
+  return { sql: write(false, skipped).sql, printedSql: write(true, skipped).sql, columns, checks };
+}
+
+/** The inputs that the first step reads, by their places among `names`. */
+export function firstInputs(steps: Checked[], names: string[]): number[] {
+  const rights = steps.flatMap((step) => (step.builtin === 'join' ? [step.right] : []));
+  const others = names.some((name) => !rights.includes(name));
+  return [...names.keys()].filter((index) =>
+    others ? !rights.includes(names[index]!) : names[index] === names[0],
+  );
+}
+
+type Written = Omit<StepsQuery, 'printedSql'>;
+
+class QueryWriter {
+  readonly #tables: NamedTable[];
+  readonly #skipsBadRows: boolean;
+  readonly #skipped: CellCheck[];
+  readonly #names: Set<string>;
+  readonly #ctes: Passage[] = [];
+  readonly #checks = new Map<string, CellCheck>();
+
+  constructor(tables: NamedTable[], skipsBadRows: boolean, skipped: CellCheck[]) {
+    this.#tables = tables;
+    this.#skipsBadRows = skipsBadRows;
+    this.#skipped = skipped;
+    this.#names = new Set(tables.map(({ name }) => nameKey(name)));
+  }
+
+  write(steps: Checked[], printed: boolean): Written {
+    const inputs = this.#tables.map(({ name, input = name }) => input);
+    const first = firstInputs(steps, inputs).map((index) => this.#tables[index]!);
+    let select = this.#step(steps[0]!, this.#read(first, 't'));
+    for (const [index, step] of steps.slice(1).entries())
+      select = this.#step(step, this.#through(CTE_NAMES[steps[index]!.builtin], select, 't'));
+
+    const isText = ({ isComputed, isShortened }: Field): boolean => !isComputed || (printed && !!isShortened);
+    const items = select.fields.map((field): [string, string] => [
+      isText(field) ? field.written() : field.value(),
+      field.name,
+    ]);
+    const last = selectSql(select, items, true);
+    const ctes = this.#ctes.toReversed().map((cte) => `${cte.name} as (\n${cte.text()}\n)`);
+    return {
+      sql: ctes.length > 0 ? `with ${ctes.toReversed().join(',\n')}\n${last}\n` : `${last}\n`,
+      columns: select.fields.map(({ name, column, writtenAs = column }) => ({ ...writtenAs, name })),
+      checks: [...this.#checks.values()],
+    };
+  }
+
+  #step(step: Checked, rows: Rows): Select {
+    const scope: Scope = {
+      dates: step.dates,
+      demand: ({ origins }, { isWhole }, demand, otherwiseFails) => {
+        // An earlier step may have left the bad rows out.
+        if (!isWhole && otherwiseFails && !this.#skipsBadRows) return;
+        for (const { table, column } of origins)
+          this.#checks.set(JSON.stringify([table, column.name, demand]), { table, column, ...demand });
+      },
+    };
+    switch (step.builtin) {
+      case 'summarise':
+        return summarise(rows, step, scope);
+      case 'filter':
+        return filter(rows, step, scope);
+      case 'sortby':
+        return sortby(rows, step, scope);
+      case 'top':
+        return top(rows, step, scope);
+      case 'distinct':
+        return distinct(rows, step);
+      case 'join': {
+        const right = this.#tables.filter(({ name, input = name }) => input === step.right);
+        return join(rows, this.#read(right, 'r'), step);
+      }
+    }
+  }
+
+  #read(tables: NamedTable[], alias: string): Rows {
+    if (tables.length === 1) return this.#readOne(tables[0]!, alias);
+    const selects = tables.map((table) => ({ ...this.#readOne(table, 't'), clauses: [] }));
+    return unitedRows(this.#cte('all_rows', selects), selects, alias);
+  }
+
+  #readOne(table: NamedTable, alias: string): Rows {
+    const checks = this.#skipped.filter((check) => check.table === table.name);
+    if (checks.length === 0 && !hidesRowid(table.table)) return storedRows(table, alias);
+    const rows = storedRows(table, 't');
+    const tests = checks.map((check) => {
+      const { written } = rows.fields.find(({ column }) => column === check.column)!;
+      return `not ${isBadSql(written(), check)}`;
+    });
+    const clauses = tests.length > 0 ? [`where ${tests.join(' and ')}`] : [];
+    return this.#through('table_rows', { ...rows, clauses }, alias);
+  }
+
+  #through(name: string, select: Select, alias: string): Rows {
+    return through(this.#cte(name, [select]), select, alias);
+  }
+
+  #cte(name: string, selects: Select[]): Passage {
+    this.#ctes.push(new Passage(freeName(name, this.#names), selects));
+    return this.#ctes.at(-1)!;
+  }
+}

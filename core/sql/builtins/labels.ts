@@ -1,0 +1,65 @@
+// What rows are grouped and matched by: a cell's text, in which spaces around it and the form of accents do not count.
+import { kindOf } from '../../formats/typed/kinds.ts';
+import type { Column } from '../../formats/typed/table.ts';
+import { trimmed } from '../written.ts';
+import type { Field, SortKey, Sql } from './select.ts';
+
+/** A column as it is grouped. */
+export interface Label {
+  field: Field;
+  /** Rows are in one group if these are the same. The first is NULL for an empty cell, and for no other. */
+  keys: [Sql, ...Sql[]];
+  /** Empty first, then numbers, then text by code point. */
+  order: SortKey[];
+}
+
+/** Whether equal values were written alike, which 1.1 and 1.10 were not. A column with no notation came as values. */
+export function hasOneForm({ type, notation }: Column): boolean {
+  if (type === 'VARCHAR' || kindOf(type) === 'nested') return false;
+  return !notation || (!notation.style && ['integer', 'date'].includes(kindOf(type)));
+}
+
+/** NULL for an empty cell. */
+export function textOf({ column, written }: Field, exact = false): Sql {
+  if (column.type === 'VARCHAR' ? column.isTidy : !column.notation?.style) return written;
+  return () => `nullif(${exact ? written() : `nfc_normalize(${trimmed(written())})`}, '')`;
+}
+
+export const valueOrder = (sql: Sql): SortKey[] => [{ sql, how: 'nulls first' }];
+
+/** So that 2 comes before 10. */
+export function textOrder(text: Sql, isWords: boolean | undefined): SortKey[] {
+  if (isWords) return valueOrder(text);
+  const number = (): string =>
+    String.raw`if(regexp_full_match(${text()}, '-?(0|[1-9]\d*)(\.\d+)?'), cast(${text()} as DOUBLE), null)`;
+  return [{ sql: () => `${text()} is not null` }, { sql: number }, { sql: text }];
+}
+
+export function labelOf(field: Field, exact: boolean): Label {
+  const { column, value } = field;
+  if (hasOneForm(column)) {
+    // A column with no notation can hold its cells as text too, as a figure of an earlier job does.
+    const keepsText = field.isShortened ?? ['decimal', 'double'].includes(kindOf(column.type));
+    const written = keepsText ? () => `min(${field.written()})` : () => `cast(${value()} as VARCHAR)`;
+    const labelled = { ...field, written, isComputed: true, isShortened: keepsText };
+    return { field: labelled, keys: [value], order: valueOrder(value) };
+  }
+  const text = textOf(field, exact);
+  if (column.type === 'VARCHAR' || kindOf(column.type) === 'nested') {
+    const tidied = { ...column, ...(column.type === 'VARCHAR' && { isTidy: column.isTidy || !exact }) };
+    const cast = column.type === 'VARCHAR' ? text : () => `any_value(${value()})`;
+    return {
+      field: { ...field, column: tidied, value: cast, written: text },
+      keys: [text],
+      order: textOrder(text, column.isWords),
+    };
+  }
+  // A word such as NA has no value, and comes after the numbers as other text does.
+  const order = column.notation?.style
+    ? [{ sql: () => `${text()} is not null` }, { sql: value }, { sql: text }]
+    : [...valueOrder(value), { sql: text }];
+  return { field: { ...field, written: text }, keys: [text, value], order };
+}
+
+export const keysSql = (labels: Label[]): string =>
+  [...new Set(labels.flatMap(({ keys }) => keys.map((key) => key())))].join(', ');
