@@ -1,6 +1,6 @@
 // This layer is SQL on DuckDB: planner/ divides a query into stages, and tasks/ does one task's work.
 // This file is the one DuckDB of a runner. Only runners load it, never a node.
-import { DuckDBInstance, type DuckDBConnection, type Json } from '@duckdb/node-api';
+import { DuckDBInstance, DuckDBTypeId, type DuckDBConnection, type Json } from '@duckdb/node-api';
 import { literal } from './text.ts';
 
 /** DuckDB counts only its buffers against its limit, and the runner is ended if all that it holds passes the task's. */
@@ -11,6 +11,31 @@ export interface Confinement {
   folders: string[];
   spillFolder: string;
   memoryBytes: number;
+}
+
+export interface Described {
+  name: string;
+  type: string;
+}
+
+/** DuckDB refused a statement, or could not finish it. */
+export class SqlError extends Error {
+  override readonly name = 'SqlError';
+  /** The message without its kind. */
+  readonly reason: string;
+  /** Such as `exception_type`, `error_subtype`, `location` and `candidates`. */
+  readonly facts: Record<string, string | undefined>;
+
+  constructor(facts: Record<string, string>) {
+    super(`${facts.exception_type} Error: ${facts.exception_message}`);
+    this.reason = facts.exception_message!;
+    this.facts = facts;
+  }
+}
+
+function rethrow(error: Error): never {
+  const json = /\{"exception_type".*/s.exec(error.message)?.[0];
+  throw json ? new SqlError(JSON.parse(json) as Record<string, string>) : error;
 }
 
 export class Database {
@@ -33,6 +58,8 @@ export class Database {
     const database = new Database(await instance.connect());
     await database.run(`
       set TimeZone = 'UTC';
+      set errors_as_json = true;
+      set parquet_metadata_cache = true;
       set enable_progress_bar = true;
       set enable_progress_bar_print = false;
       set allowed_directories = [${folders.map(literal).join()}];
@@ -42,22 +69,33 @@ export class Database {
   }
 
   async run(sql: string): Promise<void> {
-    await this.connection.run(sql);
+    await this.connection.run(sql).catch(rethrow);
   }
 
   /** Numbers that a double would round, and dates, come as text. */
   async rows<Row extends Json[]>(sql: string, values?: string[]): Promise<Row[]> {
-    return (await this.connection.runAndReadAll(sql, values)).getRowsJson() as Row[];
+    return (await this.connection.runAndReadAll(sql, values).catch(rethrow)).getRowsJson() as Row[];
   }
 
   /** Binds a SELECT without running it. */
-  async describe(select: string): Promise<{ name: string; type: string }[]> {
+  async describe(select: string): Promise<Described[]> {
     const rows = await this.rows<[string, string]>(`describe ${select}`);
     return rows.map(([name, type]) => ({ name, type }));
   }
 
+  /** Binds a statement as far as it can without its parameters, and gives the names of those that must be text. */
+  async textParameters(sql: string): Promise<Set<string>> {
+    const statement = await this.connection.prepare(sql).catch(rethrow);
+    const places = Array.from({ length: statement.parameterCount }, (_, index) => index + 1);
+    const texts = places.filter((place) => statement.parameterTypeId(place) === DuckDBTypeId.VARCHAR);
+    const names = new Set(texts.map((place) => statement.parameterName(place)));
+    statement.destroySync();
+    return names;
+  }
+
   /** Resolves with how many rows it wrote. */
   async copy(select: string, path: string, options: string): Promise<number> {
-    return (await this.connection.run(`copy (${select}) to ${literal(path)} (${options})`)).rowsChanged;
+    return (await this.connection.run(`copy (${select}) to ${literal(path)} (${options})`).catch(rethrow))
+      .rowsChanged;
   }
 }

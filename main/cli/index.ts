@@ -22,6 +22,7 @@ import { addRunCommand } from './commands/run.ts';
 import { Interrupted, say } from './shared.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addSettingsCommand } from './commands/settings.ts';
+import { addSqlCommand } from './commands/sql.ts';
 
 /** Says what went wrong, and returns the exit code. */
 function explain(error: unknown): number {
@@ -48,6 +49,7 @@ const program = new Command('labreduce')
   .configureHelp({ showGlobalOptions: true });
 program.commandsGroup('Jobs:');
 addRunCommand(program);
+addSqlCommand(program);
 addEachCommands(program);
 addJobCommands(program);
 addExportCommand(program);

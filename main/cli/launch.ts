@@ -10,6 +10,8 @@ import { uploadWatcher } from './options/values.ts';
 import { deliver, follow, type OutputFlags } from './output/deliver.ts';
 import { ProgressLine } from './output/progress.ts';
 import { counted, Interrupted, KEPT_RESULT_BYTES_MAX, say, stopSignal } from './shared.ts';
+import { isQuery, withTables } from '../client/query.ts';
+import type { EmbeddedNode } from '../node/embedded.ts';
 
 export interface LaunchFlags extends OutputFlags {
   as?: string;
@@ -77,6 +79,49 @@ export async function launchOnNode(
   }
 }
 
+/** Starts a node in this process, with copies of the stored datasets that the job reads. */
+async function embeddedNodeFor(
+  home: string,
+  request: JobRequest,
+  flags: LaunchFlags,
+  signal: AbortSignal,
+): Promise<EmbeddedNode> {
+  const namesIn = ({ inputs, sides }: JobRequest): string[] =>
+    [...inputs, ...sides].flatMap(({ source }) => datasetNamedBy(source) ?? []);
+  using cluster =
+    namesIn(request).length > 0
+      ? await requireNode(home)
+      : flags.local && isQuery(request.program)
+        ? await findNode(home)
+        : undefined;
+  const names = namesIn(
+    cluster && isQuery(request.program) ? await withTables(cluster, request, signal) : request,
+  );
+  const { startEmbeddedNode, copyDataset } = await import('../node/embedded.ts');
+  const inProcess = flags.local === true && !['command', 'sql'].includes(request.program.language);
+  await using stack = new AsyncDisposableStack();
+  const node = stack.use(await startEmbeddedNode(home, inProcess));
+  for (const name of new Set(names)) await copyDataset(cluster!, name, node.services, signal);
+  // A job in this process may never yield, and then only the default handler can stop it.
+  if (inProcess) for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.removeAllListeners(name);
+  stack.move();
+  return node;
+}
+
+/** For work that leaves no job behind. */
+export async function withAnyNode<Value>(
+  home: string,
+  request: JobRequest,
+  flags: LaunchFlags,
+  work: (node: Connection, request: JobRequest, watcher: UploadWatcher) => Promise<Value>,
+): Promise<Value> {
+  const signal = stopSignal();
+  using running = flags.local ? undefined : await findNode(home);
+  await using embedded = running ? undefined : await embeddedNodeFor(home, request, flags, signal);
+  using progress = new ProgressLine();
+  return await work(running ?? embedded!.connection, request, { signal, ...uploadWatcher(progress) });
+}
+
 async function launchEmbedded(
   home: string,
   request: JobRequest,
@@ -94,15 +139,7 @@ async function launchEmbedded(
       `${needsNode} needs a running node to keep the job. Open the app, or start one with: labreduce node`,
     );
   const signal = stopSignal();
-  const sources = [...request.inputs, ...request.sides];
-  using cluster = sources.some(({ source }) => datasetNamedBy(source)) ? await requireNode(home) : undefined;
-  const { startEmbeddedNode, copyDataset } = await import('../node/embedded.ts');
-  const inProcess = flags.local === true && request.program.language !== 'command';
-  await using node = await startEmbeddedNode(home, inProcess);
-  for (const name of new Set(sources.map(({ source }) => datasetNamedBy(source))))
-    if (name) await copyDataset(cluster!, name, node.services, signal);
-  // A job in this process may never yield, and then only the default handler can stop it.
-  if (inProcess) for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.removeAllListeners(name);
+  await using node = await embeddedNodeFor(home, request, flags, signal);
   await seeThrough(new ReconnectingClient(home, node.connection), start, flags, true, signal);
 }
 

@@ -2,14 +2,14 @@
 // submitting a job, following it through a node's restart, and saving its result.
 import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { CallInput, Stored } from '../../core/api/contract/calls.ts';
+import type { Answers, CallInput, Stored } from '../../core/api/contract/calls.ts';
 import type { Connection } from '../../core/api/client/connection.ts';
 import { toFrames } from '../../core/api/contract/frames.ts';
 import { inputNames, readOptionsFor, requireInputs } from '../../core/api/contract/job-inputs.ts';
 import type { Imported, UploadOptions } from '../../core/api/handlers/data/upload.ts';
 import { toProblem, UserError } from '../../core/errors.ts';
 import { Globs } from '../../core/formats/import/globs.ts';
-import type { ReadOptions } from '../../core/formats/types.ts';
+import type { Matches, ReadOptions } from '../../core/formats/types.ts';
 import { builtinNames, builtinProgram } from '../../core/job/builtin-programs.ts';
 import type { Program, JobManifest } from '../../core/job/types.ts';
 import { withEnvironment, type PackageOptions } from './environment.ts';
@@ -17,6 +17,7 @@ import { listFiles, openFiles, type LocalFile } from './files.ts';
 import { notesOn } from './matches.ts';
 import { sweepFile } from './sweeps.ts';
 import type { Sweep } from '../../core/job/sweeps.ts';
+import { isQuery, withTables } from './query.ts';
 
 /** A path, a folder, a glob, `-` for standard input, `@NAME` for a stored dataset, or parameters. */
 export type Source = string | Sweep;
@@ -148,31 +149,76 @@ async function gather(
   return gathered;
 }
 
-/** Everything that can be refused is checked before the first byte of input is uploaded. */
+type Named = Pick<JobRequest, 'program' | 'inputs' | 'sides'> & {
+  readings: Pick<JobManifest, 'inputs' | 'sides'>;
+};
+
+async function namedForJob(node: Connection, request: JobRequest, watcher: UploadWatcher): Promise<Named> {
+  const { signal, onNote = console.warn } = watcher;
+  const program = await withEnvironment(node, request.program, request, { signal, onNote });
+  const manifest = await node.call('describe', { program, params: request.options.params ?? {} }, signal);
+  const inputs = withNames(request.inputs, manifest);
+  const sides = request.sides.map(({ name, source }) => ({ name: name || ownName(source), source }));
+  requireInputs(
+    manifest,
+    inputs.map(({ name }) => name),
+    sides.map(({ name }) => name),
+  );
+  return { program, inputs, sides, readings: manifest };
+}
+
+async function namedForQuery(node: Connection, request: JobRequest, signal?: AbortSignal): Promise<Named> {
+  const isBare =
+    request.inputs.length === 0 && Object.values(request.reading).every((value) => value === undefined);
+  const { program, inputs } = isBare ? request : await withTables(node, request, signal);
+  return { program, inputs, sides: [], readings: { inputs: { '': {} }, sides: {} } };
+}
+
 export async function submit(
   node: Connection,
   request: JobRequest,
   watcher: UploadWatcher,
 ): Promise<{ id: string; copies: number }> {
   const { options, resultName } = request;
-  const { signal, onNote = console.warn } = watcher;
-  if (resultName !== null) await node.call('checkName', { name: resultName }, signal);
-  const program = await withEnvironment(node, request.program, request, { signal, onNote });
-  const manifest = await node.call('describe', { program, params: options.params ?? {} }, signal);
-  const namedInputs = withNames(request.inputs, manifest);
-  const namedSides = request.sides.map(({ name, source }) => ({ name: name || ownName(source), source }));
-  requireInputs(
-    manifest,
-    namedInputs.map(({ name }) => name),
-    namedSides.map(({ name }) => name),
+  if (resultName !== null) await node.call('checkName', { name: resultName }, watcher.signal);
+  // Not abortable: the caller could not cancel a job whose id it never learnt.
+  const { answer, copies } = await withInputs(node, request, watcher, (stored) =>
+    node.call('submit', { ...stored, options, resultName }),
   );
+  return { id: answer.id, copies: Math.min(answer.copies, copies) };
+}
+
+export async function explain(
+  node: Connection,
+  request: JobRequest,
+  watcher: UploadWatcher,
+): Promise<Answers['explain']> {
+  const { options } = request;
+  const { answer, removeUploads } = await withInputs(node, request, watcher, async (stored) => ({
+    ...(await node.call('explain', { ...stored, options }, watcher.signal)),
+    matches: [],
+  }));
+  await removeUploads();
+  return answer;
+}
+
+/** Everything that can be refused is checked before the first byte of input is uploaded. */
+async function withInputs<Answer extends { matches: Matches[] }>(
+  node: Connection,
+  request: JobRequest,
+  watcher: UploadWatcher,
+  use: (stored: Required<Pick<CallInput<'submit'>, 'program' | 'inputs' | 'sides'>>) => Promise<Answer>,
+): Promise<{ answer: Answer; copies: number; removeUploads: () => Promise<unknown> }> {
+  const { program, readings, ...named } = await (isQuery(request.program)
+    ? namedForQuery(node, request, watcher.signal)
+    : namedForJob(node, request, watcher));
   const { encoding, encodings, exclude } = request.reading;
   const excluded = new Globs(exclude);
-  const gatheredInputs = await gather(node, namedInputs, manifest.inputs, request.reading, excluded);
+  const gatheredInputs = await gather(node, named.inputs, readings.inputs, request.reading, excluded);
   const gatheredSides = await gather(
     node,
-    namedSides,
-    manifest.sides,
+    named.sides,
+    readings.sides,
     { encoding, encodings, exclude },
     excluded,
   );
@@ -188,15 +234,19 @@ export async function submit(
     }
     return stored;
   };
+  const removeUploads = (): Promise<unknown> =>
+    Promise.allSettled(uploaded.map(({ dataset }) => node.call('remove', { dataset })));
   try {
-    const [inputs, sides] = [await store(gatheredInputs), await store(gatheredSides)];
-    // Not abortable: the caller could not cancel a job whose id it never learnt.
-    const job = await node.call('submit', { program, inputs, sides, options, resultName });
-    const matches = [...uploaded.map((stored) => stored.matches), ...job.matches];
+    const answer = await use({
+      program,
+      inputs: await store(gatheredInputs),
+      sides: await store(gatheredSides),
+    });
+    const matches = [...uploaded.map((stored) => stored.matches), ...answer.matches];
     reportNotes(notesOn(request.reading, excluded, matches), watcher);
-    return { id: job.id, copies: Math.min(job.copies, ...uploaded.map((stored) => stored.copies)) };
+    return { answer, copies: Math.min(...uploaded.map((stored) => stored.copies)), removeUploads };
   } catch (error) {
-    await Promise.allSettled(uploaded.map(({ dataset }) => node.call('remove', { dataset })));
+    await removeUploads();
     throw error;
   }
 }

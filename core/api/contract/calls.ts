@@ -20,6 +20,7 @@ import type { Person } from '../../storage/catalog/entries.ts';
 import type { CodeChangeNotice } from '../handlers/room/code-change.ts';
 import { runCallSchemas, type RunAnswers } from './run-calls.ts';
 import type { Stage } from '../../engine/types.ts';
+import type { Column } from '../../formats/typed/table.ts';
 
 /** Live figures of one PC. They are sent only while a client has the event stream open. */
 export interface Vitals {
@@ -220,6 +221,7 @@ export const callSchemas = {
    */
   compile: z.union([
     z.object({ builtin: z.string() }),
+    z.object({ sql: z.string() }),
     z.object({ steps: tableStepsSchema }),
     programSchema.pick({ sources: true }).extend({
       streaming: z
@@ -260,6 +262,10 @@ export const callSchemas = {
   }),
   /** The query that a program of table built-ins would run on these inputs. */
   toSql: z.object({ program: programSchema, inputs, options: jobOptionsSchema }),
+  /** Checks a query's text, and that each table which is not among `given` is stored. */
+  queryTables: z.object({ program: programSchema, given: z.array(z.string()) }),
+  /** Plans a query and does not run it. A table that has no typed form yet gets one. */
+  explain: z.object({ program: programSchema, inputs, options: jobOptionsSchema }),
   runAgain: z.object({ id }),
   renameJob: z.object({ id, name: z.string() }),
   jobs: z.object({}),
@@ -296,6 +302,9 @@ export interface Answers extends RunAnswers {
   submit: { id: string; copies: number; matches: Matches[] };
   /** `tables` has the query's name for each input, in order. */
   toSql: { sql: string; tables: string[] };
+  /** `dataset` is the name of the stored one that a table means. */
+  queryTables: { name: string; dataset?: string }[];
+  explain: { columns: Column[]; stages: (Stage & { sql: string })[]; indivisible?: string };
   runAgain: { id: string; copies: number };
   jobs: JobSummary[];
   job: JobSummary;

@@ -2,12 +2,27 @@
 import type { TaskResult } from '../../engine/types.ts';
 import type { StepContext } from './context.ts';
 import { answerWithJson } from './outputs.ts';
+import { inspect } from '../planner/inspect.ts';
+import { checkNames } from '../planner/parse.ts';
+import { planQuery, type PlanRequest } from '../planner/plan.ts';
+import { runQuery, type QueryStep } from './query.ts';
 
-export type Step = { op: 'version' };
+export type Step =
+  | PlanRequest
+  | QueryStep
+  | { op: 'inspect'; query: string }
+  | { op: 'check-names'; query: string; tables: { name: string; columns: string[] }[] };
 
 export async function runStep(step: Step, context: StepContext): Promise<TaskResult> {
   switch (step.op) {
-    case 'version':
-      return answerWithJson(context.spec, await context.database.rows('select version()'));
+    case 'inspect':
+      return answerWithJson(context.spec, await inspect(context.database, step.query));
+    case 'check-names':
+      await checkNames(context.database, step.query, step.tables);
+      return answerWithJson(context.spec, null);
+    case 'plan':
+      return answerWithJson(context.spec, await planQuery(context.database, step));
+    case 'query':
+      return runQuery(step, context);
   }
 }

@@ -8,6 +8,9 @@ import { loadProgram, type JobRequest } from '../../client/submit.ts';
 import { launch, type LaunchFlags } from '../launch.ts';
 import { addOutputOptions, checkOutputs } from '../output/deliver.ts';
 import {
+  addLimitOptions,
+  limitsFrom,
+  type LimitFlags,
   addPackageOptions,
   addPlaceOptions,
   addValueOptions,
@@ -16,7 +19,7 @@ import {
   type PackageFlags,
   type ValueFlags,
 } from '../options/job.ts';
-import { addReadingOptions, duration, readingFrom, size, type ReadingFlags } from '../options/values.ts';
+import { addReadingOptions, readingFrom, type ReadingFlags } from '../options/values.ts';
 import { paramsFrom } from '../options/repeats.ts';
 import { collect, homeOf, wholeNumber } from '../shared.ts';
 import {
@@ -26,16 +29,10 @@ import {
   type StreamingFlags,
 } from '../options/streaming.ts';
 
-interface RunFlags extends ReadingFlags, LaunchFlags, StreamingFlags, ValueFlags, PackageFlags {
+interface RunFlags extends ReadingFlags, LaunchFlags, StreamingFlags, ValueFlags, PackageFlags, LimitFlags {
   param?: string[];
   side?: string[];
   reducers?: number;
-  skipBadRecords?: boolean;
-  backupTasks: boolean;
-  memory?: number;
-  stall?: number;
-  maxOutput?: number;
-  maxPcs?: number;
 }
 
 function sweepsFrom({ range, list, grid }: ValueFlags): Sweep[] {
@@ -47,7 +44,6 @@ async function requestFrom(args: string[], flags: RunFlags): Promise<JobRequest>
   const [job, inputs] = isStreaming(flags) ? [null, args] : [args[0], args.slice(1)];
   if (job === undefined)
     throw new UserError('no-job', 'Give a job and its input, such as: labreduce run wordcount notes.txt');
-  const { skipBadRecords, backupTasks, maxPcs } = flags;
   return {
     program: await (job === null ? streamingProgram(flags) : loadProgram(job, flags.local)),
     inputs: [...inputs.map(namedSource), ...sweepsFrom(flags).map((source) => ({ name: '', source }))],
@@ -56,12 +52,7 @@ async function requestFrom(args: string[], flags: RunFlags): Promise<JobRequest>
     options: {
       params: paramsFrom(job, flags.param),
       reducers: flags.reducer === 'NONE' ? 0 : flags.reducers,
-      skipBadRecords,
-      backupTasks,
-      maxPcs,
-      memoryBytes: flags.memory,
-      stallMs: flags.stall,
-      outputBytesMax: flags.maxOutput,
+      ...limitsFrom(flags),
     },
     ...packagesFrom(flags),
     resultName: flags.as ?? null,
@@ -92,10 +83,7 @@ export function addRunCommand(program: Command): void {
   addPackageOptions(command, 'Packages, for Python and Streaming:')
     .optionsGroup('Where it runs:')
     .addOption(new Option('--local', 'in this process, where a debugger works').conflicts(['detach', 'as']));
-  addPlaceOptions(command)
-    .option('--memory <size>', 'for each task (default: 1GB)', size('64MB', '1TB'))
-    .option('--stall <time>', 'the longest that one record may take (default: 10m)', duration)
-    .option('--max-output <size>', 'the most that one task may write (default: 32GB)', size('1KB', '1000TB'));
+  addLimitOptions(addPlaceOptions(command));
   addOutputOptions(command).option('--as <name>', 'keep it as a dataset');
   addStreamingOptions(addReadingOptions(command))
     .addHelpText('after', () => `\nBuilt-in jobs: ${builtinNames().join(', ')}`)

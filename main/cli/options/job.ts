@@ -1,9 +1,10 @@
-// The options that `run`, `each` and `retry` share.
+// The options that `run`, `sql`, `each` and `retry` share.
 import { existsSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import type { PackageOptions } from '../../client/environment.ts';
-import type { NamedSource } from '../../client/submit.ts';
+import type { JobRequest, NamedSource } from '../../client/submit.ts';
 import { collect, wholeNumber } from '../shared.ts';
+import { duration, size } from './values.ts';
 
 export interface ValueFlags {
   range?: string;
@@ -55,3 +56,27 @@ export const addPlaceOptions = (command: Command): Command =>
     )
     .option('--max-pcs <n>', 'on at most this many PCs', wholeNumber(1))
     .option('--no-backup-tasks', 'never start a second attempt at a slow task');
+
+export interface LimitFlags {
+  skipBadRecords?: boolean;
+  backupTasks: boolean;
+  memory?: number;
+  stall?: number;
+  maxOutput?: number;
+  maxPcs?: number;
+}
+
+export const addLimitOptions = (command: Command): Command =>
+  command
+    .option('--memory <size>', 'for each task (default: 1GB)', size('64MB', '1TB'))
+    .option('--stall <time>', 'the longest that one record may take (default: 10m)', duration)
+    .option('--max-output <size>', 'the most that one task may write (default: 32GB)', size('1KB', '1000TB'));
+
+export const limitsFrom = (flags: LimitFlags): JobRequest['options'] => ({
+  skipBadRecords: flags.skipBadRecords,
+  backupTasks: flags.backupTasks,
+  maxPcs: flags.maxPcs,
+  memoryBytes: flags.memory,
+  stallMs: flags.stall,
+  outputBytesMax: flags.maxOutput,
+});

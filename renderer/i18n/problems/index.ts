@@ -6,6 +6,7 @@ import { code } from './code.ts';
 import { doctor } from './doctor.ts';
 import { environments } from './environments.ts';
 import { files } from './files.ts';
+import { queries } from './queries.ts';
 import { requests } from './requests.ts';
 import { room } from './room.ts';
 import { running } from './running.ts';
@@ -20,6 +21,7 @@ export const AREAS: Wordings[] = [
   doctor,
   environments,
   files,
+  queries,
   requests,
   room,
   running,

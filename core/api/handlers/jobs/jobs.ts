@@ -13,8 +13,13 @@ import { describeJob } from './describe.ts';
 import { programOf } from './program.ts';
 import { prepareJob, submitJob } from './submit.ts';
 import { shippedSources } from '../../../job/streaming/scripts.ts';
+import { queryProgram } from '../../../job/query-program.ts';
+import { explainQuery, findTables, submitQuery, tryQuery } from './query.ts';
 
 type Calls = Handlers<typeof callSchemas, Answers>;
+
+const submitAny: typeof submitJob = (services, submission, ...rest) =>
+  (submission.program.language === 'sql' ? submitQuery : submitJob)(services, submission, ...rest);
 
 export function jobCalls(
   services: NodeServices,
@@ -25,6 +30,8 @@ export function jobCalls(
   | 'tryJob'
   | 'submit'
   | 'toSql'
+  | 'queryTables'
+  | 'explain'
   | 'runAgain'
   | 'renameJob'
   | 'jobs'
@@ -38,6 +45,7 @@ export function jobCalls(
     async compile(input) {
       if ('builtin' in input) return builtinProgram(input.builtin);
       if ('steps' in input) return tableStepsProgram(input.steps);
+      if ('sql' in input) return queryProgram(input.sql);
       if (!input.streaming) return (await import('../../../job/compile.ts')).compileSources(input.sources);
       const { commands, properties } = input.streaming;
       const files = shippedSources(input.sources);
@@ -48,6 +56,7 @@ export function jobCalls(
     async tryJob(submission, caller) {
       if (submission.program.language === 'command')
         throw new UserError('bad-request', 'A command is tried with tryRun.');
+      if (submission.program.language === 'sql') return tryQuery(services, submission, caller);
       const purpose = submission.failedOn ? 'whole-trial' : 'first-part';
       const prepared = await prepareJob(services, submission, caller, purpose);
       const [inputs = [], sides = []] = [prepared.inputs, prepared.sides].map((list) =>
@@ -57,8 +66,13 @@ export function jobCalls(
     },
     submit({ resultName, ...submission }, caller) {
       if (submission.name !== undefined) requireJobName(submission.name);
-      return submitJob(services, submission, resultName, caller);
+      return submitAny(services, submission, resultName, caller);
     },
+    async queryTables({ program, given }, caller) {
+      const { tables } = await findTables(services, program, given, caller);
+      return tables.map(({ name, stored }) => ({ name, dataset: stored?.name ?? undefined }));
+    },
+    explain: (request, caller) => explainQuery(services, request, caller),
     toSql() {
       throw new UserError('bad-request', 'This version cannot write table built-ins as SQL.');
     },
@@ -75,7 +89,7 @@ export function jobCalls(
         );
       const program = await programOf(services, job, caller.signal);
       const submission = { name: job.name, program, options: job.options, inputs: inputs!, sides: sides! };
-      return submitJob(services, submission, null, caller);
+      return submitAny(services, submission, null, caller);
     },
     async renameJob({ id, name }, caller) {
       await refresh(catalog, caller.signal);

@@ -1,0 +1,218 @@
+// Prepares a query: finds its tables, has them typed, and has a runner check and plan it.
+import { UserError } from '../../../errors.ts';
+import type { Program } from '../../../job/types.ts';
+import type { Inspection } from '../../../sql/planner/inspect.ts';
+import { mistake, type TableUse } from '../../../sql/planner/mistakes.ts';
+import type { PlanRequest, QueryPlan } from '../../../sql/planner/plan.ts';
+import type { Step } from '../../../sql/tasks/steps.ts';
+import { nameKey } from '../../../sql/text.ts';
+import { scannedChunks } from '../../../engine/stages.ts';
+import type { Dataset, JobEntry } from '../../../storage/catalog/entries.ts';
+import type { Answers, Trial } from '../../contract/calls.ts';
+import type { Caller } from '../../server/call-group.ts';
+import type { NodeServices } from '../../server/services.ts';
+import { findDataset, refresh } from '../data/lookup.ts';
+import { columnNamesOf, typedFormOf } from '../data/typed-form.ts';
+import { rechunkFor } from './rechunk.ts';
+import { enqueueStages, type Submission } from './submit.ts';
+
+const TRIAL_ROWS = 1000;
+const NAMES_SHOWN_MAX = 10;
+
+type Request = Pick<Submission, 'program' | 'inputs' | 'options'>;
+type Input = Omit<JobEntry['inputs'][number], 'dataset'> & { dataset: Dataset };
+
+async function ask<Answer>(
+  { executor }: NodeServices,
+  step: Step,
+  { person, signal }: Caller,
+  more?: { scans?: string[][]; options?: Request['options'] },
+): Promise<Answer> {
+  using answer = await executor.runStep({ step, owner: person.id, ...more }, signal);
+  return await answer.json<Answer>();
+}
+
+/** The stored dataset that a table's name means. Its exact name goes before one in another case. */
+function storedTable(
+  { catalog }: NodeServices,
+  query: string,
+  { name, place }: TableUse,
+  given: string[],
+): Dataset {
+  const named = catalog
+    .datasets()
+    .filter((dataset) => dataset.name !== null && !dataset.contents.environment);
+  const exact = named.filter((dataset) => dataset.name === name);
+  const found =
+    exact.length > 0 ? exact : named.filter((dataset) => nameKey(dataset.name!) === nameKey(name));
+  if (found.length === 1) return found[0]!;
+  if (found.length > 1)
+    throw mistake(
+      query,
+      `${found.length} datasets are called "${name}". Give the one that you mean as ${name}=@ID.`,
+      place,
+    );
+  const choices = [
+    ...given,
+    ...named.flatMap((dataset) => (dataset.job && dataset.name!.startsWith('job-') ? [] : [dataset.name!])),
+  ];
+  const shown = choices.slice(0, NAMES_SHOWN_MAX).map((choice) => `"${choice}"`);
+  const known =
+    shown.length > 0
+      ? ` There are: ${shown.join(', ')}${choices.length > shown.length ? ' and more' : ''}.`
+      : '';
+  throw mistake(
+    query,
+    `There is no table "${name}". Give it as ${name}=FILE, or store it under that name.${known}`,
+    place,
+  );
+}
+
+/** The query's tables. Those that are not among `given` have the stored dataset that they mean. */
+export async function findTables(
+  services: NodeServices,
+  { code: query }: Program,
+  given: string[],
+  caller: Caller,
+  options?: Request['options'],
+): Promise<Pick<Inspection, 'columns'> & { tables: { name: string; stored?: Dataset }[] }> {
+  const [{ tables, columns }] = await Promise.all([
+    ask<Inspection>(services, { op: 'inspect', query }, caller, { options }),
+    refresh(services.catalog, caller.signal),
+  ]);
+  const keys = new Set(given.map(nameKey));
+  return {
+    columns,
+    tables: tables.map((use) => ({
+      name: use.name,
+      ...(!keys.has(nameKey(use.name)) && { stored: storedTable(services, query, use, given) }),
+    })),
+  };
+}
+
+/** The inputs that the query reads, as typed tables under its names for them. */
+async function typedInputs(
+  services: NodeServices,
+  { program, inputs, options }: Request,
+  caller: Caller,
+  isTrial: boolean,
+): Promise<Input[]> {
+  const { tables, columns } = await findTables(
+    services,
+    program,
+    inputs.map(({ name }) => name),
+    caller,
+    options,
+  );
+  const found: Input[] = [];
+  for (const { name, stored } of tables) {
+    const [input, second] = inputs.filter((each) => nameKey(each.name) === nameKey(name));
+    if (second)
+      throw new UserError(
+        'wrong-inputs',
+        `Two inputs are called "${name}". Name them apart, as NAME=INPUT, and join them with UNION ALL BY NAME.`,
+        { fault: 'twice', name },
+      );
+    found.push({
+      name,
+      reading: input?.reading,
+      dataset: stored ?? (await findDataset(services.catalog, input!.dataset, caller.signal)),
+    });
+  }
+  if (found.some(({ dataset }) => !dataset.contents.typed)) {
+    const named = await Promise.all(
+      found.map(async ({ name, dataset, reading = {} }) => ({
+        name,
+        columns: await columnNamesOf(services, dataset, reading, caller),
+      })),
+    );
+    if (named.every((table) => table.columns))
+      await ask(services, { op: 'check-names', query: program.code, tables: named as never }, caller, {
+        options,
+      });
+  }
+  return Promise.all(
+    found.map(async ({ name, dataset, reading }) => {
+      const given = reading ?? {};
+      const isCut = isTrial && !dataset.contents.typed && !dataset.job;
+      const read = isCut
+        ? (await rechunkFor(services, dataset, { wanted: {}, given }, 'first-part', caller)).dataset
+        : dataset;
+      const typed = await typedFormOf(services, read, { given, columns, options }, caller);
+      return {
+        name,
+        dataset: typed,
+        ...((typed.id !== dataset.id || reading) && { cutFrom: dataset.id, reading }),
+      };
+    }),
+  );
+}
+
+async function planned(
+  services: NodeServices,
+  request: Request,
+  caller: Caller,
+  trialRows?: number,
+): Promise<QueryPlan & { inputs: Input[] }> {
+  const { program, options } = request;
+  const inputs = await typedInputs(services, request, caller, trialRows !== undefined);
+  const step: PlanRequest = {
+    op: 'plan',
+    query: program.code,
+    params: options.params,
+    tables: inputs.map(({ name, dataset: { contents } }) => ({
+      name,
+      columns: contents.typed!.columns,
+      chunks: contents.chunks,
+    })),
+    now: new Date(services.runtime.wallClock()).toISOString(),
+    tasks: options.reducers,
+    trialRows,
+  };
+  return { ...(await ask<QueryPlan>(services, step, caller, { options })), inputs };
+}
+
+export async function explainQuery(
+  services: NodeServices,
+  request: Request,
+  caller: Caller,
+): Promise<Answers['explain']> {
+  const { columns, stages, steps, indivisible } = await planned(services, request, caller);
+  return {
+    columns,
+    indivisible,
+    stages: stages.map((stage, index) => ({ ...stage, sql: steps[index]!.sql })),
+  };
+}
+
+export async function submitQuery(
+  services: NodeServices,
+  submission: Submission,
+  resultName: string | null,
+  caller: Caller,
+): Promise<Answers['submit']> {
+  const { columns, stages, steps, inputs } = await planned(services, submission, caller);
+  const program = { ...submission.program, steps: steps.map((step) => JSON.stringify(step)) };
+  const known = { columns: columns.map(({ name }) => name), typed: { version: 1 as const, columns } };
+  return enqueueStages(services, { ...submission, program, inputs, stages, resultName, known }, caller);
+}
+
+/** Runs the query on this PC, on the first rows of each table. */
+export async function tryQuery(services: NodeServices, request: Request, caller: Caller): Promise<Trial> {
+  const { columns, stages, steps, inputs } = await planned(services, request, caller, TRIAL_ROWS);
+  const scans = stages[0]!.scans.map((scan) =>
+    scannedChunks(scan, 0, inputs)
+      .slice(0, 1)
+      .map(({ id }) => id),
+  );
+  const rows = await ask<string[][]>(services, { ...steps[0]!, delivery: { to: 'trial' } }, caller, {
+    scans,
+    options: request.options,
+  });
+  return {
+    mapped: { columns: [], rows: [] },
+    reduced: { columns: columns.map(({ name }) => name), rows },
+    log: '',
+    failure: null,
+  };
+}
