@@ -49,6 +49,7 @@ export function storedReading({ reading, files }: Contents): Contents['reading']
 export function readsAs(stored: Contents['reading'], wanted: ReadOptions): boolean {
   const format = impliedFormat(wanted) ?? stored.format;
   if (stored.format === 'runs') return false;
+  if (stored.format === 'parquet') return format === 'parquet' && !wanted.verbatim && !wanted.exclude?.length;
   if (stored.format === 'pairs') return format !== 'csv' && !wanted.verbatim;
   if (wanted.verbatim) return !wanted.exclude?.length;
   if (stored.verbatim) return false;

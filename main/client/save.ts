@@ -46,9 +46,12 @@ export function formFor(path: string): Form {
   return { as: FORMS[ending] ?? 'text', compression };
 }
 
-/** The same for stored files, which are never converted. Undefined if they need a folder. */
-export function formForStored(path: string, { files, reading }: Contents): Form | undefined {
+/** The same for stored files, of which only Parquet is converted. Undefined if they need a folder. */
+export function formForStored(path: string, { files, reading, typed }: Contents): Form | undefined {
   const { ending, compression } = endingsOf(path);
+  if (typed && ending in FORMS) return formFor(path);
+  if (typed && files === 1 && ending !== '.tar')
+    return { as: ending === '.txt' ? 'text' : 'parquet', compression };
   // Only a file that was kept whole can itself be a tar or a workbook.
   if (files === 1 && (reading.verbatim || ['files', 'binary'].includes(reading.format)))
     return { compression };

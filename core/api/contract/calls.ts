@@ -19,6 +19,7 @@ import type { JobDetail, JobProgress, PcActivity } from '../../scheduler/types.t
 import type { Person } from '../../storage/catalog/entries.ts';
 import type { CodeChangeNotice } from '../handlers/room/code-change.ts';
 import { runCallSchemas, type RunAnswers } from './run-calls.ts';
+import type { Chart } from '../../sql/render/chart-types.ts';
 import type { Stage } from '../../engine/types.ts';
 import type { Column } from '../../formats/typed/table.ts';
 
@@ -58,7 +59,7 @@ export interface DatasetSummary {
   at: number;
   reading: Contents['reading'];
   columns: string[] | null;
-  /** A result that has rows. */
+  /** A result that has rows, or stored Parquet. */
   isTable: boolean;
   files: number;
   bytes: number;
@@ -161,6 +162,8 @@ export interface Rows {
   rows: string[][];
 }
 
+export type { Chart };
+
 export interface Trial {
   mapped: Rows;
   reduced: Rows;
@@ -211,7 +214,15 @@ export const callSchemas = {
   cancelUpload: z.object({ ticket: z.uuid() }),
   rename: z.object({ dataset, name: z.string() }),
   /** Records or pairs by position, for a virtual table. */
-  rows: z.object({ dataset, start: z.int().min(0), count: z.int().min(1).max(1000) }),
+  rows: z.object({
+    dataset,
+    start: z.int().min(0),
+    count: z.int().min(1).max(1000),
+    /** By the column's values, with empty cells last. Equal rows keep their order. */
+    sort: z.object({ column: z.string(), descending: z.boolean() }).optional(),
+  }),
+  /** Points from the whole of a table or result. `y` is a column of numbers. */
+  chart: z.object({ dataset, kind: z.enum(['bar', 'line', 'scatter']), x: z.string(), y: z.string() }),
   search: z.object({ dataset, text: z.string().min(1).max(1000), count: z.int().min(1).max(1000) }),
   /** The pairs with the largest numeric values, or a table's rows with the largest in `column`. */
   largest: z.object({ dataset, column: z.string().default('value'), count: z.int().min(1).max(100) }),
@@ -290,6 +301,7 @@ export interface Answers extends RunAnswers {
   renameJob: null;
   rows: Rows;
   search: Rows;
+  chart: Chart;
   largest: { key: string; value: number }[];
   compile: Program;
   environments: EnvironmentSummary[];

@@ -49,7 +49,8 @@ function streams(services: NodeServices, vitals: VitalsFeed): Routes['streams'] 
       const job = await findJob(catalog, parseInput(callSchemas.job, options).id, signal);
       return { headers: attachment, body: services.jobs.skips(job.id, signal) };
     },
-    async download(options, { signal }) {
+    async download(options, caller) {
+      const { signal } = caller;
       const wanted = parseInput(downloadSchema, options);
       const dataset = await findDataset(catalog, wanted.dataset, signal);
       const headers = wanted.named
@@ -58,7 +59,7 @@ function streams(services: NodeServices, vitals: VitalsFeed): Routes['streams'] 
             'content-disposition': savedAs(await downloadName(services, dataset, wanted, signal)),
           }
         : attachment;
-      return { headers, body: await datasetBytes(services, dataset, wanted, signal) };
+      return { headers, body: await datasetBytes(services, dataset, wanted, caller) };
     },
     async runOutput(options, { signal }) {
       const wanted = parseInput(runOutputSchema, options);

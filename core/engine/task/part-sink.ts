@@ -25,11 +25,11 @@ export interface PartSpec {
 
 /** Writes one part of a result as chunks of `pairs`. */
 export class PartSink implements Sink {
+  readonly sealed: SealedChunk[] = [];
   readonly #spec: PartSpec;
-  readonly #monitor: TaskMonitor;
+  readonly #monitor: Pick<TaskMonitor, 'guard'>;
   readonly #unit = new UnitWriter();
   readonly #out = new Bytes(WRITE_BYTES + 2 * UNIT_BYTES);
-  readonly #chunks: SealedChunk[] = [];
   readonly #ownKey = new Bytes();
   #writer: ChunkWriter | undefined;
   #unitPairsMax = 1;
@@ -40,7 +40,7 @@ export class PartSink implements Sink {
   /** Until a group is started, each pair's merge key is the greatest key emitted so far. */
   #followsKeys: boolean;
 
-  constructor(spec: PartSpec, monitor: TaskMonitor) {
+  constructor(spec: PartSpec, monitor: Pick<TaskMonitor, 'guard'>) {
     this.#spec = spec;
     this.#monitor = monitor;
     this.#followsKeys = spec.merges;
@@ -75,7 +75,7 @@ export class PartSink implements Sink {
     this.#endUnit();
     this.#seal();
     const counted = { ...stats, recordsOut: this.#pairs, bytesOut: this.#bytes, table: this.#unit.table() };
-    return { kind: 'part', chunks: this.#chunks, tally: counted };
+    return { kind: 'part', chunks: this.sealed, tally: counted };
   }
 
   [Symbol.dispose](): void {
@@ -111,7 +111,7 @@ export class PartSink implements Sink {
     if (pairs === 0) return;
     if (!this.#writer) {
       this.#writer = new ChunkWriter(this.#spec.folder);
-      this.#writer.beginSegment(partName(this.#spec.number), { format: 'pairs' }, this.#chunks.length > 0);
+      this.#writer.beginSegment(partName(this.#spec.number), { format: 'pairs' }, this.sealed.length > 0);
     }
     // The index may point only at the start of a unit, so the unit's first pair stands for all its bytes.
     this.#writer.addRecord(bytes, this.#pairs + 1);
@@ -133,7 +133,7 @@ export class PartSink implements Sink {
   #seal(): void {
     if (!this.#writer) return;
     this.#write(this.#writer);
-    this.#chunks.push(this.#writer.seal());
+    this.sealed.push(this.#writer.seal());
     this.#writer = undefined;
   }
 }

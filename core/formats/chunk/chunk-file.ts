@@ -58,6 +58,8 @@ export class ChunkFile implements Disposable {
   readonly footer: Footer;
   /** The data's size, without the footer. */
   readonly bytes: number;
+  /** With its trailer. Only a typed table's chunk has one. */
+  readonly parquetFooter: Buffer | undefined;
   readonly #path: string;
   readonly #descriptor: number;
 
@@ -65,7 +67,7 @@ export class ChunkFile implements Disposable {
     this.#path = path;
     this.#descriptor = openSync(path, 'r');
     try {
-      [this.footer, this.bytes] = this.#readFooter();
+      [this.footer, this.bytes, this.parquetFooter] = this.#readFooter();
     } catch (error) {
       closeSync(this.#descriptor);
       throw error;
@@ -92,7 +94,7 @@ export class ChunkFile implements Disposable {
     closeSync(this.#descriptor);
   }
 
-  #readFooter(): [Footer, number] {
+  #readFooter(): [Footer, number, Buffer | undefined] {
     const { size } = fstatSync(this.#descriptor);
     const parquetFooter = this.#readParquetFooter(size);
     const trailerStart = size - (parquetFooter?.length ?? 0) - TRAILER_BYTES;
@@ -110,7 +112,7 @@ export class ChunkFile implements Disposable {
     }
     const footer = JSON.parse(checked.toString('utf8', 0, length)) as Footer;
     if (footer.parquetChecksum !== (parquetFooter && crc32(parquetFooter))) throw this.#corrupt();
-    return [footer, trailerStart - length];
+    return [footer, trailerStart - length, parquetFooter];
   }
 
   #readParquetFooter(size: number): Buffer | undefined {

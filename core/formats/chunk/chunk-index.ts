@@ -123,8 +123,9 @@ export class ChunkIndexer {
     this.records++;
   }
 
-  /** Rows that have no bytes of their own, as in a Parquet file. */
+  /** Rows that have no bytes of their own, as in a Parquet file. Only a segment's first is marked. */
   addRows(length: number, rows: number): void {
+    if (rows > 0 && this.#marks.at(-1)?.[3] !== this.#segments.length - 1) this.#mark(1);
     this.bytes += length;
     this.records += rows;
   }

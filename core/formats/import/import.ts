@@ -13,10 +13,12 @@ import { impliedFormat } from '../read-options.ts';
 import { FileStore, type StoreOptions } from './store.ts';
 import type { Contents, FileStream, Format, Matches, ReadOptions } from '../types.ts';
 import { unpack, type UnpackContext } from '../containers/unpack.ts';
+import type { ParquetReader } from '../typed/parquet-survey.ts';
 import { TableSurvey } from './table-survey.ts';
 
 interface ImportOptions extends Omit<StoreOptions, 'chunkBytes' | 'onFile'> {
   reading: ReadOptions;
+  parquetReader?: ParquetReader;
   converterLimits?: Partial<ConverterLimits>;
   /** Finds the problem files, and makes no chunks. */
   checkOnly?: boolean;
@@ -36,9 +38,16 @@ export async function importFiles(
   readOptions.encoding &&= encodingName(readOptions.encoding);
   const own = encodings.map(({ glob, encoding }) => ({ glob, encoding: encodingName(encoding) }));
   const [excluded, encoded] = [new Globs(exclude), new Globs(own.map(({ glob }) => glob))];
-  const { folder, signal, enoughBytes } = options;
+  const { folder, signal, enoughBytes, parquetReader } = options;
   await using converter = new Converter(signal, options.converterLimits);
-  const workspace = { folder, signal, enoughBytes, freeBytes: () => options.freeBytes(), converter };
+  const workspace = {
+    folder,
+    signal,
+    enoughBytes,
+    freeBytes: () => options.freeBytes(),
+    converter,
+    parquetReader,
+  };
   const [filter, survey, problems] = [
     new FileFilter(readOptions.skipHidden),
     new FormatSurvey(),
@@ -65,8 +74,8 @@ export async function importFiles(
     async visit(file, fileOptions) {
       if (problems.any || options.checkOnly) store.stopKeeping();
       for await (const prepared of prepare(file, fileOptions, workspace)) {
-        tables.add(prepared.cut);
-        await store.add(prepared);
+        if ('cut' in prepared) tables.add(prepared.cut);
+        await ('cut' in prepared ? store.add(prepared) : store.addParquet(prepared));
         if (store.hasEnough) return;
       }
     },
@@ -89,7 +98,10 @@ export async function importFiles(
   const cut = await store.finish();
   options.onMatches?.({ exclude: excluded.counts, encodings: encoded.counts });
   const stored = { ...survey.reading(readOptions), hasHidden: filter.keptHidden };
-  return { reading: stored, files: survey.files, ...cut, ...tables.findings() };
+  const contents = { reading: stored, files: survey.files, ...cut };
+  if (stored.format !== 'parquet' || options.checkOnly) return { ...contents, ...tables.findings() };
+  const typed = await store.typedTable(cut.chunks, parquetReader!);
+  return { ...contents, typed, columns: typed.columns.map(({ name }) => name) };
 }
 
 /** Finds the format of a dataset whose files each chose their own. */
@@ -109,7 +121,8 @@ class FormatSurvey {
     const counted =
       this.#formats.size === 0 || this.#formats.has('files') || this.#formatsOfEmpty.has('files');
     const formats = counted ? this.#formats.union(this.#formatsOfEmpty) : this.#formats;
-    const [format = 'lines'] = formats;
+    // `parquet` promises a typed table, which a mixture is not.
+    const [format = 'lines'] = formats.size > 1 ? formats.difference(new Set(['parquet'])) : formats;
     return formats.size > 1 || format === 'binary' ? { ...asked, format, mixed: true } : { ...asked, format };
   }
 }

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { rm } from 'node:fs/promises';
 import { UserError } from '../../errors.ts';
 import type { Cut } from './cutter.ts';
-import { withDamageErrors } from './damage.ts';
+import { damaged, withDamageErrors } from './damage.ts';
 import { encodingName, markedEncoding, toUtf8 } from './encoding.ts';
 import { tableFromJson } from '../json/json-table.ts';
 import { extensionOf } from '../names.ts';
@@ -12,6 +12,7 @@ import { formatByName, OWN_TABLE } from '../read-options.ts';
 import { Source, type SourceFile } from './source.ts';
 import { FileStore, type Prepared } from './store.ts';
 import { CHUNK_BYTES_MAX, type Format, type ReadOptions } from '../types.ts';
+import type { ParquetFile } from '../typed/parquet-file.ts';
 import type { ImportWorkspace } from './workspace.ts';
 
 const NO_TABLE = ['header-unclear', 'too-many-columns', 'subtotals'];
@@ -24,14 +25,21 @@ export async function* prepare(
   file: SourceFile,
   readOptions: ReadOptions,
   workspace: ImportWorkspace,
-): AsyncGenerator<Prepared, void> {
+): AsyncGenerator<Prepared | ParquetFile, void> {
   const { name, source } = file;
   if (readOptions.verbatim) return yield { cut: asBlob(name), bytes: source };
   const head = await source.peek(HEAD_BYTES);
+  const { parquetReader } = workspace;
+  if (parquetReader && isParquet(name, head) && (readOptions.format ?? 'parquet') === 'parquet') {
+    const { openParquet } = await import('../typed/parquet-file.ts');
+    await using cleanup = new AsyncDisposableStack();
+    return yield await openParquet(file, workspace, parquetReader, cleanup);
+  }
   const format = readOptions.format ?? guessFormat(name, head, readOptions);
   // The dialect of the CSV that the converters write.
   const ours = { separator: ',', noQuotes: undefined, escape: undefined };
-  if (format === 'pairs' || format === 'runs' || format === 'parquet') {
+  if (format === 'parquet') throw damaged(name, 'it does not start as Parquet does');
+  if (format === 'pairs' || format === 'runs') {
     throw new UserError(
       'not-a-result',
       `Only a job's result can be read as ${format}, and ${name} is a file.`,
@@ -78,7 +86,8 @@ async function* convertJson(
     ...workspace,
     onChunk: async ({ path }) => void paths.push(cleanup.adopt(path, rm)),
   });
-  for await (const json of prepare(file, { format: 'jsonl', encoding }, workspace)) await store.add(json);
+  for await (const json of prepare(file, { format: 'jsonl', encoding }, workspace))
+    await store.add(json as Prepared);
   await store.finish();
   yield* tableFromJson(paths, workspace.signal);
 }

@@ -4,7 +4,12 @@ import { ChunkSink } from '../chunk/chunk-sink.ts';
 import { Cutter, type Cut } from './cutter.ts';
 import { UniqueNames } from '../names.ts';
 import { Packer } from '../chunk/packer.ts';
-import { CHUNK_BYTES_DEFAULT, type Contents, type SealedChunk } from '../types.ts';
+import { folderCellsOf } from '../csv/columns.ts';
+import type { ParquetFile } from '../typed/parquet-file.ts';
+import type { ParquetPacker } from '../typed/parquet-packer.ts';
+import type { ParquetReader, ParquetSurvey } from '../typed/parquet-survey.ts';
+import type { TypedTable } from '../typed/table.ts';
+import { CHUNK_BYTES_DEFAULT, type Chunk, type Contents, type SealedChunk } from '../types.ts';
 import type { Workspace } from './workspace.ts';
 
 /** How much is scanned at a time. Its text then stays in the cache. */
@@ -32,6 +37,9 @@ export class FileStore implements AsyncDisposable {
   readonly #sink: ChunkSink;
   readonly #names = new UniqueNames();
   #packer: Packer;
+  /** A chunk holds Parquet or other files, never both, so only one of the packers has a chunk open. */
+  #parquet: { packer: ParquetPacker; survey: ParquetSurvey } | undefined;
+  #parquetBytes = 0;
   #name = '';
   #takenBytes = 0;
   #keeps = true;
@@ -55,6 +63,7 @@ export class FileStore implements AsyncDisposable {
 
   async add({ cut, bytes }: Prepared): Promise<void> {
     const packer = this.#packer;
+    await this.#endParquetChunk();
     this.#name = this.#names.claim(cut.name);
     const cutter = new Cutter({ ...cut, name: this.#name }, packer);
     let empty = true;
@@ -72,7 +81,36 @@ export class FileStore implements AsyncDisposable {
     if (packer.queuedBytes >= WRITE_BYTES || this.#names.count % WRITE_FILES === 0) await this.#write();
   }
 
+  async addParquet(file: ParquetFile): Promise<void> {
+    const { schema, stretches } = file;
+    const name = (this.#name = this.#names.claim(file.name));
+    const columns = schema.fields.map((field) => field.name);
+    const layout: Layout = { format: 'parquet', folderCells: folderCellsOf(name, columns) };
+    const { packer, survey } = await this.#parquetParts();
+    survey.addFile(name, schema, layout);
+    this.#options.onFile?.(layout, false);
+    if (!this.#keeps) return;
+    this.#packer.endChunk();
+    if (this.#packer.queuedBytes > 0) await this.#write();
+    for (const stretch of stretches) {
+      packer.begin({ name, schema, layout }, stretch);
+      for (let at = stretch.start; at < stretch.end; at += WRITE_BYTES) {
+        const data = await file.read(at, Math.min(stretch.end, at + WRITE_BYTES));
+        packer.write(data);
+        this.#takenBytes += data.length;
+        if ((this.#parquetBytes += data.length) >= WRITE_BYTES) await this.#writeParquet();
+      }
+      if (this.hasEnough) return;
+    }
+  }
+
+  /** The table that the Parquet files make, once the store is finished. */
+  async typedTable(chunks: Chunk[], reader: ParquetReader): Promise<TypedTable> {
+    return (await this.#parquetParts()).survey.table(chunks, reader);
+  }
+
   async finish(): Promise<Pick<Contents, 'chunks' | 'fileStarts'>> {
+    await this.#endParquetChunk();
     this.#packer.endChunk();
     await this.#write();
     await this.#sink.finish();
@@ -81,6 +119,28 @@ export class FileStore implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.#sink[Symbol.asyncDispose]();
+  }
+
+  async #parquetParts(): Promise<{ packer: ParquetPacker; survey: ParquetSurvey }> {
+    if (this.#parquet) return this.#parquet;
+    const { ParquetPacker } = await import('../typed/parquet-packer.ts');
+    const survey = new (await import('../typed/parquet-survey.ts')).ParquetSurvey();
+    const packer = new ParquetPacker(this.#options.chunkBytes ?? CHUNK_BYTES_DEFAULT, (chunk) => {
+      survey.addChunk(chunk);
+      this.#packer.fileStarts.push(chunk.fileStarts);
+    });
+    return (this.#parquet = { packer, survey });
+  }
+
+  async #endParquetChunk(): Promise<void> {
+    if (!this.#keeps || !this.#parquet) return;
+    this.#parquet.packer.endChunk();
+    await this.#writeParquet();
+  }
+
+  async #writeParquet(): Promise<void> {
+    this.#parquetBytes = 0;
+    await this.#sink.write(this.#parquet!.packer.takeOutputs(), this.#name);
   }
 
   async #write(): Promise<void> {

@@ -4,6 +4,9 @@ import { join } from 'node:path';
 import { isDiskFull } from '../../disk-full.ts';
 import { UserError } from '../../errors.ts';
 import type { Converter } from '../containers/converter.ts';
+import type { ParquetReader } from '../typed/parquet-survey.ts';
+
+const SPOOL_WRITE_BYTES = 2 ** 20;
 
 /** Where an import keeps its files until storage takes them. */
 export interface Workspace {
@@ -17,6 +20,8 @@ export interface Workspace {
 
 export interface ImportWorkspace extends Workspace {
   converter: Converter;
+  /** Without it, as in a job that was exported to Hadoop, Parquet becomes JSON. */
+  parquetReader?: ParquetReader;
 }
 
 /** A file that stops growing when the disk has no room for it, and is deleted unless it is kept. */
@@ -76,7 +81,14 @@ export async function spool(
   const file = new ScratchFile(workspace);
   try {
     await file.append([], name);
-    for await (const data of bytes) await file.append([data], name);
+    let [parts, length]: [Buffer[], number] = [[], 0];
+    for await (const data of bytes) {
+      parts.push(data);
+      if ((length += data.length) < SPOOL_WRITE_BYTES) continue;
+      await file.append(parts, name);
+      [parts, length] = [[], 0];
+    }
+    if (length > 0) await file.append(parts, name);
     return file;
   } catch (error) {
     await file[Symbol.asyncDispose]();

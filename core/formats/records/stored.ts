@@ -1,14 +1,20 @@
 // Reads a stored dataset back, as files or as rows to show.
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { readBlocksAround, type Block } from '../chunk/blocks.ts';
+import { readBlocksAround, type Block, type RecordRange } from '../chunk/blocks.ts';
 import { ChunkFile } from '../chunk/chunk-file.ts';
 import { CsvScanner } from '../csv/csv-scanner.ts';
 import { groupIntoFiles } from '../import/file-parts.ts';
 import { decodeText, recordsOf } from './records.ts';
-import type { Contents, FileStream, OpenChunk } from '../types.ts';
+import type { Chunk, Contents, FileStream, OpenChunk } from '../types.ts';
 
 const READ_BYTES = 2 ** 20;
 const SHOWN_CHARS_MAX = 2000;
+
+/** Shows part of a Parquet chunk, in a dataset of mixed formats. */
+export type ParquetRows = (
+  chunk: Chunk,
+  range: RecordRange,
+) => Promise<{ columns: string[]; rows: string[][] }>;
 
 type Opened = Awaited<ReturnType<OpenChunk>>;
 
@@ -78,16 +84,23 @@ export async function storedRows(
   start: number,
   count: number,
   signal: AbortSignal,
+  parquetRows?: ParquetRows,
 ): Promise<{ columns: string[]; rows: string[][] }> {
   if (contents.reading.verbatim) return listedFiles(contents, openChunk, start, count, signal);
   const shown: Map<string, string>[] = [];
   let before = 0;
-  for (const { id, records } of contents.chunks) {
+  for (const stored of contents.chunks) {
+    const { id, records } = stored;
     const range = { from: Math.max(0, start - before), to: Math.min(records, start + count - before) };
     before += records;
     if (range.from >= range.to) continue;
     using lent = await openChunk(id, signal);
     using chunk = new ChunkFile(lent.path);
+    if (chunk.parquetFooter && parquetRows) {
+      const { columns, rows } = await parquetRows(stored, range);
+      for (const cells of rows) shown.push(new Map(columns.map((name, index) => [name, cells[index]!])));
+      continue;
+    }
     for (const block of readBlocksAround(chunk, range)) {
       let record = block.record;
       for (const fields of fieldsOf(block)) {

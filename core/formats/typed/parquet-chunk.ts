@@ -1,7 +1,7 @@
 // A typed table's chunk is also a Parquet file, so that DuckDB reads it in place: a Parquet footer follows its own.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { ChunkFile, ChunkWriter } from '../chunk/chunk-file.ts';
-import { parquetFooterBytes, PARQUET_TRAILER_BYTES, type Layout } from '../chunk/chunk-index.ts';
+import { parquetFooterBytes, PARQUET_TRAILER_BYTES, type Footer } from '../chunk/chunk-index.ts';
 import type { SealedChunk } from '../types.ts';
 
 const COPY_BYTES = 2 ** 20;
@@ -24,10 +24,10 @@ export function sealParquet(folder: string, path: string, rows: number): SealedC
 }
 
 /** DuckDB checks no checksums, so a chunk is read through once before it is handed over. */
-export function verifyParquetChunk(path: string): { rows: number; layout: Layout } {
+export function verifyParquetChunk(path: string): Footer {
   using chunk = new ChunkFile(path);
   const buffer = Buffer.allocUnsafe(COPY_BYTES);
   for (let at = 0; at < chunk.bytes; at += COPY_BYTES)
     chunk.read(at, Math.min(chunk.bytes, at + COPY_BYTES), buffer);
-  return { rows: chunk.footer.records, layout: chunk.footer.layouts[0]! };
+  return chunk.footer;
 }

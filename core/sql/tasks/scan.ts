@@ -5,14 +5,18 @@ import type { Column } from '../../formats/typed/table.ts';
 import { remember } from '../../remember.ts';
 import { valueSql, writtenSql, type Stored } from '../cells.ts';
 import type { Database } from '../database.ts';
+import { printedSql } from '../render/values.ts';
 import { literal, nameKey, quoted } from '../text.ts';
+import { folderColumns } from './folder-columns.ts';
 
 const OPENED_MAX = 1000;
 /** A chunk that was whole is trusted for this long. */
 const VERIFIED_MS = 600_000;
 
-/** A column's values, its cells as they were written, or each row's place in the table from 0. */
-export type ScanColumn = { as: string } & ({ form: 'value' | 'written'; column: Column } | { form: 'place' });
+/** A column's values, its cells as they were written or as they are printed, or each row's place in the table from 0. */
+export type ScanColumn = { as: string } & (
+  { form: 'value' | 'written' | 'printed'; column: Column } | { form: 'place' }
+);
 
 export interface Scan {
   columns: ScanColumn[];
@@ -35,12 +39,11 @@ async function openChunk(database: Database, path: string): Promise<OpenedChunk>
   const key = `${path} ${ino} ${mtimeMs} ${Math.floor(performance.now() / VERIFIED_MS)}`;
   const known = opened.get(key);
   if (known) return known;
-  const { rows, layout } = verifyParquetChunk(path);
+  const footer = verifyParquetChunk(path);
+  const rows = footer.records;
   const own = rows > 0 ? await database.describe(`from ${parquetFiles([path])}`) : [];
   const columns = new Map<string, Stored>([
-    ...(layout.folderCells ?? []).map(
-      ([name, cell]) => [nameKey(name), { sql: `nullif(${literal(cell)}, '')`, type: 'VARCHAR' }] as const,
-    ),
+    ...folderColumns(footer),
     ...own.map(({ name, type }) => [nameKey(name), { sql: quoted(name), type }] as const),
   ]);
   remember(opened, key, { rows, columns }, OPENED_MAX);
@@ -55,6 +58,7 @@ function selectList(columns: ScanColumn[], stored: Map<string, Stored>, place: s
     if (wanted.form === 'place') return place;
     const own = stored.get(nameKey(wanted.column.name));
     if (wanted.form === 'written') return own ? writtenSql(own) : 'cast(null as VARCHAR)';
+    if (wanted.form === 'printed') return own ? printedSql(wanted.column, own) : 'cast(null as VARCHAR)';
     return own ? valueSql(wanted.column, own) : `cast(null as ${wanted.column.type})`;
   };
   return columns.map((wanted) => `${cellsOf(wanted)} as ${quoted(wanted.as)}`).join() || 'null';

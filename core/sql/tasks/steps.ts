@@ -5,11 +5,13 @@ import { answerWithJson } from './outputs.ts';
 import { inspect } from '../planner/inspect.ts';
 import { checkNames } from '../planner/parse.ts';
 import { planQuery, type PlanRequest } from '../planner/plan.ts';
+import { runTableWork, type TableWork } from '../render/steps.ts';
 import { runQuery, type QueryStep } from './query.ts';
 
 export type Step =
   | PlanRequest
   | QueryStep
+  | { op: 'table'; work: TableWork }
   | { op: 'inspect'; query: string }
   | { op: 'check-names'; query: string; tables: { name: string; columns: string[] }[] };
 
@@ -22,6 +24,8 @@ export async function runStep(step: Step, context: StepContext): Promise<TaskRes
       return answerWithJson(context.spec, null);
     case 'plan':
       return answerWithJson(context.spec, await planQuery(context.database, step));
+    case 'table':
+      return runTableWork(step.work, context);
     case 'query':
       return runQuery(step, context);
   }

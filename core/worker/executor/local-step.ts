@@ -11,6 +11,8 @@ export interface LocalStep {
   step: Step;
   /** Chunk ids. The step gets their paths as its `scans`. */
   scans?: string[][];
+  /** Files of this PC that are no chunks. The step gets them as one more scan. */
+  files?: string[];
   /** The person for whom it runs. */
   owner: string;
   options?: JobOptions;
@@ -25,7 +27,7 @@ export interface StepAnswer extends Disposable {
 const ANY_QUERY: Program = { name: 'sql', language: 'sql', code: '', sources: [] };
 
 export async function runLocalStep(
-  { step, scans = [], owner, options = jobOptionsSchema.parse({}) }: LocalStep,
+  { step, scans = [], files, owner, options = jobOptionsSchema.parse({}) }: LocalStep,
   services: ExecutorServices,
   signal: AbortSignal,
 ): Promise<StepAnswer> {
@@ -36,6 +38,7 @@ export async function runLocalStep(
   await mkdir(folder);
   const outcome = await withGoodCopies(services.storage, signal, async (openChunks) => {
     const paths = await Promise.all(scans.map((ids) => openChunks.paths(ids)));
+    if (files) paths.push(files);
     const ending = await services.pool.perform(assignment, {
       call: {
         kind: 'task',

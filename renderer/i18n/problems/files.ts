@@ -110,6 +110,10 @@ export const files: Wordings = {
     en: '{file} has too many cells, or a stray one far from the rest. Save its table as CSV.',
     zh: '{file} 的单元格太多，或有个别单元格远离表格。请把表格另存为 CSV。',
   },
+  'too-many-schemas': {
+    en: 'These Parquet files have over {limit} different sets of columns. Store them as several datasets.',
+    zh: '这些 Parquet 文件有超过 {limit} 种不同的列组合。请分成多个数据集存入。',
+  },
   'row-group-too-large': {
     en: '{file} has a row group that is too large to read. Write it with smaller groups.',
     zh: '{file} 中有一个行组太大，无法读取。请用较小的行组重新写出。',

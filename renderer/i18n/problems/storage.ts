@@ -54,6 +54,10 @@ export const storage: Wordings = {
     en: 'Only a job’s result can be ranked.',
     zh: '只有作业的结果可以排名。',
   },
+  'not-chartable': {
+    en: 'The column “{column}” holds no numbers to draw. Choose another, or change its type.',
+    zh: '“{column}”列中没有可绘制的数字。请选择其他列，或更改其类型。',
+  },
   'not-saveable': {
     en: 'Only a job’s result can be saved as {format}.',
     zh: '只有作业的结果可以保存为 {format}。',

@@ -1,14 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
 import { showValue } from '../../../engine/codec/values.ts';
 import { UserError } from '../../../errors.ts';
-import { storedRows } from '../../../formats/records/stored.ts';
+import { storedRows, type ParquetRows } from '../../../formats/records/stored.ts';
 import { isRow, rowsAsText, type Pair } from '../../../formats/export/table-rows.ts';
 import type { OpenChunk } from '../../../formats/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Answers, Rows } from '../../contract/calls.ts';
 import { chunksOf, CorruptionReporter } from './chunks.ts';
 import { isResult, pageOf, pairsOf } from './results.ts';
-import type { ClusterServices } from '../../server/services.ts';
+import type { Caller } from '../../server/call-group.ts';
+import type { ClusterServices, NodeServices } from '../../server/services.ts';
+import { TypedPages, type Sort } from './typed-pages.ts';
 import { readNumber, type DecimalMark } from '../../../formats/csv/numbers.ts';
 
 const PAIR_COLUMNS = ['key', 'value'];
@@ -23,19 +25,33 @@ function browse<Value>(
   return new CorruptionReporter(services, chunksOf(services, dataset, services.storage.openChunk)).read(work);
 }
 
-export function rowsAt(
-  services: ClusterServices,
+const parquetRowsOf =
+  (pages: TypedPages): ParquetRows =>
+  (chunk, { from, to }) =>
+    pages.page(chunk, { range: [from, to] });
+
+export async function rowsAt(
+  services: NodeServices,
   dataset: Dataset,
-  start: number,
-  count: number,
-  signal: AbortSignal,
+  { start, count, sort }: { start: number; count: number; sort?: Sort },
+  caller: Caller,
 ): Promise<Rows> {
+  if (sort) return (await TypedPages.of(services, dataset, caller)).sortedRowsAt(start, count, sort);
+  const pages = new TypedPages(services, dataset, caller);
+  if (dataset.contents.typed) return pages.rowsAt(start, count);
   const read = isResult(dataset) ? pageOf : storedRows;
-  return browse(services, dataset, (open) => read(dataset.contents, open, start, count, signal));
+  return browse(services, dataset, (open) =>
+    read(dataset.contents, open, start, count, caller.signal, parquetRowsOf(pages)),
+  );
 }
 
 /** Every row as `rowsAt` shows it, a page at a time. Pages may differ in their columns. */
-async function* allRows(dataset: Dataset, open: OpenChunk, signal: AbortSignal): AsyncGenerator<Rows> {
+async function* allRows(
+  dataset: Dataset,
+  open: OpenChunk,
+  signal: AbortSignal,
+  parquetRows: ParquetRows,
+): AsyncGenerator<Rows> {
   if (isResult(dataset)) {
     for await (const pairs of pairsOf(dataset.contents, open, { signal })) {
       yield dataset.contents.table || dataset.contents.runs
@@ -45,7 +61,7 @@ async function* allRows(dataset: Dataset, open: OpenChunk, signal: AbortSignal):
     return;
   }
   for (let start = 0; ; start += PAGE_ROWS) {
-    const page = await storedRows(dataset.contents, open, start, PAGE_ROWS, signal);
+    const page = await storedRows(dataset.contents, open, start, PAGE_ROWS, signal, parquetRows);
     if (page.rows.length === 0) return;
     yield page;
     // The node's other work must go on meanwhile.
@@ -55,14 +71,17 @@ async function* allRows(dataset: Dataset, open: OpenChunk, signal: AbortSignal):
 
 /** The first rows that hold the text, in any letter case. */
 export function rowsHolding(
-  services: ClusterServices,
+  services: NodeServices,
   dataset: Dataset,
-  text: string,
-  count: number,
-  signal: AbortSignal,
+  { text, count }: { text: string; count: number },
+  caller: Caller,
 ): Promise<Rows> {
+  const pages = new TypedPages(services, dataset, caller);
+  if (dataset.contents.typed) return pages.rowsHolding(text, count);
   const pattern = new RegExp(RegExp.escape(text), 'iu');
-  return browse(services, dataset, (open) => firstMatches(allRows(dataset, open, signal), pattern, count));
+  return browse(services, dataset, (open) =>
+    firstMatches(allRows(dataset, open, caller.signal, parquetRowsOf(pages)), pattern, count),
+  );
 }
 
 async function firstMatches(pages: AsyncIterable<Rows>, pattern: RegExp, count: number): Promise<Rows> {

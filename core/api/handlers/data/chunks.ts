@@ -1,7 +1,7 @@
 // How the local API opens the chunks of a dataset that it shows or sends.
 import { setTimeout as delay } from 'node:timers/promises';
 import { UserError } from '../../../errors.ts';
-import type { OpenChunk } from '../../../formats/types.ts';
+import type { Chunk, Contents, OpenChunk } from '../../../formats/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { ClusterServices } from '../../server/services.ts';
 
@@ -13,6 +13,13 @@ const REPORTS_PER_CHUNK_MAX = 2;
 
 /** A chunk that is asked for by its own id has no dataset. */
 type Wanted = Pick<Dataset, 'homes'> & Partial<Pick<Dataset, 'id' | 'name'>>;
+
+/** With no `part`, all of them. */
+export function chunksOfPart({ chunks, parts }: Contents, part?: number): Chunk[] {
+  const before = (index: number): number =>
+    (parts?.chunkCounts ?? []).slice(0, index).reduce((sum, count) => sum + count, 0);
+  return part === undefined ? chunks : chunks.slice(before(part), before(part + 1));
+}
 
 async function unavailableError(
   { storage, cluster }: ClusterServices,

@@ -11,6 +11,7 @@ import { largestValues, rowsAt, rowsHolding } from './browse.ts';
 import { findDataset, refresh, requireFreeName } from './lookup.ts';
 import { addChecked } from './pending-entries.ts';
 import { summariseDataset, summariseDatasets } from './summaries.ts';
+import { TypedPages } from './typed-pages.ts';
 
 type Calls = Handlers<typeof callSchemas, Answers>;
 
@@ -36,7 +37,16 @@ export function datasetCalls(
   services: NodeServices,
 ): Pick<
   Calls,
-  'datasets' | 'dataset' | 'checkName' | 'contents' | 'remove' | 'rename' | 'rows' | 'search' | 'largest'
+  | 'datasets'
+  | 'dataset'
+  | 'checkName'
+  | 'contents'
+  | 'remove'
+  | 'rename'
+  | 'rows'
+  | 'search'
+  | 'chart'
+  | 'largest'
 > {
   const { catalog, runtime } = services;
   const find = ({ dataset }: { dataset: string }, { signal }: Caller): Promise<Dataset> =>
@@ -84,10 +94,10 @@ export function datasetCalls(
       await addChecked(catalog, catalog.revise(nameKey(dataset.id), input.name));
       return null;
     },
-    rows: async (input, caller) =>
-      rowsAt(services, await find(input, caller), input.start, input.count, caller.signal),
-    search: async (input, caller) =>
-      rowsHolding(services, await find(input, caller), input.text, input.count, caller.signal),
+    rows: async (input, caller) => rowsAt(services, await find(input, caller), input, caller),
+    search: async (input, caller) => rowsHolding(services, await find(input, caller), input, caller),
+    chart: async (input, caller) =>
+      (await TypedPages.of(services, await find(input, caller), caller)).chart(input.kind, input.x, input.y),
     largest: async (input, caller) =>
       largestValues(services, await find(input, caller), input, caller.signal),
   };

@@ -10,28 +10,28 @@ import { storedFiles } from '../../../formats/records/stored.ts';
 import type { FileStream, Format, OpenChunk } from '../../../formats/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { downloadSchema } from '../../contract/calls.ts';
-import { chunksOf, CorruptionReporter } from './chunks.ts';
+import { chunksOf, chunksOfPart, CorruptionReporter } from './chunks.ts';
 import { toFrames } from '../../contract/frames.ts';
-import type { ClusterServices } from '../../server/services.ts';
+import type { Caller } from '../../server/call-group.ts';
+import type { ClusterServices, NodeServices } from '../../server/services.ts';
 import { titleOf } from './summaries.ts';
 import { encodePairs } from '../../contract/typed-pairs.ts';
 import { filesOfRuns } from '../../../formats/runs/views.ts';
 import { fromRuns, isResult, pairsOf, textOf } from './results.ts';
 import { compressOnce } from './compress-once.ts';
 import { savedTable } from './saved-table.ts';
+import type { TypedReader } from './typed-reader.ts';
 
 /** For reading a whole dataset, or one part of a result, from start to end. */
 function chunksInOrder(services: ClusterServices, dataset: Dataset, part?: number): CorruptionReporter {
-  const { chunks, parts } = dataset.contents;
-  const before = (index: number): number =>
-    (parts?.chunkCounts ?? []).slice(0, index).reduce((sum, count) => sum + count, 0);
   // Runs are not read in the order of their chunks.
-  const wanted = dataset.contents.runs
-    ? []
-    : part === undefined
-      ? chunks
-      : chunks.slice(before(part), before(part + 1));
+  const wanted = dataset.contents.runs ? [] : chunksOfPart(dataset.contents, part);
   return new CorruptionReporter(services, chunksOf(services, dataset, services.storage.openInOrder(wanted)));
+}
+
+/** Loaded at first use, so that a node which sees no typed table stays small. */
+export async function typedReader(...given: ConstructorParameters<typeof TypedReader>): Promise<TypedReader> {
+  return new (await import('./typed-reader.ts')).TypedReader(...given);
 }
 
 type Wanted = z.output<typeof downloadSchema>;
@@ -73,10 +73,20 @@ async function* filesIn(dataset: Dataset, open: OpenChunk, signal: AbortSignal):
 }
 
 export async function* filesOf(
-  services: ClusterServices,
+  services: NodeServices,
   dataset: Dataset,
-  signal: AbortSignal,
+  caller: Caller,
 ): AsyncGenerator<FileStream> {
+  const { signal } = caller;
+  const { typed, parts } = dataset.contents;
+  if (typed && parts) {
+    for (const part of parts.chunkCounts.keys())
+      yield {
+        name: partName(part),
+        bytes: (await typedReader(services, dataset, caller, part)).saved('text'),
+      };
+    return;
+  }
   const chunks = chunksInOrder(services, dataset);
   for await (const file of chunks.stream(filesIn(dataset, chunks.open, signal)))
     yield { ...file, bytes: chunks.stream(file.bytes) };
@@ -92,7 +102,7 @@ async function endingOf(
   signal: AbortSignal,
 ): Promise<string> {
   if (as !== 'text') return `.${as}`;
-  if (isResult(dataset)) return '.txt';
+  if (isResult(dataset) || dataset.contents.typed) return '.txt';
   const { contents } = dataset;
   const chunks = new CorruptionReporter(services, chunksOf(services, dataset, services.storage.openChunk));
   const stored = await chunks.read(async (open) => {
@@ -126,15 +136,31 @@ async function begun(bytes: AsyncIterable<Uint8Array>): Promise<AsyncIterable<Ui
   })();
 }
 
+async function typedBytes(
+  services: NodeServices,
+  dataset: Dataset,
+  as: Exclude<Wanted['as'], 'files' | 'tar'>,
+  part: number | undefined,
+  caller: Caller,
+): Promise<AsyncIterable<Uint8Array>> {
+  // One stored file comes back as it was.
+  if (as === 'parquet' && !isResult(dataset) && dataset.contents.files === 1)
+    return endToEnd(filesOf(services, dataset, caller));
+  const reader = await typedReader(services, dataset, caller, part);
+  return begun(as === 'pairs' ? toFrames(typedBatches(reader.pairs())) : reader.saved(as));
+}
+
 async function plainBytes(
-  services: ClusterServices,
+  services: NodeServices,
   dataset: Dataset,
   { as, part }: Wanted,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<AsyncIterable<Uint8Array>> {
-  const files = (): AsyncIterable<FileStream> => filesOf(services, dataset, signal);
+  const { signal } = caller;
+  const files = (): AsyncIterable<FileStream> => filesOf(services, dataset, caller);
   if (as === 'files') return toFrames(files());
   if (as === 'tar') return asTar(files);
+  if (dataset.contents.typed) return typedBytes(services, dataset, as, part, caller);
   if (!isResult(dataset)) {
     if (as === 'text') return endToEnd(files());
     throw new UserError('not-saveable', `Only a job's result can be saved as ${as}.`, { format: as });
@@ -148,13 +174,13 @@ async function plainBytes(
 }
 
 export async function datasetBytes(
-  services: ClusterServices,
+  services: NodeServices,
   dataset: Dataset,
   wanted: Wanted,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<AsyncIterable<Uint8Array>> {
   const { as, compression } = wanted;
-  const bytes = await plainBytes(services, dataset, wanted, signal);
+  const bytes = await plainBytes(services, dataset, wanted, caller);
   if (!compression) return bytes;
   return as === 'text'
     ? compressOnce(bytes, compression, titleOf(dataset, services.catalog))

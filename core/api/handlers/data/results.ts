@@ -18,7 +18,8 @@ import type { Rows } from '../../contract/calls.ts';
 const SHOWN_BYTES_MAX = 2000;
 
 export const isResult = ({ contents }: Dataset): boolean =>
-  ['pairs', 'runs'].includes(contents.reading.format);
+  ['pairs', 'runs'].includes(contents.reading.format) ||
+  (contents.typed !== undefined && contents.parts !== undefined);
 
 export type Reading = [contents: Contents, open: OpenChunk, options: ResultOptions];
 

@@ -57,8 +57,12 @@ export function summariseDataset(dataset: Dataset, catalog: Catalog): DatasetSum
     owner,
     at,
     reading: contents.reading,
-    columns: contents.columns ?? contents.table?.columns ?? null,
-    isTable: isTable(contents) || contents.runs !== undefined,
+    columns:
+      contents.typed?.columns.map((column) => column.name) ??
+      contents.columns ??
+      contents.table?.columns ??
+      null,
+    isTable: isTable(contents) || (contents.runs ?? contents.typed) !== undefined,
     files: contents.files,
     ...totals(contents.chunks),
     ...(contents.reading.verbatim && { records: contents.files }),

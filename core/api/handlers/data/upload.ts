@@ -18,6 +18,7 @@ import { asOneFrame, fromFrames } from '../../contract/frames.ts';
 import type { EnvironmentRef } from '../../../job/environments/types.ts';
 import { receiveEnvironment } from './environments.ts';
 import type { NodeServices } from '../../server/services.ts';
+import { parquetReader } from './table-work.ts';
 import { storeDataset } from './store.ts';
 
 export type Imported = Stored & { matches: Matches };
@@ -38,6 +39,7 @@ export async function storeFiles(
       signal,
       onChunk,
       onMatches,
+      parquetReader: parquetReader(services, { ...caller, signal }),
     }),
   );
   return { ...stored, matches };
@@ -48,11 +50,20 @@ async function checkFiles(
   services: NodeServices,
   files: AsyncIterable<FileStream>,
   reading: ReadOptions,
-  { signal }: Caller,
+  caller: Caller,
 ): Promise<null> {
+  const { signal } = caller;
   await using folder = await mkdtempDisposable(join(services.scratchFolder, 'import-'));
   const [freeBytes, onChunk] = [() => services.freeBytes(), async () => {}];
-  await importFiles(files, { reading, folder: folder.path, freeBytes, signal, onChunk, checkOnly: true });
+  await importFiles(files, {
+    reading,
+    folder: folder.path,
+    freeBytes,
+    signal,
+    onChunk,
+    checkOnly: true,
+    parquetReader: parquetReader(services, caller),
+  });
   return null;
 }
 

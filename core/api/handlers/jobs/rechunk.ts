@@ -5,9 +5,11 @@ import type { FileStream, Matches, ReadOptions } from '../../../formats/types.ts
 import { remember } from '../../../remember.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Catalog } from '../../../storage/types.ts';
+import type { Stored } from '../../contract/calls.ts';
+import { optionsForTypedResult, storeAsPairs } from './typed-input.ts';
 import type { Caller } from '../../server/call-group.ts';
 import { chunksOf } from '../data/chunks.ts';
-import { filesOf } from '../data/download.ts';
+import { filesOf, typedReader } from '../data/download.ts';
 import { isResult, tableOf, textOf } from '../data/results.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { storeFiles } from '../data/upload.ts';
@@ -31,9 +33,15 @@ async function* filesToRechunk(
   services: NodeServices,
   dataset: Dataset,
   { format }: ReadOptions,
-  signal: AbortSignal,
+  caller: Caller,
 ): AsyncGenerator<FileStream> {
   const { contents } = dataset;
+  const { signal } = caller;
+  if (isResult(dataset) && contents.typed) {
+    const reader = await typedReader(services, dataset, caller);
+    if (format === 'jsonl') return yield { name: 'result.jsonl', bytes: reader.jsonLines(), last: true };
+    return yield { name: 'result.csv', bytes: reader.saved('input'), last: true };
+  }
   // A command's result is the files that its runs wrote. With none, it is their table, or what they printed.
   if (isResult(dataset) && !(contents.runs && contents.files > 0)) {
     const open = chunksOf(services, dataset);
@@ -44,7 +52,7 @@ async function* filesToRechunk(
     return yield { name: asTable ? 'result.csv' : 'result.txt', bytes, last: true };
   }
   let left = dataset.contents.files;
-  for await (const file of filesOf(services, dataset, signal)) yield { ...file, last: --left === 0 };
+  for await (const file of filesOf(services, dataset, caller)) yield { ...file, last: --left === 0 };
 }
 
 /** `given` are the user's read options. The job's own, `wanted`, override them. */
@@ -57,8 +65,9 @@ export async function rechunkFor(
 ): Promise<Rechunked> {
   const { catalog } = services;
   const stored = storedReading(dataset.contents);
+  const isTypedResult = isResult(dataset) && dataset.contents.typed !== undefined;
   const asked =
-    stored.format === 'pairs'
+    stored.format === 'pairs' || isTypedResult
       ? { decimal: given?.decimal, currencies: given?.currencies, ...wanted }
       : { ...given, ...wanted };
   const { runs, fileStarts } = dataset.contents;
@@ -67,30 +76,30 @@ export async function rechunkFor(
     const message = `Some runs of @${dataset.name} failed or never ran, so it is not whole. Finish it with: labreduce retry ${dataset.job}`;
     throw new UserError('runs-missing', message, { name: dataset.name });
   }
-  if (asked.format === 'pairs') {
+  if (asked.format === 'pairs' && !isTypedResult) {
     const message =
       "This job reads 'pairs', which is another job's result. Store that with --as NAME and pass @NAME.";
     throw new UserError('not-a-result', message);
   }
   const { decimals } = dataset.contents;
-  const readOptions = {
-    ...optionsForRecut(stored, asked),
-    ...(stored.format === 'pairs' && decimals && { knownDecimals: decimals }),
-  };
+  const readOptions = isTypedResult
+    ? optionsForTypedResult(dataset.contents.typed!, asked)
+    : {
+        ...optionsForRecut(stored, asked),
+        ...(stored.format === 'pairs' && decimals && { knownDecimals: decimals }),
+      };
   const remembered = rememberedByCatalog.get(catalog) ?? new Map<string, string>();
   rememberedByCatalog.set(catalog, remembered);
   const key = JSON.stringify([dataset.id, purpose, readOptions]);
   const earlier = remembered.get(key);
   if (earlier && catalog.isKept(earlier)) return { dataset: catalog.dataset(earlier)! };
 
-  const files = filesToRechunk(services, dataset, readOptions, caller.signal);
+  const files = filesToRechunk(services, dataset, readOptions, caller);
   const enoughBytes = purpose === 'first-part' ? FIRST_PART_BYTES : undefined;
-  const imported = await storeFiles(
-    services,
-    files,
-    { name: null, reading: readOptions, enoughBytes },
-    caller,
-  );
+  const imported: Stored & Pick<Rechunked, 'matches'> =
+    readOptions.format === 'pairs'
+      ? await storeAsPairs(services, dataset, enoughBytes, caller)
+      : await storeFiles(services, files, { name: null, reading: readOptions, enoughBytes }, caller);
   if (purpose !== 'job') remember(remembered, key, imported.dataset, REMEMBERED_MAX);
   return { dataset: catalog.dataset(imported.dataset)!, matches: imported.matches };
 }

@@ -1,0 +1,191 @@
+// Reads a typed table from start to end, as text, JSON, rows or a file to save. DuckDB renders one chunk at a time.
+import { createReadStream } from 'node:fs';
+import { open as openFile } from 'node:fs/promises';
+import { ChunkFile } from '../../../formats/chunk/chunk-file.ts';
+import { wholeLines, wholeRows } from '../../../formats/csv/whole-rows.ts';
+import type { Pair } from '../../../engine/codec/pairs.ts';
+import { writePrinted, writeTable, type TableFormat } from '../../../formats/export/write-table.ts';
+import { standardJsonLines } from '../../../formats/json/json-lines.ts';
+import { joinParquet, type ParquetPart } from '../../../formats/typed/join-parquet.ts';
+import { bytesOf, footerOf } from '../../../formats/typed/parquet-file.ts';
+import { readParquetFooter, type Field } from '../../../formats/typed/parquet-footer.ts';
+import { plainTypeOf } from '../../../formats/typed/parquet-types.ts';
+import type { Column } from '../../../formats/typed/table.ts';
+import { cellReader } from '../../../formats/typed/typed-cells.ts';
+import type { Chunk } from '../../../formats/types.ts';
+import type { Render } from '../../../sql/render/render.ts';
+import { storableType } from '../../../sql/storable.ts';
+import type { Dataset } from '../../../storage/catalog/entries.ts';
+import type { StepAnswer } from '../../../worker/executor/local-step.ts';
+import type { Caller } from '../../server/call-group.ts';
+import type { NodeServices } from '../../server/services.ts';
+import { chunksOf, chunksOfPart, CorruptionReporter } from './chunks.ts';
+import { TableWorker } from './table-work.ts';
+
+const READ_BYTES = 2 ** 20;
+/** Small chunks are rendered together, since each step takes some milliseconds. */
+const STEP_BYTES = 4 * 2 ** 20;
+const STEP_CHUNKS_MAX = 64;
+
+function inSteps(chunks: Chunk[]): Chunk[][] {
+  const steps: Chunk[][] = [];
+  let bytes = Infinity;
+  for (const chunk of chunks) {
+    if (bytes + chunk.bytes > STEP_BYTES || steps.at(-1)!.length === STEP_CHUNKS_MAX) {
+      steps.push([]);
+      bytes = 0;
+    }
+    steps.at(-1)!.push(chunk);
+    bytes += chunk.bytes;
+  }
+  return steps;
+}
+
+/** A column with a notation may need converting even where its chunk has the right type. */
+function holdsAsSaved(fields: Field[], columns: Column[]): boolean {
+  const fits = ({ name, type, notation }: Column, index: number): boolean =>
+    fields[index]!.name === name &&
+    plainTypeOf(fields[index]!) === storableType(type) &&
+    (!notation || type === 'VARCHAR');
+  return fields.length === columns.length && columns.every(fits);
+}
+
+export class TypedReader {
+  readonly #columns: Column[];
+  readonly #chunks: Chunk[];
+  readonly #worker: TableWorker;
+  readonly #reporter: CorruptionReporter;
+  readonly #signal: AbortSignal;
+
+  constructor(services: NodeServices, dataset: Dataset, caller: Caller, part?: number) {
+    this.#columns = dataset.contents.typed!.columns.map(({ name, type, notation }) => ({
+      name,
+      type,
+      notation,
+    }));
+    this.#chunks = chunksOfPart(dataset.contents, part).filter(({ records }) => records > 0);
+    this.#worker = new TableWorker(services, caller);
+    this.#reporter = new CorruptionReporter(
+      services,
+      chunksOf(services, dataset, services.storage.openInOrder(this.#chunks)),
+    );
+    this.#signal = caller.signal;
+  }
+
+  get names(): string[] {
+    return this.#columns.map(({ name }) => name);
+  }
+
+  async *saved(format: TableFormat): AsyncGenerator<Uint8Array, void> {
+    if (format === 'parquet') yield* this.#reporter.stream(joinParquet(this.#parquetParts()));
+    else if (format === 'xlsx') yield* writeTable(() => this.pairs(true), format, { known: this.names });
+    else if (format === 'json' || format === 'jsonl')
+      yield* standardJsonLines(this.jsonLines(), format === 'json');
+    else {
+      const ascii = format !== 'csv' || (await this.#isAscii());
+      yield* writePrinted(
+        this.names,
+        ascii,
+        format === 'text' ? this.#rendered('text') : this.#printedRows(),
+        format,
+      );
+    }
+  }
+
+  /** In blocks of whole rows, with no header. */
+  #printedRows(): AsyncIterable<Buffer> {
+    return wholeRows(this.#rendered('text'));
+  }
+
+  /** In blocks of whole lines. NaN and Infinity are bare. */
+  jsonLines(as: 'json' | 'written-json' = 'json'): AsyncIterable<Buffer> {
+    return wholeLines(this.#rendered(as));
+  }
+
+  /** `rounds` is as in `cellReader`. */
+  async *pairs(rounds = false): AsyncGenerator<Pair[], void> {
+    const { names } = this;
+    const readers = this.#columns.map(({ type }) => cellReader(type, rounds));
+    const toEntry = (text: string | null, index: number): [string, unknown] => [
+      names[index]!,
+      text === null ? null : readers[index]!(text),
+    ];
+    for await (const block of wholeLines(this.#rendered('values'))) {
+      const rows = JSON.parse(`[${block.toString().trimEnd().replaceAll('\n', ',')}]`) as (string | null)[][];
+      yield rows.map((texts) => [[], Object.fromEntries(texts.map(toEntry)) as Pair[1]]);
+    }
+  }
+
+  async #isAscii(): Promise<boolean> {
+    for (const chunks of inSteps(this.#chunks)) {
+      using _here = await this.#fetch(chunks);
+      if (!(await this.#worker.answer({ does: 'is-ascii', columns: this.#columns }, chunks))) return false;
+    }
+    return true;
+  }
+
+  /** A step would fetch them too, but would not wait out a failover, or say which PC is missing. */
+  async #fetch(chunks: Chunk[]): Promise<Disposable> {
+    using loans = new DisposableStack();
+    for (const { id } of chunks) loans.use(await this.#reporter.open(id, this.#signal));
+    return loans.move();
+  }
+
+  async #render(as: Render['as'], chunks: Chunk[]): Promise<StepAnswer> {
+    using _here = await this.#fetch(chunks);
+    return await this.#worker.file({ does: 'render', columns: this.#columns, as }, chunks);
+  }
+
+  /** Lends each step's file while the next is being made. */
+  async *#files(as: Render['as'], steps: Chunk[][]): AsyncGenerator<string, void> {
+    const start = (chunks?: Chunk[]): Promise<StepAnswer> | undefined => chunks && this.#render(as, chunks);
+    let coming = start(steps[0]);
+    try {
+      for (let index = 1; coming; index++) {
+        using file = await coming;
+        coming = start(steps[index]);
+        coming?.catch(() => {});
+        yield file.path;
+      }
+    } finally {
+      coming?.then((file) => file[Symbol.dispose]()).catch(() => {});
+    }
+  }
+
+  async *#rendered(as: Render['as']): AsyncGenerator<Buffer, void> {
+    for await (const path of this.#files(as, inSteps(this.#chunks)))
+      yield* createReadStream(path, { highWaterMark: READ_BYTES }) as AsyncIterable<Buffer>;
+  }
+
+  async *#storedParts(): AsyncGenerator<ParquetPart, void> {
+    for (const { id } of this.#chunks) {
+      using lent = await this.#reporter.open(id, this.#signal);
+      using chunk = new ChunkFile(lent.path);
+      yield {
+        ...readParquetFooter(chunk.parquetFooter!, chunk.bytes),
+        read: (start, end) => chunk.read(start, end),
+      };
+    }
+  }
+
+  /** Whether the chunks' row groups can be saved as they are. */
+  async #areAsSaved(): Promise<boolean> {
+    let key: string | undefined;
+    for await (const { schema } of this.#storedParts()) {
+      key ??= schema.key;
+      if (schema.key !== key || !holdsAsSaved(schema.fields, this.#columns)) return false;
+    }
+    return key !== undefined;
+  }
+
+  async *#parquetParts(): AsyncGenerator<ParquetPart, void> {
+    if (await this.#areAsSaved()) return yield* this.#storedParts();
+    // An empty table is rendered too, for its schema.
+    const steps = this.#chunks.length > 0 ? inSteps(this.#chunks) : [[]];
+    for await (const path of this.#files('parquet', steps)) {
+      await using handle = await openFile(path);
+      const bytes = await bytesOf(handle);
+      yield { ...bytes, ...readParquetFooter(await footerOf(bytes), bytes.size) };
+    }
+  }
+}
