@@ -58,7 +58,7 @@ export class Chooser {
   readonly #tasks: number | undefined;
   readonly #choices = new Map<Query, Choice>();
   readonly #uppers = new Set<Query>();
-  readonly #wholeCosts = memoised((_: Query) => new Map<number, number>());
+  readonly #wholeCosts = memoised((_query: Query) => new Map<number, number>());
 
   constructor(types: KeyTypes, estimates: Estimates, needs: Needs, tasks: number | undefined) {
     this.#types = types;
@@ -193,7 +193,7 @@ export class Chooser {
   );
 
   #work(source: Source): number {
-    return this.#estimates.readSize(source) + JOINING_COST * this.#estimates.keptSize(source);
+    return this.#estimates.readSize(source) + JOINING_COST * this.#estimates.sentSize(source);
   }
 
   /** With every source whole in each task. */

@@ -70,8 +70,8 @@ export function tablesIn(query: string, root: QueryNode): TableUse[] {
       visit(value, [...ctes]);
       ctes.push(nameKey(key));
     }
-    const refuse = (reason: string, at: Expr | TableRef = ref): never => {
-      throw mistake(query, reason, placeOf(at));
+    const refuse = (reason: string): never => {
+      throw mistake(query, reason, placeOf(ref));
     };
     if (
       /^(INSERT|UPDATE|DELETE|MERGE|COPY|STATEMENT)\w*_NODE$/.test(ref.type ?? '') ||
@@ -81,7 +81,6 @@ export function tablesIn(query: string, root: QueryNode): TableUse[] {
     if (ref.type === 'TABLE_FUNCTION' && !GENERATORS.has(functionName(ref.function!)))
       refuse(
         `A query cannot use ${ref.function!.function_name}(). Give a file as an input, and write its name without the ending.`,
-        ref.function,
       );
     if (ref.type === 'BASE_TABLE') {
       const path = ref.qualified_name!.path!;
@@ -182,7 +181,7 @@ export function requireSoundColumns(root: QueryNode, columns: Column[]): void {
 /** The problem of a column that made DuckDB refuse text at this place. */
 export function problemAt(root: QueryNode, columns: Column[], place: Place | undefined): Column['problem'] {
   const used = nodesIn(root).filter((node) => node.class === 'COLUMN_REF');
-  const distance = (expr: Expr): number => Math.abs((expr.query_location ?? 0) - (place?.start ?? 0));
+  const distance = (expr: Expr): number => Math.abs((placeOf(expr)?.start ?? 0) - (place?.start ?? 0));
   const problemOf = ({ column_names: names }: Expr): Column['problem'] =>
     columns.find(({ name, problem }) => problem && nameKey(name) === nameKey(names!.at(-1)!))?.problem;
   return [...used]

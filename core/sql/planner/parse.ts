@@ -21,11 +21,15 @@ const depthOf = (tree: unknown, above = 0): number =>
     ? above
     : Object.values(tree).reduce((most: number, part) => Math.max(most, depthOf(part, above + 1)), above);
 
+/** DuckDB takes back only what it wrote: 1.0 is not 1 to it, and a place that it does not know is 2^64 - 1. */
+const keepingNumbers = (_field: string, value: unknown, context?: { source?: string }): unknown =>
+  typeof value === 'number' && String(value) !== context!.source ? JSON.rawJSON(context!.source!) : value;
+
 export async function parse(database: Database, query: string): Promise<QueryNode> {
   const [[json]] = (await database.rows<[string]>('select json_serialize_sql($1::varchar)', [query])) as [
     [string],
   ];
-  const parsed = JSON.parse(json) as {
+  const parsed = JSON.parse(json, keepingNumbers) as {
     statements?: { node: QueryNode }[];
     error_type?: string;
     error_message?: string;
@@ -48,10 +52,7 @@ export async function parse(database: Database, query: string): Promise<QueryNod
 }
 
 export async function toSql(database: Database, node: QueryNode): Promise<string> {
-  // A place that is not known is a number too large for JavaScript to keep.
-  const json = JSON.stringify({ statements: [{ node }] }, (field, value: unknown) =>
-    field === 'query_location' ? undefined : value,
-  );
+  const json = JSON.stringify({ statements: [{ node }] });
   return (await database.rows<[string]>('select json_deserialize_sql($1::json)', [json]))[0]![0];
 }
 

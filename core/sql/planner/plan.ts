@@ -4,7 +4,7 @@ import type { Stage } from '../../engine/types.ts';
 import { UserError } from '../../errors.ts';
 import type { Column } from '../../formats/typed/table.ts';
 import { SqlError, type Database } from '../database.ts';
-import { castBack } from '../storable.ts';
+import { castBack, withoutNullType } from '../storable.ts';
 import { withInputs, type Delivery, type QueryInput, type QueryStep } from '../tasks/query.ts';
 import { quoted } from '../text.ts';
 import { Chooser } from './choose.ts';
@@ -138,7 +138,11 @@ async function bind(
   for (const draft of drafts) {
     const { sql, types } = await describe(database, draft, outputs);
     const { kind, tasks, delivery } = draft;
-    if (query && delivery.to === 'result' && types.join() !== checked.columns.map(({ type }) => type).join())
+    if (
+      query &&
+      delivery.to === 'result' &&
+      withoutNullType(types.join()) !== withoutNullType(checked.columns.map(({ type }) => type).join())
+    )
       throw new Indivisible('a column whose type would change');
     const stage: Stage = {
       kind,
@@ -191,7 +195,7 @@ function addInput(
   if (!stage.tables.includes(table.name)) stage.tables.push(table.name);
   const scan =
     stage.scans.push({ input: tables.indexOf(table), ranges: input.slices.map(({ chunks }) => chunks) }) - 1;
-  const slices = input.slices.map(({ chunks: _, ...slice }) =>
+  const slices = input.slices.map(({ chunks: _chunks, ...slice }) =>
     trialRows ? { ...slice, places: [0, trialRows] as [number, number] } : slice,
   );
   return { name, scan, columns: input.columns.map((column) => scanColumn(table, column)), slices };

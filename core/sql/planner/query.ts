@@ -1,7 +1,7 @@
 // A query with its names resolved. Each source has an alias that no other has, every column is written as
 // `alias.name`, and a query's outputs are called c0, c1 and so on. An expression thus means the same anywhere.
 import type { Column } from '../../formats/typed/table.ts';
-import { columnRef, isExpr, type Expr, type TableRef } from './syntax.ts';
+import { columnRef, isExpr, isTree, type Expr, type TableRef } from './syntax.ts';
 
 /** A typed table that the job reads. */
 export interface Table {
@@ -124,7 +124,7 @@ export function mapParts<Node extends object>(node: Node, change: (part: Expr) =
   const map = (value: unknown): unknown => {
     if (isExpr(value)) return value.class === 'TYPE' ? value : change(value);
     if (Array.isArray(value)) return value.map(map);
-    return typeof value === 'object' && value !== null ? mapParts(value, change) : value;
+    return isTree(value) ? mapParts(value, change) : value;
   };
   const fields = Object.entries(node).map(([field, value]) => [
     field,

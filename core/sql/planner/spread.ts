@@ -71,7 +71,7 @@ export class Spreader {
   readonly #types: KeyTypes;
   readonly #prices: Prices;
   readonly #byRange: boolean;
-  readonly #known = memoised((_: Select) => new Map<string, Spread | undefined>());
+  readonly #known = memoised((_select: Select) => new Map<string, Spread | undefined>());
 
   constructor(types: KeyTypes, prices: Prices, byRange: boolean) {
     this.#types = types;

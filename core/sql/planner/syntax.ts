@@ -136,6 +136,10 @@ export const functionName = (expr: Expr): string =>
 export const wholeNumberOf = ({ literal }: Expr): bigint | undefined =>
   literal?.kind === 'INTEGER' && /^\d+$/.test(literal.text!) ? BigInt(literal.text!) : undefined;
 
+/** A number may be held as raw JSON, which is no tree. */
+export const isTree = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !JSON.isRawJSON(value);
+
 export const isExpr = (value: unknown): value is Expr =>
   typeof value === 'object' && value !== null && 'class' in value;
 
@@ -144,7 +148,7 @@ export function* nodesIn(tree: unknown): Generator<Expr & TableRef & QueryNode> 
   const waiting = [tree];
   while (waiting.length > 0) {
     const node = waiting.pop();
-    if (typeof node !== 'object' || node === null) continue;
+    if (!isTree(node)) continue;
     if (!Array.isArray(node)) yield node as never;
     for (const part of Object.values(node).reverse()) waiting.push(part);
   }
@@ -152,9 +156,9 @@ export function* nodesIn(tree: unknown): Generator<Expr & TableRef & QueryNode> 
 
 /** A copy of a tree, with each expression for which `change` gives another replaced by that. */
 export function rewrite<Tree>(tree: Tree, change: (expr: Expr) => Expr | undefined): Tree {
-  if (typeof tree !== 'object' || tree === null) return tree;
+  if (!isTree(tree)) return tree;
   const changed = isExpr(tree) && change(tree);
-  if (changed) return { ...changed, alias: (tree as Expr).alias } as Tree;
+  if (changed) return { ...changed, alias: (tree as unknown as Expr).alias } as Tree;
   if (Array.isArray(tree)) return tree.map((part: unknown) => rewrite(part, change)) as Tree;
   return Object.fromEntries(
     Object.entries(tree).map(([field, part]) => [field, rewrite(part, change)]),

@@ -26,5 +26,6 @@ export function sortKey(orders: Ordered['orders']): string {
     ({ output, descending, nullsFirst }) =>
       `c${output}, '${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}'`,
   );
-  return `create_sort_key(${terms.join()})`;
+  // Without the empty text, a short key would be a number.
+  return `create_sort_key(${terms.join()}, '', 'ASC NULLS LAST')`;
 }
