@@ -25,7 +25,9 @@ import { Spreader, type Prices, type Share, type Spread } from './spread.ts';
 const TASKS_MIN = 4;
 export const TASKS_MAX = 256;
 /** What one task should have to do. With less, starting it would take too much of its time. */
-const TASK_SIZE = 150e6;
+const TASK_SIZE = 250e6;
+/** A table of this many chunks gets a task for each, which can run where that chunk is. */
+const OWN_TASK_CHUNKS = 48;
 const TASK_COST = 8e6;
 const STAGE_COST = 30e6;
 /** For each unit of size: to write, send and read it, and to join or group it. */
@@ -73,10 +75,15 @@ export class Chooser {
     return choice;
   }
 
-  tasksFor(size: number): number {
-    return (
-      this.#tasks ?? Math.min(TASKS_MAX, TASKS_MIN * Math.max(1, Math.round(size / TASK_SIZE / TASKS_MIN)))
+  /** `sources` are what the tasks read. A few chunks are soon in every PC's cache, and need no task each. */
+  tasksFor(size: number, sources: Source[] = []): number {
+    const chunks = Math.max(
+      0,
+      ...sources.map((source) => (source.kind === 'stored' ? source.table.chunks.length : 0)),
     );
+    const wanted = Math.max(size / TASK_SIZE, chunks ** 2 / OWN_TASK_CHUNKS);
+    const even = TASKS_MIN * Math.max(1, Math.round(wanted / TASKS_MIN));
+    return this.#tasks ?? Math.min(TASKS_MAX, chunks >= OWN_TASK_CHUNKS ? chunks : even);
   }
 
   /** Whether work of this size is worth further stages. */
@@ -90,13 +97,13 @@ export class Chooser {
   }
 
   #decide(query: Query): Choice {
-    const whole = this.#wholeCost(query, 1);
-    const one: Choice = { as: 'one', cost: whole };
+    const grouped = query.kind === 'select' && query.grouping ? this.#estimates.outputSize(query) : 0;
+    const one: Choice = { as: 'one', cost: this.#wholeCost(query, 1) + TASKS_MIN * JOINING_COST * grouped };
     const divided =
       query.kind === 'select' ? [this.#spread(query, true), this.#cut(query)] : [this.#byInputs(query)];
     const offered = divided.filter((choice) => choice !== undefined);
     if (this.#tasks === 1 || offered.length === 0) return one;
-    return cheapest(this.#tasks ? offered : [one, ...offered]);
+    return cheapest(this.#tasks || query.kind === 'ordered' ? offered : [one, ...offered]);
   }
 
   #byInputs(query: Exclude<Query, Select>): Choice | undefined {
@@ -109,7 +116,8 @@ export class Chooser {
 
   /** Unless it is to be `complete`, each task groups its own rows, though others have rows of the same groups. */
   #spread(select: Select, complete: boolean): Choice | undefined {
-    const most = this.tasksFor(this.#sizeOf(select));
+    const read = this.#readBy(select);
+    const most = this.tasksFor(Math.max(0, ...read.map((source) => this.#estimates.readSize(source))), read);
     const counts = this.#tasks
       ? [most]
       : [...new Set([most, Math.max(TASKS_MIN, TASKS_MIN * Math.floor(most / TASKS_MIN ** 2))])];
@@ -180,17 +188,12 @@ export class Chooser {
     return [...sourcesOf(query.from), ...inner];
   }
 
-  /** Of all that its tasks could read between them. */
-  readonly #sizeOf: (query: Query) => number = memoised((query: Query) =>
-    this.#sourcesIn(query).reduce(
-      (size, source) =>
-        size +
-        (source.kind === 'derived' && !source.apart
-          ? this.#sizeOf(source.query)
-          : this.#estimates.readSize(source)),
-      0,
-    ),
-  );
+  /** All that its tasks could read between them. */
+  #readBy(query: Query): Source[] {
+    return this.#sourcesIn(query).flatMap((source) =>
+      source.kind === 'derived' && !source.apart ? this.#readBy(source.query) : [source],
+    );
+  }
 
   #work(source: Source): number {
     return this.#estimates.readSize(source) + JOINING_COST * this.#estimates.sentSize(source);

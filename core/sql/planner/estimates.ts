@@ -19,19 +19,11 @@ import { functionName, type Expr } from './syntax.ts';
 const CELL_SIZE = 4;
 const COMPUTED_BYTES = 4;
 const GENERATED_ROWS = 100;
-const PASSING_SHARE_MIN = 0.01;
+/** Of the rows that pass a filter of each kind, and all of a query's. */
+const SHARES = { match: 0.1, range: 0.45, other: 0.9, least: 0.01 };
 
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 const product = (numbers: number[]): number => numbers.reduce((total, number) => total * number, 1);
-
-function passingShare(filters: Expr[]): number {
-  const shareOf = (filter: Expr): number => {
-    if (filter.type === 'COMPARE_EQUAL' || functionName(filter) === '~~') return 0.1;
-    if (/^COMPARE_(IN|BETWEEN)$/.test(filter.type)) return 0.25;
-    return /^COMPARE_(LESS|GREATER)/.test(filter.type) ? 0.45 : 0.9;
-  };
-  return Math.max(PASSING_SHARE_MIN, product(filters.map(shareOf)));
-}
 
 export class Estimates {
   readonly #needs: Needs;
@@ -50,7 +42,7 @@ export class Estimates {
   /** Of what passes its filters. */
   keptSize(source: Source): number {
     const names = [...(this.#needs.get(source.alias) ?? [])];
-    return this.#rowsIn(source) * passingShare(source.filters) * this.#rowSize(source, names);
+    return this.#rowsIn(source) * this.#passingShare([source]) * this.#rowSize(source, names);
   }
 
   /** Of what passes its semi-joins too. */
@@ -58,7 +50,7 @@ export class Estimates {
     const smaller = (this.#semiJoins.get(source.alias) ?? []).flatMap((condition) =>
       sourcesOf(subqueryOf(condition)!.from),
     );
-    return this.keptSize(source) * passingShare(smaller.flatMap(({ filters }) => filters));
+    return this.keptSize(source) * this.#passingShare(smaller);
   }
 
   outputSize(query: Query): number {
@@ -74,24 +66,43 @@ export class Estimates {
     // Most joins follow a foreign key, and so keep some of the largest table's rows.
     const sources = sourcesOf(query.from);
     const joined =
-      Math.max(1, ...sources.map((source) => this.#rowsIn(source))) *
-      passingShare(sources.flatMap(({ filters }) => filters));
+      Math.max(1, ...sources.map((source) => this.#rowsIn(source))) * this.#passingShare(sources);
     if (!query.grouping) return joined;
     const groups = this.values(query.grouping.keys, query.from);
-    return Math.min(joined, groups) * passingShare(query.after ? [query.after] : []);
+    return Math.min(joined, groups) * (query.after ? SHARES.range : 1);
   });
 
   /** How many different values some expressions have together. */
   values(exprs: Expr[], region: Region): number {
-    const bySource = Map.groupBy(columnsIn(exprs), ({ column_names: names }) => names![0]!);
+    // A group that is worked out from a column, such as a date's year, usually has far fewer.
+    const columns = exprs.flatMap((expr) =>
+      columnsIn([expr]).map((column) => ({ names: column.column_names!, power: expr === column ? 1 : 0.5 })),
+    );
+    const bySource = Map.groupBy(columns, ({ names }) => names[0]!);
     return product(
       sourcesOf(region).map((source) => {
-        const counts = (bySource.get(source.alias) ?? []).map(({ column_names: names }) =>
-          this.#valuesOf(source, names![1]!),
+        const counts = (bySource.get(source.alias) ?? []).map(
+          ({ names, power }) => this.#valuesOf(source, names[1]!) ** power,
         );
         return Math.min(Math.max(1, this.#rowsIn(source)), product(counts));
       }),
     );
+  }
+
+  #passingShare(sources: Source[]): number {
+    const shareOf = (source: Source, filter: Expr): number => {
+      if (/^COMPARE_(LESS|GREATER|BETWEEN)/.test(filter.type)) return SHARES.range;
+      if (functionName(filter) === '~~') return SHARES.match;
+      if (!/^COMPARE_(EQUAL|IN)$/.test(filter.type)) return SHARES.other;
+      const listed = (filter.children?.length ?? 2) - 1;
+      return Math.min(
+        1,
+        listed /
+          Math.min(this.values(columnsIn([filter]), { items: [source], conditions: [] }), 1 / SHARES.least),
+      );
+    };
+    const shares = sources.flatMap((source) => source.filters.map((filter) => shareOf(source, filter)));
+    return Math.max(SHARES.least, product(shares));
   }
 
   /** Parquet stores a column of n different values in about log2(n) bits a row, unless it is sorted. */

@@ -5,7 +5,17 @@ import { quoted } from '../text.ts';
 import { CLOCKS } from './functions.ts';
 import { mistake, placeOf, problemAt, requireSoundColumns, type Place } from './mistakes.ts';
 import type { Table } from './query.ts';
-import { cast, constant, functionName, nodesIn, rewrite, type Expr, type QueryNode } from './syntax.ts';
+import {
+  cast,
+  constant,
+  functionName,
+  nodesIn,
+  rewrite,
+  TRUE,
+  type Expr,
+  type QueryNode,
+  type TableRef,
+} from './syntax.ts';
 
 const DEPTH_MAX = 600;
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(\.\d+)?$/;
@@ -52,7 +62,10 @@ export async function parse(database: Database, query: string): Promise<QueryNod
 }
 
 export async function toSql(database: Database, node: QueryNode): Promise<string> {
-  const json = JSON.stringify({ statements: [{ node }] });
+  // DuckDB writes a cross join as a comma, even where one cannot stand.
+  const json = JSON.stringify({ statements: [{ node }] }, (_field, part: TableRef | null) =>
+    part?.ref_type === 'CROSS' ? { ...part, ref_type: 'REGULAR', condition: TRUE, is_implicit: false } : part,
+  );
   return (await database.rows<[string]>('select json_deserialize_sql($1::json)', [json]))[0]![0];
 }
 

@@ -112,16 +112,8 @@ export function printQuery(root: Query, supply: Supply): QueryNode {
     type = 'INNER',
     asOf = false,
   ): TableRef => {
-    const isCross = type === 'INNER' && conditions.length === 0;
-    const condition = isCross ? null : (allOf(conditions.map(expr)) ?? TRUE);
-    return {
-      type: 'JOIN',
-      left,
-      right,
-      condition,
-      join_type: type,
-      ref_type: asOf ? 'ASOF' : isCross ? 'CROSS' : 'REGULAR',
-    };
+    const condition = allOf(conditions.map(expr)) ?? TRUE;
+    return { type: 'JOIN', left, right, condition, join_type: type, ref_type: asOf ? 'ASOF' : 'REGULAR' };
   };
 
   const item = (part: Source | OuterJoin): TableRef =>

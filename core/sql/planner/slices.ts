@@ -3,6 +3,9 @@ import { quoted } from '../text.ts';
 import { columnNamed, rowsOf } from './columns.ts';
 import type { Table } from './query.ts';
 
+/** With this many chunks for each task, they are even enough when no chunk is divided. */
+const WHOLE_CHUNKS_MIN = 8;
+
 export interface Slice {
   chunks: [from: number, to: number];
   /** The place in the table of the first chunk's first row. */
@@ -25,7 +28,11 @@ function chunksWhere(table: Table, holds: (index: number, first: number, next: n
 }
 
 export function evenSlices(table: Table, tasks: number): Slice[] {
-  const start = (task: number): number => Math.floor((rowsOf(table) * task) / tasks);
+  const byChunks = tasks === table.chunks.length || table.chunks.length >= WHOLE_CHUNKS_MIN * tasks;
+  const start = (task: number): number =>
+    byChunks
+      ? rowsOf({ ...table, chunks: table.chunks.slice(0, Math.floor((table.chunks.length * task) / tasks)) })
+      : Math.floor((rowsOf(table) * task) / tasks);
   return Array.from({ length: tasks }, (_, task) => {
     const [from, to] = [start(task), start(task + 1)];
     return { ...chunksWhere(table, (_index, first, next) => first < to && next > from), places: [from, to] };

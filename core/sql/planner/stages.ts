@@ -150,7 +150,7 @@ class Layout {
       ...(columns.length > 0 ? keys : [TRUE]),
     ];
     const size = estimates.readSize(source);
-    const tasks = chooser.isLarge(size, 1) ? chooser.tasksFor(size) : 1;
+    const tasks = chooser.isLarge(size, 1) ? chooser.tasksFor(size, [source]) : 1;
     const scan = this.#build(
       selectFrom(source, outputs, semiJoins.get(source.alias)),
       new Map([[source, { by: 'slice' }]]),
