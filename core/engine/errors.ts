@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { isNativeError } from 'node:util/types';
-import { UserError, type Problem } from '../errors.ts';
+import { fromProblem, UserError, type Problem } from '../errors.ts';
 import { COUNTERS_MAX } from '../job/limits.ts';
 import type { Failure } from '../job/types.ts';
 
@@ -43,6 +43,17 @@ export function blameJob(thrown: unknown, record?: RecordName): JobError {
   if (thrown instanceof JobError) return thrown;
   const problem = isExpected(thrown) ? problemOf(thrown) : { code: 'job-threw', message: messageOf(thrown) };
   return new JobError({ ...problem, ...(record && { record }) }, thrown);
+}
+
+/** For a failure that ends a call, where no job's page shows its record. */
+export function errorOf({ code, message, detail, record }: Failure): UserError {
+  if (record?.file === undefined || record.line === undefined) return fromProblem({ code, message, detail });
+  const { file, line, text } = record;
+  return fromProblem({
+    code,
+    message: `${file}, line ${line}: ${message}\n  ${text}`,
+    detail: { ...detail, file, line },
+  });
 }
 
 /** A built-in is bundled on its own, so its refusals are known by their name and not by their class. */

@@ -1,3 +1,4 @@
+import { mergeFindings } from '../formats/typed/findings.ts';
 import type { TaskStats } from '../job/types.ts';
 import { addTables } from './codec/rows.ts';
 
@@ -24,6 +25,7 @@ export function sumStats(taskStats: Iterable<TaskStats>): TaskStats {
       .sort((x, y) => y.values - x.values || compareText(x.key, y.key))
       .slice(0, HEAVY_KEYS_MAX);
     sum.table = addTables(sum.table, stats.table);
+    if (stats.findings) sum.findings = mergeFindings(sum.findings, stats.findings);
   }
   return { ...sum, counters: [...counters].sort(([x], [y]) => compareText(x, y)) };
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Problem } from '../errors.ts';
 import { CHUNK_BYTES_MAX, READ_OPTION_SPECS, type OptionSpec } from './read-option-specs.ts';
-import { typedTableSchema } from './typed/table.ts';
+import { CHOSEN_KINDS } from './typed/kinds.ts';
+import { findingsSchema, typedFromSchema, typedTableSchema } from './typed/table.ts';
 
 /** How stored bytes divide into records. `pairs` is a job's result, with its types intact, and `runs` a command's.
  * `parquet` is a typed table. */
@@ -14,6 +15,8 @@ export const RECORD_BYTES_MAX = 256 * 2 ** 20;
 /** No chunk file is larger, footer included. */
 export const CHUNK_FILE_BYTES_MAX = RECORD_BYTES_MAX + CHUNK_BYTES_MAX;
 
+const TYPES_MAX = 2000;
+const NAME_LENGTH_MAX = 1000;
 const GLOBS_MAX = 2000;
 const globSchema = z.string().min(1).max(8192);
 
@@ -43,6 +46,13 @@ const decimalsSchema = z.array(z.tuple([z.string(), z.enum([',', '?'])]));
 export const readOptionsSchema = z.object({
   format: formatSchema.optional(),
   ...specSchemas,
+  /** Settles dates such as 1/2/2026 in a typed table. */
+  dates: z.enum(['dmy', 'mdy']).optional(),
+  /** The types that the user chose, by column. */
+  types: z
+    .record(z.string().max(NAME_LENGTH_MAX), z.enum(CHOSEN_KINDS))
+    .refine((types) => Object.keys(types).length <= TYPES_MAX)
+    .optional(),
   /** Leaves out what a folder holds under a name that starts with `.` or `_`, as Hadoop does. */
   skipHidden: z.boolean().optional(),
   /** Stores each file byte for byte, whatever its size. Nothing is expanded or converted. */
@@ -123,6 +133,8 @@ export const contentsSchema = z.object({
   fileStarts: z.array(z.tuple([z.int().min(0), z.boolean()])).optional(),
   /** The first table's column names. A result has them if they were known before its job ran. */
   columns: z.array(z.string()).optional(),
+  /** Those that only its later files have. Earlier versions did not note them. */
+  laterColumns: z.array(z.string()).optional(),
   decimals: decimalsSchema.optional(),
   /** The rows that were taken for totals, units or notes, and the first of them. */
   leftOut: z
@@ -137,6 +149,9 @@ export const contentsSchema = z.object({
   runs: runsSchema.optional(),
   /** Set if the format is `parquet`. */
   typed: typedTableSchema.optional(),
+  /** A typed form has these two, and `typed` is decided from them at each use. */
+  typedFrom: typedFromSchema.optional(),
+  findings: findingsSchema.optional(),
 });
 export type Contents = z.infer<typeof contentsSchema>;
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { readOptionsSchema, tableSchema } from '../formats/types.ts';
+import { findingsSchema } from '../formats/typed/table.ts';
 import { detailSchema } from '../schemas.ts';
 import { environmentRefSchema, PLATFORMS } from './environments/types.ts';
 import { REDUCERS_MAX } from './limits.ts';
@@ -92,6 +93,7 @@ export const totalsSchema = z.object({
   heavyKeys: z.array(z.object({ key: z.string(), values: z.number() })),
   skipCount: z.int().min(0),
   table: tableSchema.optional(),
+  findings: findingsSchema.optional(),
 });
 
 /** Names are in pairs because a counter may be called `__proto__`. */

@@ -8,5 +8,4 @@ export const literal = (text: string): string =>
     ? `(${text.split('\0').map(literal).join(' || chr(0) || ')})`
     : `'${text.replaceAll("'", "''")}'`;
 
-/** DuckDB takes names that differ only in the case of ASCII letters as one. */
-export const nameKey = (name: string): string => name.replace(/[A-Z]+/g, (upper) => upper.toLowerCase());
+export { nameKey } from '../formats/typed/kinds.ts';

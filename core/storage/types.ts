@@ -16,6 +16,8 @@ export interface Catalog {
   datasets(): Dataset[];
   /** Also finds a deleted dataset, which a job that has not ended may still read. */
   dataset(id: string): Dataset | undefined;
+  /** A dataset's typed forms, the oldest first. They have no names, and go when it does. */
+  typedForms(datasetId: string): Dataset[];
   /** False once a dataset's chunks may have gone: it was deleted, or it was stored for a job that has ended. */
   isKept(datasetId: string): boolean;
   jobs(): JobEntry[];

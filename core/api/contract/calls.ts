@@ -2,6 +2,8 @@
 // The main calls are here, and each other group has a `*-calls.ts` file.
 import { z } from 'zod';
 import type { Member, NodeId } from '../../cluster/types.ts';
+import type { Problem } from '../../errors.ts';
+import type { ColumnKind } from '../../formats/typed/kinds.ts';
 import { readOptionsSchema, type Contents, type Matches, type ReadOptions } from '../../formats/types.ts';
 import type { EnvironmentRef, Solution } from '../../job/environments/types.ts';
 import { tableStepsSchema } from '../../job/table-steps.ts';
@@ -164,6 +166,12 @@ export interface Rows {
 
 export type { Chart };
 
+export interface TableSchema {
+  columns: { name: string; type: string; kind: ColumnKind; problem?: Problem }[];
+  /** False if the types are those of the first rows alone. */
+  complete: boolean;
+}
+
 export interface Trial {
   mapped: Rows;
   reduced: Rows;
@@ -207,6 +215,8 @@ export const callSchemas = {
   /** Refuses a name that is taken or not allowed. */
   checkName: z.object({ name: z.string() }),
   contents: z.object({ dataset }),
+  /** A table's columns and types. It starts no job. */
+  schema: z.object({ dataset, reading: readOptionsSchema.optional() }),
   remove: z.object({ dataset }),
   /** Imports the start of a dataset with other read options, for a preview. Answers with the new dataset's id. */
   readAgain: z.object({ dataset, reading: readOptionsSchema }),
@@ -294,6 +304,7 @@ export interface Answers extends RunAnswers {
   dataset: DatasetDetail;
   checkName: null;
   contents: Contents;
+  schema: TableSchema;
   remove: null;
   readAgain: string;
   cancelUpload: string | null;

@@ -12,10 +12,12 @@ import { datasetCalls } from '../handlers/data/datasets.ts';
 import { datasetBytes, downloadName } from '../handlers/data/download.ts';
 import { environmentCalls } from '../handlers/data/environments.ts';
 import { findDataset, findJob } from '../handlers/data/lookup.ts';
+import { schemaOf } from '../handlers/data/schema.ts';
 import { summariseCluster } from '../handlers/data/summaries.ts';
 import { Uploads, uploadSchema } from '../handlers/data/upload.ts';
 import { followJob, serverSentEvents } from '../handlers/jobs/events.ts';
 import { jobCalls } from '../handlers/jobs/jobs.ts';
+import { skipsOf } from '../handlers/jobs/skips.ts';
 import { rechunkFor } from '../handlers/jobs/rechunk.ts';
 import type { VitalsFeed } from '../handlers/room/vitals.ts';
 import { callGroup, parseInput, type CallGroup } from './call-group.ts';
@@ -47,7 +49,7 @@ function streams(services: NodeServices, vitals: VitalsFeed): Routes['streams'] 
     },
     async skips(options, { signal }) {
       const job = await findJob(catalog, parseInput(callSchemas.job, options).id, signal);
-      return { headers: attachment, body: services.jobs.skips(job.id, signal) };
+      return { headers: attachment, body: skipsOf(services, job, signal) };
     },
     async download(options, caller) {
       const { signal } = caller;
@@ -99,6 +101,8 @@ export function createRoutes(
       return (await rechunkFor(services, stored, { wanted: {}, given: reading }, 'first-part', caller))
         .dataset.id;
     },
+    schema: async ({ dataset, reading = {} }, caller) =>
+      schemaOf(services, await findDataset(catalog, dataset, caller.signal), reading, caller),
     ...datasetCalls(services),
     ...environmentCalls(services),
     ...jobCalls(services),

@@ -26,8 +26,8 @@ export class CsvCursor extends CsvScanner implements Cursor<Row> {
   readonly #doubtful: ReadonlySet<number> | undefined;
   readonly #layout: Layout;
 
-  constructor(block: Block, select?: Select) {
-    super(decodeText(block.bytes), block.line, block.layout, block.bytes);
+  constructor(block: Block, select?: Select, text = decodeText(block.bytes)) {
+    super(text, block.line, block.layout, block.bytes);
     this.#columns = block.layout.columns ?? [];
     this.#decimals = block.layout.decimals ?? '';
     this.#doubtful = lineSet(block.layout.doubtfulLine);
@@ -36,12 +36,17 @@ export class CsvCursor extends CsvScanner implements Cursor<Row> {
   }
 
   value(): Row {
+    this.check();
+    return this.#build(this);
+  }
+
+  /** Splits the row, and throws if it is a bad record. */
+  check(): void {
     if (this.#doubtful?.has(this.line))
       throw new UserError('bad-record', LOOKS_LIKE_TOTALS, { fault: 'totals' });
     if (this.backslashLine === this.line && !this.#layout.escape)
       throw new UserError('bad-record', HAS_BACKSLASHES, { fault: 'backslash' });
     if (this.split() !== this.#columns.length) this.#checkExtraCells();
-    return this.#build(this);
   }
 
   number(index: number): number | null {

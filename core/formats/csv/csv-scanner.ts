@@ -93,6 +93,17 @@ export class CsvScanner extends Scanner {
     return this.#padded ? this.source.slice(start, end).trim() : this.source.slice(start, end);
   }
 
+  /** Where a cell starts, within any quotes, or -1 if it has doubled ones. Only after `split`. */
+  literalStart(index: number): number {
+    const start = this.edges[2 * index]!;
+    if (start >= 0) return start;
+    return this.source.indexOf('"', ~start) < this.cellEnd(index) ? -1 : ~start;
+  }
+
+  cellEnd(index: number): number {
+    return this.edges[2 * index + 1]!;
+  }
+
   cells(): string[] {
     const cells: string[] = [];
     for (let count = this.split(); cells.length < count;) cells.push(this.cell(cells.length));

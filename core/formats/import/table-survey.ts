@@ -13,6 +13,7 @@ export class TableSurvey {
   /** By `looseName`. */
   readonly #columns = new Map<string, { name: string; decimal?: string; currency?: string }>();
   readonly #leftOut: NonNullable<Contents['leftOut']> = { count: 0, rows: [] };
+  readonly #names = new Set<string>();
   #firstColumns: string[] | undefined;
 
   /** Spells a table's columns as earlier tables did, and holds it to their currencies. */
@@ -20,16 +21,20 @@ export class TableSurvey {
     if (!layout.columns?.length) return;
     layout.columns = layout.columns.map((_, index) => this.#align(layout, index));
     this.#firstColumns ??= columnsOf(layout);
+    for (const name of columnsOf(layout)) if (this.#names.size <= NAMES_MAX) this.#names.add(name);
     this.#leftOut.count += leftOut.length;
     for (const { line, text } of leftOut.slice(0, LEFT_OUT_NAMED_MAX - this.#leftOut.rows.length))
       this.#leftOut.rows.push({ file, line, text: text.slice(0, SHOWN_CHARACTERS_MAX).toWellFormed() });
   }
 
-  findings(): Pick<Contents, 'columns' | 'decimals' | 'leftOut'> {
+  findings(): Pick<Contents, 'columns' | 'laterColumns' | 'decimals' | 'leftOut'> {
     if (!this.#firstColumns) return {};
     const unusual = [...this.#columns.values()].filter(({ decimal }) => decimal !== '.');
     return {
       columns: this.#firstColumns,
+      ...(this.#names.size <= NAMES_MAX && {
+        laterColumns: [...this.#names.difference(new Set(this.#firstColumns))],
+      }),
       decimals: unusual.map(({ name, decimal }) => [name, decimal === ',' ? ',' : '?']),
       ...(this.#leftOut.count > 0 && { leftOut: this.#leftOut }),
     };

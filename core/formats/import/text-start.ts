@@ -6,9 +6,13 @@ import { extensionOf } from '../names.ts';
 import { countLineEnds } from '../records/scanner.ts';
 import { openTable, type RecordsStart } from '../csv/header.ts';
 import type { ReadOptions } from '../types.ts';
-import type { Head } from '../csv/sample.ts';
+import { isNumber, sampleRows, type Head } from '../csv/sample.ts';
+import { formatByName } from '../read-options.ts';
 
 export const HEAD_BYTES = 2 ** 20;
+const TABLE_ROWS = 100;
+/** A column's name, unlike a piece of a sentence or of a log's line. */
+const NAME = /^(?:\p{L}[^\s:.!?]*\.?(?: \S+){0,4}|\d{4}|)$/u;
 
 /** `bytes` are the first `HEAD_BYTES` of the file, in UTF-8. */
 export function openText(
@@ -39,6 +43,29 @@ export function openText(
     leftOut: opening.leftOut,
     doubtfulAmong: opening.doubtfulAmong,
   };
+}
+
+/** How a query reads a file that was stored as lines: as a table or as JSON only if it clearly is one. */
+export function formatOfLines(head: Head): 'lines' | 'csv' | 'jsonl' {
+  const named = formatByName(head.name);
+  if (named === 'csv' || named === 'jsonl') return named;
+  if (!['', 'txt', 'dat'].includes(extensionOf(head.name))) return 'lines';
+  if (/^\s*(?:\[\s*)?\{\s*"[^"]*"\s*:/.test(head.text.slice(0, 256))) return 'jsonl';
+  try {
+    const { layout, line } = openTable(head, { totals: 'keep' });
+    const [header, ...rows] = sampleRows(head, layout, line - 1, TABLE_ROWS);
+    if (!header || header.cells.length < 2 || rows.length === 0) return 'lines';
+    const isEven = rows.every(({ cells }) => cells.length === header.cells.length);
+    const hasNumbers = header.cells.some((_, index) =>
+      rows.every(({ cells }) => isNumber(cells[index] || '0')),
+    );
+    // Sentences have a space after each comma.
+    const isProse = layout.padded && layout.separator !== '|' && !hasNumbers;
+    return isEven && !isProse && header.cells.every((name) => NAME.test(name)) ? 'csv' : 'lines';
+  } catch (error) {
+    if (error instanceof UserError) return 'lines';
+    throw error;
+  }
 }
 
 /** A separator such as a blank line is meant whichever line ends the file has. */

@@ -2,7 +2,7 @@
 export const SEARCH_BYTES = 32;
 
 /**
- * Bit n of the result is set if byte `at + n` is the one that `pattern` repeats four times. All must be ASCII.
+ * Bit n of the result is set if byte `at + n` is the one that `pattern` repeats four times.
  * It has no branches, which makes it several times faster than a call of `indexOf` for each short cell.
  */
 export function findByte(bytes: DataView, at: number, pattern: number): number {
@@ -18,5 +18,6 @@ export function findByte(bytes: DataView, at: number, pattern: number): number {
   );
 }
 
-/** The sum leaves the top bit clear only in a zero byte, and the product gathers the four top bits. */
-const findInWord = (word: number): number => Math.imul(~(word + 0x7f7f7f7f) & 0x80808080, 0x00204081) >>> 28;
+/** The top bit stays clear only in a zero byte, and the product gathers the four top bits. */
+const findInWord = (word: number): number =>
+  Math.imul(~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080, 0x00204081) >>> 28;

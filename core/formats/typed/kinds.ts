@@ -1,4 +1,4 @@
-// The words that users have for a column's type. Runners and the command line load this, so it imports nothing.
+// Columns' names, and the words that users have for their types. Runners and the command line load this, so it imports nothing.
 
 /** What `--type` takes. */
 export const CHOSEN_KINDS = [
@@ -30,3 +30,6 @@ const KINDS: [ColumnKind, RegExp][] = [
 /** `type` is as DuckDB spells it. */
 export const kindOf = (type: string): ColumnKind =>
   KINDS.find(([, pattern]) => pattern.test(type))?.[0] ?? 'text';
+
+/** DuckDB takes names that differ only in the case of ASCII letters as one. */
+export const nameKey = (name: string): string => name.replace(/[A-Z]+/g, (upper) => upper.toLowerCase());

@@ -1,6 +1,7 @@
 // What is known of a typed table, whose chunks are Parquet files. core/sql reads and writes them.
 import { z } from 'zod';
 import { detailSchema } from '../../schemas.ts';
+import type { Shape } from './shapes.ts';
 
 const notationSchema = z.object({
   /** Settles numbers such as 1.200. */
@@ -40,3 +41,44 @@ export type Column = z.infer<typeof columnSchema>;
 
 export const typedTableSchema = z.object({ version: z.literal(1), columns: z.array(columnSchema) });
 export type TypedTable = z.infer<typeof typedTableSchema>;
+
+const sightingSchema = z.object({
+  count: z.number(),
+  /** The file, line and text of the first such cells. */
+  first: z.array(z.tuple([z.string(), z.number(), z.string()])),
+});
+export type Sighting = z.infer<typeof sightingSchema>;
+
+const shapeSchema: z.ZodType<Shape, Shape> = z.lazy(() =>
+  z.union([
+    z.enum(['null', 'boolean', 'text', 'double', 'json']),
+    z.object({ digits: z.tuple([z.number(), z.number()]) }),
+    z.object({ items: shapeSchema }),
+    z.object({ fields: z.array(z.tuple([z.string(), shapeSchema])) }),
+  ]),
+);
+
+const columnFindingsSchema = columnSchema.pick({ name: true, ranges: true }).extend({
+  /** By `Trait`. */
+  seen: z.record(z.string(), sightingSchema),
+  /** The most digits before and after the mark if that is a point, the same if it is a comma, and the most that count. */
+  digits: z.array(z.number()),
+  /** The decimal marks that its files' first rows suggest, as in a layout. */
+  marks: z.string(),
+  bytes: z.number(),
+  shape: shapeSchema.optional(),
+});
+export type ColumnFindings = z.infer<typeof columnFindingsSchema>;
+
+/** What typing found in a table's cells. Types are decided from this and the user's choices, with no second reading. */
+export const findingsSchema = z.object({
+  columns: z.array(columnFindingsSchema),
+  /** How many bad records were left out. */
+  skipped: z.number(),
+  /** The table has more columns than a table may. */
+  isOverfull: z.boolean().optional(),
+});
+export type Findings = z.infer<typeof findingsSchema>;
+
+/** A typed form's original, and a digest of how that was read. */
+export const typedFromSchema = z.object({ dataset: z.string(), key: z.string() });

@@ -87,7 +87,7 @@ export function conclusionOf(
     job: job.id,
     state,
     durationMs: elapsedMs(schedule, job),
-    tally: { ...stats, table: undefined },
+    tally: { ...stats, table: undefined, ...(stats.findings && { findings: undefined }) },
     skipLists: skipLists.map(withoutHolders),
     homes: homesOf(skipLists),
   };
@@ -104,6 +104,7 @@ export function conclusionOf(
     chunks: parts.flat().map(withoutHolders),
     parts: { chunkCounts: parts.map((chunks) => chunks.length), inOrder: job.plan.partsInOrder },
     ...(!job.plan.stages && { table: stats.table }),
+    ...(stats.findings && { findings: stats.findings }),
     ...job.entry.resultColumns,
   };
   return { ...conclusion, result, homes: homesOf([...parts.flat(), ...skipLists]) };

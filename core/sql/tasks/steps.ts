@@ -7,10 +7,12 @@ import { checkNames } from '../planner/parse.ts';
 import { planQuery, type PlanRequest } from '../planner/plan.ts';
 import { runTableWork, type TableWork } from '../render/steps.ts';
 import { runQuery, type QueryStep } from './query.ts';
+import { runTyping, type TypingStep } from '../typing/step.ts';
 
 export type Step =
   | PlanRequest
   | QueryStep
+  | TypingStep
   | { op: 'table'; work: TableWork }
   | { op: 'inspect'; query: string }
   | { op: 'check-names'; query: string; tables: { name: string; columns: string[] }[] };
@@ -26,6 +28,8 @@ export async function runStep(step: Step, context: StepContext): Promise<TaskRes
       return answerWithJson(context.spec, await planQuery(context.database, step));
     case 'table':
       return runTableWork(step.work, context);
+    case 'type':
+      return runTyping(step, context);
     case 'query':
       return runQuery(step, context);
   }

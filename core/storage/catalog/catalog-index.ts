@@ -44,8 +44,12 @@ export class CatalogIndex {
   readonly #running = new Set<string>();
   /** The jobs that read each dataset, whether or not their entries have arrived. `activeReaders` prunes ended ones. */
   readonly #readers = new Map<string, string[]>();
+  /** The datasets that a job has read, other than to type them. */
+  readonly #read = new Set<string>();
   /** For each dataset, the results with runs still to make, whose retry would read it. */
   readonly #heldBy = new Map<string, string[]>();
+  /** For each dataset, its typed forms: datasets, or the jobs that make them. */
+  readonly #typedForms = new Map<string, string[]>();
   readonly #deleted = new Set<string>();
   readonly #abandoned = new Set<string>();
   readonly #settings = new Map<string, SettingEntry>();
@@ -63,6 +67,7 @@ export class CatalogIndex {
     this.#datasets = undefined;
     switch (entry.kind) {
       case 'dataset':
+        if (entry.contents.typedFrom) append(this.#typedForms, entry.contents.typedFrom.dataset, [entry.id]);
         return this.#referToParts(entry.contents.chunks, entry.id);
       case 'job':
         return this.#addJob(entry);
@@ -112,19 +117,36 @@ export class CatalogIndex {
   isKept(id: string): boolean {
     const entry = this.entries.get(id);
     if (this.#deleted.has(id)) return false;
+    const original = this.dataset(id)?.contents.typedFrom?.dataset;
+    if (original !== undefined && this.entries.has(original) && !this.isKept(original)) return false;
+    if (original !== undefined && entry?.kind === 'dataset') return true;
     // A job that succeeded in two partitions acknowledged both results, so the loser stays until the winner is deleted.
     if (entry?.kind === 'outcome') return !!entry.result && !this.#deleted.has(this.outcome(entry.job)!.id);
     if (entry?.kind !== 'dataset') return false;
     if (entry.name !== null || this.#heldBy.get(id)?.some((result) => this.isKept(result))) return true;
-    return this.wasRead(id) ? this.activeReaders(id).length > 0 : !this.#abandoned.has(id);
+    if (!this.wasRead(id)) return !this.#abandoned.has(id);
+    return [id, ...this.#typedFormIds(id)].some((read) => this.activeReaders(read).length > 0);
   }
 
   isAbandoned(owner: string): boolean {
     return this.#abandoned.has(owner);
   }
 
+  /** Typing a dataset only prepares for the job that reads it, which does so through the typed form. */
   wasRead(datasetId: string): boolean {
-    return this.#readers.has(datasetId);
+    if (this.#deleted.has(datasetId)) return true;
+    return [datasetId, ...this.#typedFormIds(datasetId)].some((id) => this.#read.has(id));
+  }
+
+  /** Those that are kept, the oldest first. */
+  typedForms(datasetId: string): Dataset[] {
+    return this.#typedFormIds(datasetId)
+      .flatMap((id) => (this.isKept(id) ? [this.dataset(id)!] : []))
+      .sort(byAge);
+  }
+
+  #typedFormIds(datasetId: string): string[] {
+    return (this.#typedForms.get(datasetId) ?? []).map((id) => this.outcome(id)?.id ?? id);
   }
 
   activeReaders(datasetId: string): string[] {
@@ -241,7 +263,12 @@ export class CatalogIndex {
   #addJob(job: JobEntry): void {
     this.#jobs = undefined;
     if (!this.#outcomes.has(job.id)) this.#running.add(job.id);
-    for (const dataset of datasetsReadBy(job)) append(this.#readers, dataset, [job.id]);
+    const original = job.resultColumns?.typedFrom?.dataset;
+    if (original !== undefined) append(this.#typedForms, original, [job.id]);
+    for (const dataset of datasetsReadBy(job)) {
+      append(this.#readers, dataset, [job.id]);
+      if (dataset !== original) this.#read.add(dataset);
+    }
     this.#referToBlob(job.program, job);
   }
 
@@ -282,7 +309,7 @@ export class CatalogIndex {
   #resultOf({ id, at, job: jobId, result, homes }: OutcomeEntry): Dataset | undefined {
     const job = this.job(jobId);
     if (job && result && !this.#results.has(id)) {
-      const name = job.resultName ?? defaultResultName(jobId);
+      const name = result.typedFrom ? null : (job.resultName ?? defaultResultName(jobId));
       const { owner } = job;
       this.#results.set(id, { kind: 'dataset', id, at, name, owner, contents: result, homes, job: jobId });
     }

@@ -85,6 +85,7 @@ export function createCatalog(context: Context, replica: CatalogReplica, sync: C
     onEntry: replica.onEntry,
     datasets: () => index.datasets(),
     dataset: (id) => index.dataset(id),
+    typedForms: (id) => index.typedForms(id),
     isKept: (id) => index.isKept(id),
     jobs: () => index.jobs(),
     job: (id) => index.job(id),

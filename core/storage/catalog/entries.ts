@@ -54,7 +54,9 @@ const jobSchema = entry.extend({
   retryOf: z.object({ job: idSchema, dataset: idSchema.optional() }).optional(),
   resultName: z.string().nullable(),
   /** What is known of its result's columns before it runs. */
-  resultColumns: contentsSchema.pick({ columns: true, decimals: true, typed: true }).optional(),
+  resultColumns: contentsSchema
+    .pick({ columns: true, decimals: true, typed: true, typedFrom: true, leftOut: true })
+    .optional(),
 });
 
 /** An outcome with a result is also a dataset, with the outcome's id, named `resultName` or `job-ID`. */

@@ -52,7 +52,9 @@ export class PendingUploads {
   #isSettled(owner: string): boolean {
     const index = this.#index;
     if (index.isAbandoned(owner)) return true;
-    return !index.isAwaited(owner) && (index.dataset(owner)?.name !== null || index.wasRead(owner));
+    const dataset = index.dataset(owner);
+    if (dataset?.contents.typedFrom) return true;
+    return !index.isAwaited(owner) && (dataset?.name !== null || index.wasRead(owner));
   }
 
   async #settle(owner: string, unusedInputMs: number): Promise<void> {

@@ -1,5 +1,7 @@
 // Runs one step of SQL on this PC, outside any job: planning a query, or turning a result into text.
 import { mkdir, readFile } from 'node:fs/promises';
+import { errorOf } from '../../engine/errors.ts';
+import type { TaskResult } from '../../engine/types.ts';
 import { fromProblem } from '../../errors.ts';
 import { jobOptionsSchema, type JobOptions, type Program } from '../../job/types.ts';
 import type { Step } from '../../sql/tasks/steps.ts';
@@ -21,6 +23,8 @@ export interface LocalStep {
 /** The file that a step wrote. Disposing of it deletes it. */
 export interface StepAnswer extends Disposable {
   path: string;
+  /** From a step that writes chunks. `path` is then their folder. */
+  part?: Extract<TaskResult, { kind: 'part' }>;
   json<Value>(): Promise<Value>;
 }
 
@@ -52,14 +56,16 @@ export async function runLocalStep(
     return ending;
   });
   if (outcome.kind === 'died') throw fromProblem(deathFailure(outcome, assignment.limits));
-  if (outcome.kind === 'failed') throw fromProblem(outcome.failure);
+  if (outcome.kind === 'failed') throw errorOf(outcome.failure);
   if (outcome.kind === 'disk-full') throw Object.assign(new Error('The disk is full.'), { code: 'ENOSPC' });
-  if (outcome.kind !== 'done' || outcome.result.kind !== 'map-output')
+  if (outcome.kind !== 'done' || outcome.result.kind === 'sample')
     throw new Error(`A step ended as ${outcome.kind}.`);
-  const { path } = outcome.result;
+  const { result } = outcome;
+  const path = result.kind === 'part' ? folder : result.path;
   const held = cleanup.move();
   return {
     path,
+    ...(result.kind === 'part' && { part: result }),
     json: async () => JSON.parse(await readFile(path, 'utf8')) as never,
     [Symbol.dispose]: () => held.dispose(),
   };

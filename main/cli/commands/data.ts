@@ -2,6 +2,7 @@ import { sep } from 'node:path';
 import type { Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import type { Connection } from '../../../core/api/client/connection.ts';
+import type { TableSchema } from '../../../core/api/contract/calls.ts';
 import {
   download,
   formFor,
@@ -52,6 +53,12 @@ async function listAll(node: Connection, json?: boolean): Promise<void> {
   await printTable([['NAME', 'FORMAT', 'FILES', 'SIZE', 'RECORDS', 'OWNER', 'FROM'], ...rows]);
 }
 
+async function printSchema({ columns, complete }: TableSchema): Promise<void> {
+  const heading = ['COLUMN', complete ? 'TYPE' : 'TYPE (FIRST ROWS)', 'IN SQL'];
+  await printTable([heading, ...columns.map(({ name, kind, type }) => [name, kind, type]), ['']]);
+  for (const { problem } of columns) if (problem) say(problem.message);
+}
+
 async function listOne(node: Connection, name: string, json?: boolean): Promise<void> {
   const [dataset, cluster] = await Promise.all([
     node.call('dataset', { dataset: name }),
@@ -63,10 +70,19 @@ async function listOne(node: Connection, name: string, json?: boolean): Promise<
     holders: chunk.holders.map(nameOf),
     absent: chunk.absent.map(nameOf),
   }));
-  if (json) return printJson({ ...dataset, chunks });
+  const { format, mixed } = dataset.reading;
+  const isTable = dataset.isTable || (!mixed && ['csv', 'jsonl', 'parquet'].includes(format));
+  // The chunks are worth listing above all when they cannot be read.
+  const isOnline = chunks.every(({ holders }) => holders.length > 0);
+  const schema =
+    isTable && isOnline
+      ? await node.call('schema', { dataset: name }).catch((error: Error) => say(error.message))
+      : undefined;
+  if (json) return printJson({ ...dataset, chunks, schema });
   say(
     `${dataset.name}: ${counted(dataset.files, 'file')}, ${prettyBytes(dataset.bytes)}, ${counted(dataset.records, 'record')}`,
   );
+  if (schema) await printSchema(schema);
   const rows = chunks.map(({ id, bytes, holders, absent }) => [
     id.slice(0, 12),
     prettyBytes(bytes),
@@ -106,7 +122,7 @@ export function addDataCommands(program: Command): void {
   ).action(store);
   program
     .command('ls')
-    .description("list the datasets, or one dataset's chunks and who holds them")
+    .description("list the datasets, or one dataset's columns, chunks and who holds them")
     .argument('[NAME]')
     .option('--json', 'print JSON')
     .action(async (name: string | undefined, { json }: { json?: boolean }, command: Command) => {

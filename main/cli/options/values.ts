@@ -3,6 +3,7 @@
 import bytes from 'bytes';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { UserError } from '../../../core/errors.ts';
+import { CHOSEN_KINDS, type ChosenKind } from '../../../core/formats/typed/kinds.ts';
 import type { ReadOptions } from '../../../core/formats/types.ts';
 import type { UploadWatcher } from '../../client/submit.ts';
 import type { ProgressLine } from '../output/progress.ts';
@@ -43,7 +44,8 @@ const FORMATS: Record<string, ReadOptions> = {
   verbatim: { verbatim: true },
 };
 
-export interface ReadingFlags extends Omit<ReadOptions, 'format' | 'chunkBytes' | 'encodings'> {
+export interface ReadingFlags extends Omit<ReadOptions, 'format' | 'chunkBytes' | 'encodings' | 'types'> {
+  type?: string[];
   encodingOf?: string[];
   format?: string;
   chunkSize?: number;
@@ -67,6 +69,8 @@ export function addReadingOptions(command: Command): Command {
     .option('--header-line <n>', "the line of a table's header", wholeNumber(1))
     .option('--sheet <name>', 'the sheet of a workbook')
     .addOption(new Option('--decimal <mark>', "the decimal mark of a table's numbers").choices(['.', ',']))
+    .addOption(new Option('--dates <order>', 'settles dates such as 1/2/2026').choices(['dmy', 'mdy']))
+    .option('--type <column=type>', `one of ${CHOSEN_KINDS.join(', ')}; repeatable`, collect)
     .option('--no-quotes', 'read " in a table as an ordinary character')
     .addOption(
       new Option('--escape <how>', 'how a quote is written inside quotes (default: by the file)').choices([
@@ -105,6 +109,14 @@ function ownEncoding(text: string): { glob: string; encoding: string } {
   );
 }
 
+function chosenType(text: string): [string, ChosenKind] {
+  const [, column, word] = /^(.+)=([^=]+)$/s.exec(text) ?? [];
+  const kind = CHOSEN_KINDS.find((choice) => choice === word?.toLowerCase());
+  if (column && kind) return [column, kind];
+  const message = `--type takes COLUMN=TYPE, such as "zip=text", not "${text}". The types are ${CHOSEN_KINDS.join(', ')}.`;
+  throw new UserError('bad-option', message);
+}
+
 export function readingFrom(flags: ReadingFlags): ReadOptions {
   const { encoding, separator, columns, headerLine, sheet, recordSeparator, recordBytes, decimal } = flags;
   const given = {
@@ -116,6 +128,8 @@ export function readingFrom(flags: ReadingFlags): ReadOptions {
     recordSeparator,
     recordBytes,
     decimal,
+    dates: flags.dates,
+    types: flags.type && Object.fromEntries(flags.type.map(chosenType)),
     escape: flags.escape,
     totals: flags.totals,
     currencies: flags.currencies,

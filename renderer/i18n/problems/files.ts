@@ -186,6 +186,46 @@ export const files: Wordings = {
     zh: '{file} 中有小计行（如第 {lines} 行），但文件太大，无法全部找出。请删除这些行。',
     advice: { en: 'Or read them as data.', zh: '也可以把它们当作数据读取。' },
   },
+  'column-unclear/cells': {
+    en: 'In the column “{column}”, some cells are of another kind than the rest, such as “{cell}” in {file}, line {line}. Correct or empty them.',
+    zh: '“{column}”列中有些单元格与其余的类型不同，如 {file} 第 {line} 行的“{cell}”。请改正或清空它们。',
+  },
+  'column-unclear/type': {
+    en: '“{cell}” in {file}, line {line}, does not fit the type chosen for the column “{column}”. Correct the cell, or choose another type.',
+    zh: '{file} 第 {line} 行的“{cell}”不符合为“{column}”列选择的类型。请改正该单元格，或另选类型。',
+  },
+  'column-unclear/number': {
+    en: '“{cell}” in the column “{column}” could be a decimal or thousands.',
+    zh: '“{column}”列中的“{cell}”可能是小数，也可能带千位分隔符。',
+    field: 'decimal',
+    advice: { en: 'Say here how the file writes its numbers.', zh: '请在此选择文件中数字的写法。' },
+  },
+  'column-unclear/currency': {
+    en: 'The column “{column}” mixes currencies: {currencies}. Convert them to one currency.',
+    zh: '“{column}”列混用了多种货币：{currencies}。请换算成同一种货币。',
+    field: 'currencies',
+    advice: { en: 'Or let them be mixed.', zh: '也可以允许混用。' },
+  },
+  'column-unclear/zone': {
+    en: 'The time zone of “{cell}” in {file}, line {line}, is unknown or has several meanings. Write it as an offset, such as +08:00.',
+    zh: '{file} 第 {line} 行“{cell}”的时区未知或有多种含义。请写成偏移量，如 +08:00。',
+  },
+  'column-unclear/order': {
+    en: 'The dates in the column “{column}” do not all have their day and month in the same order, as “{cell}” in {file}, line {line}, shows.',
+    zh: '“{column}”列中日期的日、月顺序不一致，见 {file} 第 {line} 行的“{cell}”。',
+  },
+  'column-unclear/date': {
+    en: '“{cell}” in the column “{column}” could have its day or its month first. Choose the order of dates.',
+    zh: '“{column}”列中的“{cell}”可能日在前，也可能月在前。请选择日期顺序。',
+  },
+  'not-a-table': {
+    en: 'This data is whole files or bytes, and cannot be read as a table.',
+    zh: '这份数据是完整文件或字节，无法作为表格读取。',
+  },
+  'typing-cancelled': {
+    en: 'The job that was reading this table’s types was cancelled.',
+    zh: '读取此表类型的作业已被取消。',
+  },
   'bad-record/width': {
     en: 'The cells of this row number {cells}, but the header has {width}. Correct the row.',
     zh: '这一行有 {cells} 个单元格，而表头有 {width} 个。请改正这一行。',

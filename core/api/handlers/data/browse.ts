@@ -17,7 +17,7 @@ const PAIR_COLUMNS = ['key', 'value'];
 const PAGE_ROWS = 5000;
 
 /** A page reads only a few blocks, so whole copies are not verified first. It is retried if one proves damaged. */
-function browse<Value>(
+export function browse<Value>(
   services: ClusterServices,
   dataset: Dataset,
   work: (open: OpenChunk) => Promise<Value>,

@@ -8,6 +8,7 @@ import { placeOf } from '../room/arrangement.ts';
 import type { ClusterSummary, DatasetSummary, JobSummary } from '../../contract/calls.ts';
 import { witnessedCodeChange } from '../room/code-change.ts';
 import type { ClusterServices } from '../../server/services.ts';
+import { withTypingSkips } from '../jobs/skips.ts';
 import { retriesIn } from './lookup.ts';
 import { isTable } from '../../../engine/result/results.ts';
 import { stagesOf } from '../../../scheduler/submission.ts';
@@ -83,7 +84,8 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
     const stored = catalog.dataset(dataset);
     const read = catalog.dataset(ids.dataset);
     // A result that was cut again has no header to doubt.
-    const { columns, leftOut } = read?.contents.reading.format === 'csv' && !stored?.job ? read.contents : {};
+    const hasHeader = read?.contents.reading.format === 'csv' || read?.contents.typedFrom;
+    const { columns, leftOut } = hasHeader && !stored?.job ? read.contents : {};
     const title = stored?.name ? titleOf(stored, catalog) : null;
     return {
       name,
@@ -123,9 +125,9 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
         retriedAs: retries!.get(id)?.id ?? null,
       },
       durationMs: outcome?.durationMs ?? null,
-      tally: outcome?.tally ?? null,
+      tally: outcome ? withTypingSkips(outcome.tally, catalog, { inputs }) : null,
       failure: outcome?.failure ?? null,
-      result: outcome && outcome.result && catalog.isKept(outcome.id) ? outcome.id : null,
+      result: outcome?.result && !outcome.result.typedFrom && catalog.isKept(outcome.id) ? outcome.id : null,
     };
   });
 }

@@ -1,10 +1,33 @@
-// Gives any table as a typed one.
-import { UserError } from '../../../errors.ts';
+// Gives any table as a typed one. Its typed form is made at first use, and kept while the table is.
+import { fromProblem, UserError } from '../../../errors.ts';
+import { nameKey } from '../../../formats/typed/kinds.ts';
 import type { ReadOptions } from '../../../formats/types.ts';
 import type { JobOptions } from '../../../job/types.ts';
+import { chosenKind } from '../../../sql/typing/decide.ts';
+import { distinctNames } from '../../../sql/typing/rows.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
+import type { Catalog } from '../../../storage/types.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
+import { addChecked } from './pending-entries.ts';
+import { storeDataset } from './store.ts';
+import {
+  choicesFor,
+  columnsOf,
+  cutForTyping,
+  emptyColumns,
+  headerOf,
+  isSmall,
+  keyOf,
+  recutFor,
+  sourceOf,
+} from './table-reading.ts';
+import { joinTypingJob, runTypingJob, type Typing } from './typing-job.ts';
+
+export { columnNamesOf } from './schema.ts';
+
+/** For one table, each read with other options. */
+const FORMS_KEPT_MAX = 4;
 
 export interface TypedFormRequest {
   given: ReadOptions;
@@ -13,23 +36,157 @@ export interface TypedFormRequest {
   options: JobOptions;
 }
 
-/** The dataset that a job reads in place of `dataset`. Its `contents.typed` has the user's choices, which the catalog's lacks. */
-export async function typedFormOf(
-  _services: NodeServices,
-  dataset: Dataset,
-  _request: TypedFormRequest,
-  _caller: Caller,
-): Promise<Dataset> {
-  if (dataset.contents.typed) return dataset;
-  throw new UserError('bad-request', 'This version cannot type a table.');
+interface Shared {
+  form: Promise<Dataset>;
+  callers: number;
+  stop: AbortController;
 }
 
-/** Starts no job. Undefined where only reading every row can tell, as for JSON. */
-export async function columnNamesOf(
-  _services: NodeServices,
-  { contents }: Dataset,
-  _given: ReadOptions,
-  _caller: Caller,
-): Promise<string[] | undefined> {
-  return contents.typed?.columns.map(({ name }) => name);
+const sharedByCatalog = new WeakMap<Catalog, Map<string, Shared>>();
+
+/** The dataset that a job reads in place of `dataset`. Its `contents.typed` has the user's choices, which the catalog's lacks. */
+export async function typedFormOf(
+  services: NodeServices,
+  dataset: Dataset,
+  request: TypedFormRequest,
+  caller: Caller,
+): Promise<Dataset> {
+  const form = dataset.contents.typed ? dataset : await findOrMake(services, dataset, request, caller);
+  const choices = choicesFor(dataset, request.given);
+  const columns = columnsOf(form, choices, dataset);
+  const misfit =
+    form.contents.findings && columns.find(({ name, problem }) => problem && chosenKind(name, choices));
+  if (misfit) throw fromProblem(misfit.problem!);
+  return { ...form, contents: { ...form.contents, typed: { ...form.contents.typed!, columns } } };
+}
+
+/** Undefined for all. A table keeps at least one column, for its rows to be counted by. */
+function columnsToRead(dataset: Dataset, { columns, given }: TypedFormRequest): string[] | undefined {
+  const header = dataset.name === null ? headerOf(dataset) : undefined;
+  if (!columns || !header) return undefined;
+  const [names, wanted] = [distinctNames(header), new Set(columns.map(nameKey))];
+  const only = names.filter((name) => wanted.has(nameKey(name)) || chosenKind(name, given));
+  return only.length === names.length ? undefined : only.length > 0 ? only : names.slice(0, 1);
+}
+
+async function findOrMake(
+  services: NodeServices,
+  dataset: Dataset,
+  request: TypedFormRequest,
+  caller: Caller,
+): Promise<Dataset> {
+  const { catalog } = services;
+  const { options } = request;
+  const recut = await recutFor(services, dataset, request.given, caller.signal);
+  const only = recut ? undefined : columnsToRead(dataset, request);
+  const typedFrom = { dataset: dataset.id, key: keyOf(dataset, recut, only) };
+  const kept = catalog
+    .typedForms(dataset.id)
+    .find(
+      ({ contents }) =>
+        contents.typedFrom!.key === typedFrom.key && (options.skipBadRecords || !contents.findings?.skipped),
+    );
+  if (kept) return kept;
+  return share(
+    catalog,
+    JSON.stringify([typedFrom, options.skipBadRecords]),
+    caller.signal,
+    async (signal) => {
+      const joined = await joinTypingJob(services, typedFrom, options, signal);
+      if (joined) return joined;
+      const maker = { ...caller, signal };
+      const cut = await cutForTyping(
+        services,
+        dataset,
+        recut,
+        isSmall(dataset) ? 'whole-trial' : 'job',
+        maker,
+      );
+      const source = { ...sourceOf(services, cut), only };
+      const { reading, columns, leftOut } = cut.contents;
+      const typed = { version: 1 as const, columns: emptyColumns(source) };
+      const known = { typedFrom, typed, ...(reading.format === 'csv' && { columns, leftOut }) };
+      const typing = { original: dataset, cut, source, options, known };
+      const form =
+        (isSmall(cut) && (await typeHere(services, typing, maker))) ||
+        (await runTypingJob(services, typing, maker));
+      await dropOldForms(services, dataset);
+      return form;
+    },
+  );
+}
+
+/** The work stops when the last of its callers has gone. */
+async function share(
+  catalog: Catalog,
+  key: string,
+  signal: AbortSignal,
+  make: (signal: AbortSignal) => Promise<Dataset>,
+): Promise<Dataset> {
+  signal.throwIfAborted();
+  const all = sharedByCatalog.get(catalog) ?? new Map<string, Shared>();
+  sharedByCatalog.set(catalog, all);
+  const stop = new AbortController();
+  const shared = all.get(key) ?? { form: make(stop.signal), callers: 0, stop };
+  all.set(key, shared);
+  shared.callers++;
+  const gone = Promise.withResolvers<never>();
+  const leave = (): void => gone.reject(signal.reason);
+  signal.addEventListener('abort', leave);
+  try {
+    return await Promise.race([shared.form, gone.promise]);
+  } finally {
+    signal.removeEventListener('abort', leave);
+    if (--shared.callers === 0) {
+      all.delete(key);
+      shared.stop.abort();
+    }
+  }
+}
+
+/** Undefined if there are bad records to skip, since only a job can list them. */
+async function typeHere(
+  services: NodeServices,
+  { cut, source, options, known }: Typing,
+  caller: Caller,
+): Promise<Dataset | undefined> {
+  const scans = [cut.contents.chunks.map(({ id }) => id)];
+  using answer = await services.executor
+    .runStep(
+      {
+        step: { op: 'type', ...source },
+        scans,
+        owner: caller.person.id,
+        options: { ...options, skipBadRecords: false },
+      },
+      caller.signal,
+    )
+    .catch((error: unknown) => {
+      if (options.skipBadRecords && error instanceof UserError && error.code === 'bad-record')
+        return undefined;
+      throw error;
+    });
+  if (!answer) return undefined;
+  const { chunks, tally } = answer.part!;
+  const { dataset } = await storeDataset(services, null, caller, async (_, onChunk) => {
+    for (const chunk of chunks) await onChunk(chunk);
+    return {
+      reading: { format: 'parquet' },
+      files: cut.contents.files,
+      chunks: chunks.map(({ id, bytes, records }) => ({ id, bytes, records })),
+      findings: tally.findings,
+      ...known,
+    };
+  });
+  return services.catalog.dataset(dataset)!;
+}
+
+async function dropOldForms({ catalog, runtime }: NodeServices, { id }: Dataset): Promise<void> {
+  for (const old of catalog.typedForms(id).slice(0, -FORMS_KEPT_MAX))
+    await addChecked(catalog, {
+      kind: 'deletion',
+      id: runtime.newId(),
+      at: runtime.wallClock(),
+      target: old.id,
+    });
 }

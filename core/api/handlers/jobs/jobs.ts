@@ -10,6 +10,7 @@ import type { NodeServices } from '../../server/services.ts';
 import { findJob, refresh, requireJobName } from '../data/lookup.ts';
 import { newestFirst, summariseJob, summariseJobs } from '../data/summaries.ts';
 import { describeJob } from './describe.ts';
+import { detailOf } from './skips.ts';
 import { programOf } from './program.ts';
 import { prepareJob, submitJob } from './submit.ts';
 import { shippedSources } from '../../../job/streaming/scripts.ts';
@@ -104,7 +105,7 @@ export function jobCalls(
       return summariseJobs(newestFirst(catalog.jobs()), catalog);
     },
     job: async ({ id }, { signal }) => summariseJob(services, await findJob(catalog, id, signal), signal),
-    jobDetail: async ({ id }, { signal }) => jobs.detail((await findJob(catalog, id, signal)).id, signal),
+    jobDetail: async ({ id }, { signal }) => detailOf(services, await findJob(catalog, id, signal), signal),
     jobProgram: async ({ id }, { signal }) => programOf(services, await findJob(catalog, id, signal), signal),
     async cancel({ id }, caller) {
       requireOwner(caller, (await findJob(catalog, id, caller.signal)).owner, 'cancel this job');
