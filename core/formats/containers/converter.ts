@@ -13,6 +13,8 @@ export interface ConverterLimits {
   stallMs: number;
 }
 
+/** Most of what a sheet's reader makes is kept, and a small young generation would copy it again and again. */
+const YOUNG_GENERATION = '--min-semi-space-size=32';
 const LIMITS: ConverterLimits = { memoryBytes: Math.min(4 * 2 ** 30, totalmem() / 2), stallMs: 600_000 };
 
 /** One process serves all the files of an import, one after another. It starts with the first that needs it. */
@@ -79,7 +81,7 @@ export class Converter implements AsyncDisposable {
     const { memoryBytes } = this.#limits;
     const child = fork(ENTRY, [ARGUMENT, String(memoryBytes)], {
       // Under the limit, so that garbage is collected before it counts.
-      execArgv: [`--max-old-space-size=${Math.floor((0.75 * memoryBytes) / 2 ** 20)}`],
+      execArgv: [`--max-old-space-size=${Math.floor((0.75 * memoryBytes) / 2 ** 20)}`, YOUNG_GENERATION],
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { crc32 } from 'node:zlib';
+import { pipeline } from 'node:stream';
+import { crc32, createInflateRaw } from 'node:zlib';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
 import { UserError } from '../../errors.ts';
 import { containedName } from '../names.ts';
@@ -54,12 +55,21 @@ function entryPath({ fileNameRaw, generalPurposeBitFlag, extraFields }: Entry, e
   return yauzl.getFileNameLowLevel(generalPurposeBitFlag, fileNameRaw, extraFields, false);
 }
 
-/** yauzl checks an entry's size but not its checksum. */
+const DEFLATED = 8;
+const INFLATE_BYTES = 2 ** 18;
+
+/** yauzl would inflate in small steps, which is slow, and it checks no checksum. */
 export async function* entryBytes(zip: ZipFile, entry: Entry): AsyncGenerator<Buffer, void> {
-  let checksum = 0;
-  for await (const data of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
+  const inflates = entry.compressionMethod === DEFLATED && !entry.isEncrypted();
+  const stream = await zip.openReadStreamPromise(entry, inflates ? { decodeFileData: false } : {});
+  const chunkSize = Math.min(INFLATE_BYTES, Math.max(64, entry.uncompressedSize));
+  const bytes = inflates ? pipeline(stream, createInflateRaw({ chunkSize }), () => {}) : stream;
+  let [checksum, length] = [0, 0];
+  for await (const data of bytes as AsyncIterable<Buffer>) {
+    if ((length += data.length) > entry.uncompressedSize) break;
     checksum = crc32(data, checksum);
     yield data;
   }
+  if (length !== entry.uncompressedSize) throw new Error('an entry is not of the size that it states');
   if (checksum !== entry.crc32) throw new Error('an entry fails its checksum');
 }

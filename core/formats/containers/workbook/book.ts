@@ -107,7 +107,15 @@ async function readStrings(readPart: ReadPart, path: string): Promise<string[]> 
   let inText = false;
   // Japanese text comes with its pronunciation, which is no part of it.
   let inPhonetics = false;
+  const plain = /<si><t(?: xml:space="preserve")?>([^<]*)<\/t><\/si>/y;
+  const take = (xml: string, from: number): number => {
+    let at = (plain.lastIndex = from);
+    for (let match; (match = plain.exec(xml)); at = plain.lastIndex)
+      strings.push(unescapeControls(unescapeXml(match[1]!)));
+    return at;
+  };
   await readPart(path, {
+    shortcut: { start: '<si>', take },
     open(element) {
       if (element === 't') inText = !inPhonetics;
       else if (element === 'rPh') inPhonetics = true;

@@ -23,9 +23,9 @@ export const isNumber = (cell: string | undefined): boolean =>
 export const countFilled = (row: Row | undefined): number => row?.filter(isFilled).length ?? 0;
 
 /** The column of a name such as `AB12`. */
-export function columnOf(name: string): number {
+export function columnOf(name: string, from = 0): number {
   let column = 0;
-  for (let at = 0; name.charCodeAt(at) > 0x40; at++) column = column * 26 + (name.charCodeAt(at) & 0x1f);
+  for (let at = from; name.charCodeAt(at) > 0x40; at++) column = column * 26 + (name.charCodeAt(at) & 0x1f);
   return column - 1;
 }
 

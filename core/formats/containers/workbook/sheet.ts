@@ -1,6 +1,7 @@
 // Reads the cells of one sheet from its XML.
 import type { Book } from './book.ts';
 import { cellName, columnOf, rangeOf, rowOf, type Range, type Rows } from './cells.ts';
+import { CELL_START, takePlainCells, type CellTaker } from './plain-cells.ts';
 import { isoText, numberText } from './shown.ts';
 import { unescapeControls, type Attributes, type XmlReader } from './xml.ts';
 
@@ -26,13 +27,17 @@ export async function readSheet(book: Book, name: string, path: string): Promise
   return { name, rows, merges, unsaved, placeholders: book.wantsCalculation && !hasResults ? zeros : [] };
 }
 
-class SheetReader implements XmlReader {
+class SheetReader implements XmlReader, CellTaker {
   readonly rows: Rows = [];
   readonly merges: Range[] = [];
   readonly unsaved: string[] = [];
   /** The formulas that came to 0, until one has another result. */
   readonly zeros: string[] = [];
   hasResults = false;
+  readonly shortcut = {
+    start: CELL_START,
+    take: (xml: string, at: number): number => (this.#isRowNumbered ? takePlainCells(xml, at, this) : at),
+  };
   readonly #book: Book;
   #row = -1;
   #isRowNumbered = false;
@@ -70,8 +75,26 @@ class SheetReader implements XmlReader {
 
   close(element: string): void {
     this.#inValue = false;
-    if (element === 'c') this.#closeCell(this.#cell!);
+    if (element === 'c') this.#closeCell(this.#cell!.t, this.#cell!.s);
     else if (element === 'rPh') this.#inPhonetics = false;
+  }
+
+  takeRow(row: number): void {
+    this.#row = row;
+    this.#column = -1;
+  }
+
+  takeCell(
+    column: number,
+    stored: string,
+    type: string | undefined,
+    style: string | undefined,
+    isFormula: boolean,
+  ): void {
+    this.#column = column;
+    this.#stored = stored;
+    this.#isFormula = isFormula;
+    this.#closeCell(type, style);
   }
 
   #openCell(cell: Attributes): void {
@@ -82,7 +105,7 @@ class SheetReader implements XmlReader {
     this.#isFormula = false;
   }
 
-  #closeCell({ t: type, s: style }: Attributes): void {
+  #closeCell(type: string | undefined, style: string | undefined): void {
     const [row, column, stored] = [this.#row, this.#column, this.#stored];
     if (!(row >= 0 && row < ROWS_MAX && column >= 0 && column < COLUMNS_MAX))
       throw new Error('a cell lies outside its sheet');

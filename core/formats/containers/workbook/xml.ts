@@ -1,6 +1,5 @@
 // oxlint-disable-next-line typescript/triple-slash-reference -- Every project that reaches this file needs them.
 /// <reference path="./saxen.d.ts" />
-import { StringDecoder } from 'node:string_decoder';
 import { Parser } from 'saxen';
 
 export type Attributes = Record<string, string | undefined>;
@@ -10,6 +9,13 @@ export interface XmlReader {
   open(element: string, attributes: () => Attributes): void;
   close?(element: string): void;
   text?(text: string): void;
+  /** The parser is slow, so a reader may take the plainest of its elements straight from the text. */
+  shortcut?: {
+    /** How such an element starts. */
+    start: string;
+    /** Takes any number from `at` on, closing as many tags as it opens. Returns where it stopped. */
+    take(xml: string, at: number): number;
+  };
 }
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
@@ -37,14 +43,28 @@ export async function readXml(bytes: AsyncIterable<Buffer>, reader: XmlReader): 
     .on('closeTag', (name) => reader.close?.(unprefixed(name)))
     .on('text', (text) => reader.text?.(unescapeXml(text)))
     .on('cdata', (text) => reader.text?.(text));
-  const decoder = new StringDecoder();
-  let rest = '';
+  let { shortcut } = reader;
+  const write = (xml: string): void => {
+    // What looks like an element may be none inside a comment, a CDATA section or an instruction.
+    if ((xml.includes('!') || xml.includes('?')) && /<!|<\?(?!xml )/.test(xml)) shortcut = undefined;
+    if (!shortcut) return void parser.write(xml);
+    for (let at = shortcut.take(xml, 0); at < xml.length;) {
+      const found = xml.indexOf(shortcut.start, at + 1);
+      const next = found < 0 ? xml.length : found;
+      parser.write(xml.slice(at, next));
+      at = shortcut.take(xml, next);
+    }
+  };
+  let held: Buffer[] = [];
   for await (const data of bytes) {
-    const xml = decoder.write(data);
     // saxen misreads a tag that is cut inside a value with a ">" in it, so it gets whole tags only.
-    const lastTag = xml.lastIndexOf('<');
-    if (lastTag >= 0) parser.write(rest + xml.slice(0, lastTag));
-    rest = lastTag >= 0 ? xml.slice(lastTag) : rest + xml;
+    const lastTag = data.lastIndexOf('<');
+    if (lastTag < 0) held.push(data);
+    else {
+      // Joined as bytes, since a joined string is slow to look through.
+      write(Buffer.concat([...held, data.subarray(0, lastTag)]).toString());
+      held = [data.subarray(lastTag)];
+    }
   }
-  parser.write(rest).end();
+  parser.write(Buffer.concat(held).toString()).end();
 }
