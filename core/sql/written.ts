@@ -68,7 +68,7 @@ function daySql(text: string, order: Notation['dates']): string {
     ([form, places]) =>
       `when regexp_matches(_d, ${pattern(form)}) then regexp_replace(_d, ${pattern(form)}, ${inOrder(places)})`,
   );
-  const year = `if(length(_p[1]) > 2, '', if(_p[1] < '${CENTURY_TURN}', '20', '19')) || _p[1]`;
+  const year = `if(length(_p[1]) > 2, '', if(_p[1] < '${CENTURY_TURN}', '20', '19')) || nullif(_p[1], '0000')`;
   const date = (month: string, day: string): string =>
     `try_cast(${year} || '-' || ${month} || '-' || ${day} as DATE)`;
   const [mdy, dmy] = [date('_p[2]', '_p[3]'), date('_p[3]', '_p[2]')];

@@ -16,8 +16,13 @@ const LABELS = {
   /** A spreadsheet names a subtotal after its group, as in "Oslo Total". */
   among: new RegExp(String.raw`(?<![\p{Ll}\p{Lu}])(?:${SURE}|${LIKELY})(?![\p{Ll}\p{Lu}])`, 'iu'),
 };
-/** Finds every sure label, and more, in UTF-8 that is read a byte a character. Such bytes have no case beyond ASCII. */
-const SURE_IN_BYTES = new RegExp(Buffer.from(`${SURE}|GÉNÉRAL|тог|ТОГ`).toString('latin1'), 'i');
+/** Finds every label of these words, and more, in UTF-8 that is read a byte a character. Such bytes have no case beyond ASCII. */
+const inBytes = (words: string): RegExp =>
+  new RegExp(
+    Buffer.from(`(?<![a-z])(?:${words})(?![a-z])|GÉNÉRAL|YHTEENSÄ|тог|ТОГ|сего|СЕГО`).toString('latin1'),
+    'i',
+  );
+const IN_BYTES = { sure: inBytes(SURE), any: inBytes(`${SURE}|${LIKELY}`) };
 const UNIT =
   /^(?:[([（].*[)\]）]|-|[%‰\p{Sc}]|°[CF]?|(?:[kMGcmµn]?(?:g|m|l|L|s|W|Wh|V|A|J|N|Pa|Hz|B|mol)|t|h|K|min|sec|ppm|ppb|hPa|bar|pcs|lbs?|oz|ft|mph|deg|days?|years?|EUR|USD|GBP|CHF|CNY|JPY|元|个|件)[²³23]?(?:\/\p{L}{1,3}[²³23]?)?)$/u;
 const FENCE = /^(?:```|~~~)/;
@@ -28,6 +33,8 @@ const SUM_TOLERANCE = 0.01;
 const GROUPS_BACK_MAX = 100;
 const NOTES_MAX = 7;
 const LINES_NAMED_MAX = 10;
+/** So many rows with a word such as Total show whether it labels subtotals or is part of the data. */
+const LABELS_WEIGHED_MAX = 32;
 
 type Label = keyof typeof LABELS | undefined;
 
@@ -114,16 +121,108 @@ function findTotals(rows: Row[], layout: Layout, whole: boolean): ExtraRows {
   return totalsAmong(rows, plain, layout, whole);
 }
 
-/** The first place from `from` on where a row may have a sure label, or Infinity. */
-export function nextSureLabel(bytes: string, from: number): number {
-  const at = bytes.slice(from).search(SURE_IN_BYTES);
-  return at < 0 ? Infinity : from + at;
+export interface Line {
+  text: string;
+  line: number;
 }
 
-export const hasSureLabel = (text: string, layout: Layout): boolean =>
-  sampleRows({ text, whole: true }, layout, 1, 1).some((row) => labelOf(row) === 'sure');
+const rowsOf = (lines: Line[], layout: Layout): Row[] =>
+  lines.flatMap(({ text, line }) =>
+    sampleRows({ text, whole: true }, layout, 1, 1).map((row) => ({ ...row, line })),
+  );
 
-export function subtotalsError(file: string, rows: { line: number }[]): UserError {
+/** Watches the rows of a table that is too long to add up. */
+export class LongTable {
+  readonly #layout: Layout;
+  /** The first rows. */
+  readonly #body: Row[];
+  /** The lines of rows with a sure label, and of those with another that look like subtotals. */
+  readonly #sure: number[] = [];
+  readonly #suspects: number[] = [];
+  #weighed = 0;
+
+  constructor(layout: Layout, body: Row[]) {
+    this.#layout = layout;
+    this.#body = body;
+  }
+
+  /** A quick test of a row's bytes, read as Latin-1. */
+  mayBeLabelled(bytes: string): boolean {
+    if (this.#sure.length > LINES_NAMED_MAX) return false;
+    return IN_BYTES[this.#weighed < LABELS_WEIGHED_MAX ? 'any' : 'sure'].test(bytes);
+  }
+
+  /** `above` gives the rows just before it. */
+  weigh(line: Line, above: () => Line[]): void {
+    const [row] = rowsOf([line], this.#layout);
+    const label = row && labelOf(row);
+    if (label === 'sure') this.#sure.push(line.line);
+    else if (
+      label &&
+      this.#weighed++ < LABELS_WEIGHED_MAX &&
+      this.#isSubtotal(row, rowsOf(above(), this.#layout))
+    )
+      this.#suspects.push(line.line);
+  }
+
+  /** Gives the lines among the last rows that look like totals, and throws if there are subtotals before them. */
+  finish(file: string, tail: Line[]): number[] {
+    const doubtful = doubtfulTail(rowsOf(tail, this.#layout), this.#layout, this.#body);
+    const areSubtotals = 2 * this.#suspects.length > Math.min(this.#weighed, LABELS_WEIGHED_MAX);
+    const lines = [...this.#sure, ...(areSubtotals ? this.#suspects : [])].filter(
+      (line) => !doubtful.includes(line),
+    );
+    if (lines.length === 0) return doubtful;
+    throw subtotalsError(
+      file,
+      lines.sort((a, b) => a - b).map((line) => ({ line })),
+    );
+  }
+
+  #isSubtotal(row: Row, above: Row[]): boolean {
+    const layout = this.#layout;
+    const group = above.slice(above.findLastIndex(labelOf) + 1);
+    const numeric = numberColumns(group).filter((index) => isNumber(row.cells[index] ?? ''));
+    if (numeric.length === 0 || group.length === 0) return false;
+    const value = (one: Row, index: number): number => numberIn(one, index, layout) || 0;
+    const sum = (rows: Row[], index: number): number =>
+      rows.reduce((total, one) => total + value(one, index), 0);
+    const addsUp = (rows: Row[]): boolean =>
+      numeric.every((index) =>
+        isSum(
+          row,
+          row.cells.map((_, other) => (other === index ? sum(rows, index) : 0)),
+          layout,
+        ),
+      );
+    const last = group.at(-1)!;
+    /** For each column, the last rows that agree in it. */
+    const runs = last.cells.map((cell, index) =>
+      group.slice(group.findLastIndex(({ cells }) => cells[index] !== cell) + 1),
+    );
+    if (addsUp(group) || runs.some((run) => run.length > 1 && addsUp(run))) return true;
+
+    // The group may have begun long before these rows.
+    const others = [...this.#body, ...above].filter((one) => !labelOf(one));
+    const towers = (index: number): boolean => {
+      const size = Math.abs(value(row, index));
+      return size > Math.abs(sum(group, index)) && others.every((one) => Math.abs(value(one, index)) < size);
+    };
+    const hasGap = row.cells.some((cell, index) => cell === '' && others.every(({ cells }) => cells[index]));
+    const namesGroup = runs.some((run, index) => {
+      const [name, cell = ''] = [last.cells[index]!, row.cells[index]];
+      return (
+        run.length === above.length &&
+        name !== '' &&
+        cell.includes(name) &&
+        LABELS.likely.test(cell.replace(name, ''))
+      );
+    });
+    return numeric.some(towers) || namesGroup || (hasGap && labelOf(row) === 'likely');
+  }
+}
+
+function subtotalsError(file: string, rows: { line: number }[]): UserError {
   const lines = rows
     .slice(0, LINES_NAMED_MAX)
     .map(({ line }) => line)
@@ -152,10 +251,7 @@ export function findExtraRows(head: Head, layout: Layout, start: number, body: R
  * For the last rows of a table too long to add up. Totals have such a label, and a gap or a number beyond those of
  * the first rows. Gives their lines, and those of the notes below them.
  */
-export function doubtfulTail(tail: { text: string; line: number }[], layout: Layout, body: Row[]): number[] {
-  const rows = tail.flatMap(({ text, line }) =>
-    sampleRows({ text, whole: true }, layout, 1, 1).map((row) => ({ ...row, line })),
-  );
+function doubtfulTail(rows: Row[], layout: Layout, body: Row[]): number[] {
   const size = (row: Row, index: number): number => Math.abs(numberIn(row, index, layout)) || 0;
   const standsOut = (last: Row): boolean =>
     last.cells.some(

@@ -7,7 +7,7 @@ import { COLUMNS_MAX } from '../export/table-rows.ts';
 import type { ReadOptions } from '../types.ts';
 import type { Cut } from '../import/cutter.ts';
 import { folderCellsOf, looseName } from './columns.ts';
-import { doubtfulTail, findExtraRows, isUnitsRow, numberColumns } from './extra-rows.ts';
+import { findExtraRows, isUnitsRow, LongTable, numberColumns } from './extra-rows.ts';
 import { isNumber, sampleRows, type Head, type Row } from './sample.ts';
 
 /** In order of preference, the rarest in ordinary text first. */
@@ -17,7 +17,7 @@ const SAMPLE_ROWS = 1000;
 const TITLE_ROWS_MAX = 30;
 
 /** How a file divides into records, and where in its head's text they start. */
-export interface RecordsStart extends Pick<Cut, 'leftOut' | 'doubtfulAmong'> {
+export interface RecordsStart extends Pick<Cut, 'leftOut' | 'longTable'> {
   layout: Layout;
   start: number;
   line: number;
@@ -59,7 +59,7 @@ export function openTable(head: Head, readOptions: ReadOptions): RecordsStart {
   return {
     ...opening,
     leftOut,
-    ...(!head.whole && { doubtfulAmong: (tail) => doubtfulTail(tail, layout, body) }),
+    ...(!head.whole && { longTable: new LongTable(layout, body) }),
   };
 }
 

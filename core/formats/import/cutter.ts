@@ -7,9 +7,8 @@ import type { Packer } from '../chunk/packer.ts';
 import { textScanner } from '../records/records.ts';
 import { countLineEnds, type Scanner, type SpanKind } from '../records/scanner.ts';
 import { RECORD_BYTES_MAX } from '../types.ts';
-import { hasSureLabel, nextSureLabel, subtotalsError } from '../csv/extra-rows.ts';
-
-type Line = { text: string; line: number };
+import type { Line, LongTable } from '../csv/extra-rows.ts';
+import { nextLabelStem } from '../csv/label-search.ts';
 
 export interface Cut {
   name: string;
@@ -24,12 +23,14 @@ export interface Cut {
   truncated?: boolean;
   /** The rows of a table that are no data. */
   leftOut?: Line[];
-  /** The lines of those of a table's last rows that look like totals. */
-  doubtfulAmong?: (tail: Line[]) => number[];
+  /** For a table that is too long for its totals to have been found from its start. */
+  longTable?: LongTable;
 }
 
 /** Enough for a table's totals, and the notes below them. */
 const TAIL_ROWS = 8;
+/** What a row that may be a subtotal is compared with. A power of two. */
+const LATEST_ROWS = 256;
 const LIMIT = `${RECORD_BYTES_MAX / 2 ** 20} MB`;
 /** Allows for the bytes after a record that show where it ends. */
 const LOOKAHEAD_BYTES = 2048;
@@ -47,11 +48,10 @@ export class Cutter {
   #dueBytes: number;
   #last: SpanKind = 'gap';
   #arrayEnded = false;
+  /** The latest records of earlier windows. */
   #tail: Line[] = [];
-  /** The first rows that are labelled as totals, in a table too long to add up. */
-  readonly #labelled: { line: number }[] = [];
   /** The start, end and line of a window's latest records, in a ring. */
-  readonly #latest = new Float64Array(3 * TAIL_ROWS);
+  readonly #latest = new Float64Array(3 * LATEST_ROWS);
 
   constructor(cut: Cut, packer: Packer) {
     const inBytes = (text?: string): string | undefined => text && Buffer.from(text).toString('latin1');
@@ -88,11 +88,8 @@ export class Cutter {
     }
     // Even an empty file gets a segment.
     this.#packer.skip(0);
-    const { layout, doubtfulAmong } = this.#cut;
-    const tail = this.#tail.map(({ text, line }) => ({ text: fromBytes(text), line }));
-    const lines = doubtfulAmong?.(tail) ?? [];
-    const subtotals = this.#labelled.filter(({ line }) => !lines.includes(line));
-    if (subtotals.length > 0) throw subtotalsError(this.#cut.name, subtotals);
+    const { name, layout, longTable } = this.#cut;
+    const lines = longTable?.finish(name, this.#tail.slice(-TAIL_ROWS).map(decoded)) ?? [];
     if (lines.length > 0)
       this.#packer.amendLayout({
         ...layout,
@@ -141,7 +138,7 @@ export class Cutter {
       layout.format === 'csv'
         ? new CsvScanner(text, this.#line, layout)
         : textScanner(text, this.#line, layout);
-    const used = skipped + this.#describe(scanner, final);
+    const used = skipped + this.#describe(scanner, window.subarray(skipped), final);
     requireUtf8(window.subarray(0, used), this.#cut.name, firstLine);
     // A truncated file's open last record is dropped. If that is most of the file, a stray quote is likelier.
     const mayStayOpen = !final || (this.#cut.truncated && window.length - used < this.#pushedBytes / 2);
@@ -150,13 +147,13 @@ export class Cutter {
   }
 
   /** Returns how many bytes it described, which stops before a span that more bytes could change. */
-  #describe(scanner: Scanner, final: boolean): number {
+  #describe(scanner: Scanner, source: Buffer, final: boolean): number {
     const { length } = scanner.source;
     const packer = this.#packer;
     let used = 0;
     const latest = this.#latest;
     let records = 0;
-    let label = this.#cut.doubtfulAmong ? nextSureLabel(scanner.source, 0) : Infinity;
+    let label = this.#cut.longTable ? nextLabelStem(source, 0) : Infinity;
     while (scanner.after < length) {
       const span = scanner.advance();
       this.#last = span;
@@ -173,30 +170,37 @@ export class Cutter {
       }
       if (span === 'record') {
         packer.addRecord(bytes, scanner.line);
-        const slot = 3 * (records++ % TAIL_ROWS);
+        if (label < used) {
+          this.#checkLabel(scanner, records);
+          label = nextLabelStem(source, used - 1);
+        }
+        const slot = 3 * (records++ & (LATEST_ROWS - 1));
         latest[slot] = scanner.start;
         latest[slot + 1] = scanner.end;
         latest[slot + 2] = scanner.line;
-        if (label < used) label = this.#checkLabel(scanner);
       } else packer.skip(bytes);
       if (span === 'array-end') this.#arrayEnded = true;
     }
-    if (this.#cut.doubtfulAmong) this.#keepTail(scanner.source, records);
+    if (this.#cut.longTable) this.#tail = this.#latestRows(scanner.source, records);
     return used;
   }
 
-  /** Returns where the next label may be. */
-  #checkLabel({ source, start, end, after, line }: Scanner): number {
-    if (hasSureLabel(fromBytes(source.slice(start, end)), this.#cut.layout)) this.#labelled.push({ line });
-    return this.#labelled.length > TAIL_ROWS ? Infinity : nextSureLabel(source, after);
+  /** `records` is how many of this window's came before. */
+  #checkLabel({ source, start, end, line }: Scanner, records: number): void {
+    const table = this.#cut.longTable!;
+    const text = source.slice(start, end);
+    if (table.mayBeLabelled(text))
+      table.weigh(decoded({ text, line }), () => this.#latestRows(source, records).map(decoded));
   }
 
-  #keepTail(source: string, records: number): void {
-    for (let record = Math.max(0, records - TAIL_ROWS); record < records; record++) {
-      const [start, end, line] = this.#latest.subarray(3 * (record % TAIL_ROWS));
-      this.#tail.push({ text: source.slice(start, end), line: line! });
+  #latestRows(source: string, records: number): Line[] {
+    const latest = this.#latest;
+    const rows = records < LATEST_ROWS ? this.#tail.slice(records - LATEST_ROWS) : [];
+    for (let record = Math.max(0, records - LATEST_ROWS); record < records; record++) {
+      const slot = 3 * (record % LATEST_ROWS);
+      rows.push({ text: source.slice(latest[slot], latest[slot + 1]), line: latest[slot + 2]! });
     }
-    this.#tail = this.#tail.slice(-TAIL_ROWS);
+    return rows;
   }
 
   #unclosed(): UserError {
@@ -229,7 +233,7 @@ export class Cutter {
   }
 }
 
-const fromBytes = (text: string): string => Buffer.from(text, 'latin1').toString();
+const decoded = ({ text, line }: Line): Line => ({ text: Buffer.from(text, 'latin1').toString(), line });
 
 const placed = (file: string, line: number, text: string): string => `${file}, line ${line}: ${text}`;
 

@@ -41,7 +41,7 @@ export function openText(
     skipBytes: Math.min(skipBytes, bytes.length),
     line: opening.line,
     leftOut: opening.leftOut,
-    doubtfulAmong: opening.doubtfulAmong,
+    longTable: opening.longTable,
   };
 }
 

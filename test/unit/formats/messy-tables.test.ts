@@ -62,6 +62,27 @@ describe('rows that are no data', () => {
     await expect(numbers(text, { headerLine: 1 })).rejects.toThrow(message);
   });
 
+  const longGroup = (row: (index: number) => string) =>
+    `city,n\n${Array.from({ length: 150_000 }, (_, index) => `${row(index)}\n`).join('')}`;
+  const [OSLO, MIXED] = [longGroup(() => 'Oslo,200'), longGroup((index) => `Oslo,${index % 2 ? -300 : 300}`)];
+
+  test.each([
+    ...['Total', 'Oslo Total', 'SUM', 'Soma', 'Totaal', 'Gesamt', 'Yhteensä', '汇总', 'Всего', 'ИТОГ'].map(
+      (label, index) => [label, `${OSLO}${' '.repeat(index % 3)}${label},30000000\n`],
+    ),
+    ['a group that cancels out', `${MIXED}Oslo,7\nOslo Total,7\n`],
+    ['a short group', `${OSLO}Rio,1\nRio,2\nTotal,3\n`],
+  ])('a subtotal past the first megabyte is refused: %s', async (_, text) => {
+    await expect(store({ 'a.csv': `${text}Bern,1\n` }, { format: 'csv' })).rejects.toThrow(
+      /as on line 15000\d/,
+    );
+  });
+
+  test('a long table may have a firm or a product called Total', async () => {
+    const rows = 'Total,150\nRio,1\nColgate,1\nColgate,5\nColgate Total,4\nBern,1\n';
+    expect((await store({ 'a.csv': OSLO + rows }, { format: 'csv' })).contents.leftOut).toBeUndefined();
+  });
+
   test('a long table may speak of subtotals, and may keep them', async () => {
     expect(await numbers(`${LONG}b,see the subtotal,2\nc,x,4\n`)).toHaveLength(6002);
     expect(await numbers(`${LONG}Subtotal,,2\nc,x,4\n`, { totals: 'keep' })).toHaveLength(6002);
