@@ -25,36 +25,38 @@ const STEMS = [
 const STRIDE = 3;
 const ANY = 0x3f;
 
-/** Of the low three bytes, in any case. */
-const hash = (word: number): number => Math.imul((word | 0x202020) << 8, 0x9e3779b1) >>> 16;
+/** The low three bytes, in any case. */
+const trigramOf = (word: number): number => (word | 0x202020) & 0xffffff;
+const hash = (trigram: number): number => Math.imul(trigram, 0x9e3779b1) >>> 16;
 
+/** The stems that have each trigram, and where. `MARKED` is a quick first test. */
+const STEMS_BY_TRIGRAM = new Map<number, [stem: Buffer, offset: number][]>();
 const MARKED = new Uint8Array(2 ** 16);
 for (const stem of STEMS) {
-  for (let at = 0; at < STRIDE; at++) {
-    for (let any = 0; any < 256; any++) {
-      const [a, b, c] = [...stem.subarray(at, at + 3)].map((byte) => (byte === ANY ? any : byte));
-      MARKED[hash(a! | (b! << 8) | (c! << 16))] = 1;
+  for (let offset = 0; offset < STRIDE; offset++) {
+    const part = stem.subarray(offset, offset + 3);
+    for (let any = part.includes(ANY) ? 0 : 0xff; any <= 0xff; any++) {
+      const [a, b, c] = Array.from(part, (byte) => (byte === ANY ? any : byte));
+      const trigram = trigramOf(a! | (b! << 8) | (c! << 16));
+      STEMS_BY_TRIGRAM.set(trigram, [...(STEMS_BY_TRIGRAM.get(trigram) ?? []), [stem, offset]]);
+      MARKED[hash(trigram)] = 1;
     }
   }
 }
 
-function hasStemAround(bytes: Buffer, place: number): boolean {
-  for (let start = place - STRIDE + 1; start <= place; start++) {
-    for (const stem of STEMS) {
-      let at = 0;
-      while (at < stem.length && (stem[at] === ANY || (stem[at]! | 0x20) === (bytes[start + at]! | 0x20)))
-        at++;
-      if (at === stem.length) return true;
-    }
-  }
-  return false;
+function hasStem(bytes: Buffer, place: number, trigram: number): boolean {
+  const isThere = ([stem, offset]: [Buffer, number]): boolean =>
+    stem.every((byte, at) => byte === ANY || (byte | 0x20) === (bytes[place - offset + at]! | 0x20));
+  return STEMS_BY_TRIGRAM.get(trigram)?.some(isThere) ?? false;
 }
 
 /** A place within the next stem, or Infinity. The last three bytes are always such a place. */
 export function nextLabelStem(bytes: Buffer, from: number): number {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let at = from;
-  for (const last = bytes.length - 4; at <= last; at += STRIDE)
-    if (MARKED[hash(view.getInt32(at, true))] === 1 && hasStemAround(bytes, at)) return at + 1;
+  for (const last = bytes.length - 4; at <= last; at += STRIDE) {
+    const trigram = trigramOf(view.getInt32(at, true));
+    if (MARKED[hash(trigram)] === 1 && hasStem(bytes, at, trigram)) return at + 1;
+  }
   return at < bytes.length ? at : Infinity;
 }
