@@ -1,10 +1,18 @@
 // Rows grouped by their labels: the different ones, and a summary of each group.
-import { kindOf } from '../../formats/typed/kinds.ts';
 import type { Column } from '../../formats/typed/table.ts';
 import { keysSql, labelOf, type Label } from './labels.ts';
 import type { Checked, Figure } from './params.ts';
 import { AMOUNT_TYPE, strictly, suits, valuesOf, type Scope } from './readings.ts';
-import { findField, freeName, orderSql, type Field, type Rows, type Select, type Sql } from './select.ts';
+import {
+  asValue,
+  findField,
+  freeName,
+  orderSql,
+  type Field,
+  type Rows,
+  type Select,
+  type Sql,
+} from './select.ts';
 import { decimalType, digitsOf, isExact, isInstant, isNumeric } from './tables.ts';
 
 type Figured = Pick<Column, 'type'> & { value: Sql };
@@ -98,18 +106,7 @@ function figureOf(figure: Exclude<Figure, 'distinct'>, field: Field, rows: Rows,
   }
 }
 
-/** A figure prints with no zeros at the end of its fraction. */
-function computedField(name: string, { type, value }: Figured): Field {
-  const zeros = { decimal: String.raw`\.?0+$`, double: String.raw`\.0$` }[kindOf(type) as string];
-  const text = (): string => `cast(${value()} as VARCHAR)`;
-  const written = zeros ? () => `regexp_replace(${text()}, '${zeros}', '')` : text;
-  return {
-    name,
-    column: { name, type },
-    value,
-    written,
-    isComputed: true,
-    isShortened: zeros !== undefined,
-    origins: [],
-  };
-}
+const computedField = (name: string, { type, value }: Figured): Field => ({
+  ...asValue({ name, type }, value),
+  origins: [],
+});

@@ -13,9 +13,7 @@ import { hidesRowid, storedRows, unitedRows, type NamedTable } from './tables.ts
 
 export interface StepsQuery {
   sql: string;
-  /** What a job runs. It differs only in giving figures as they print, such as 300 for 300.00. */
-  printedSql: string;
-  /** How to read each column of that one's result. */
+  /** What is known of each column of the result. The query may give one as text, as it was written. */
   columns: Column[];
   /** A cell that fails one of these stops the job, or is skipped with its row. */
   checks: CellCheck[];
@@ -34,11 +32,9 @@ export const stepsToSql = (steps: TableStep[], tables: NamedTable[]): string => 
 
 export function writeSteps(steps: TableStep[], tables: NamedTable[], skipsBadRows = false): StepsQuery {
   const checked = steps.map(checkStep);
-  const write = (printed: boolean, skipped: CellCheck[]): Written =>
-    new QueryWriter(tables, skipsBadRows, skipped).write(checked, printed);
-  const { checks, columns } = write(false, []);
-  const skipped = skipsBadRows ? checks : [];
-  return { sql: write(false, skipped).sql, printedSql: write(true, skipped).sql, columns, checks };
+  const query = new QueryWriter(tables, skipsBadRows, []).write(checked);
+  // Rows are skipped as they are read, and only the steps after that show which.
+  return skipsBadRows ? new QueryWriter(tables, true, query.checks).write(checked) : query;
 }
 
 /** The inputs that the first step reads, by their places among `names`. */
@@ -50,7 +46,10 @@ export function firstInputs(steps: Checked[], names: string[]): number[] {
   );
 }
 
-type Written = Omit<StepsQuery, 'printedSql'>;
+function resultColumn({ name, column, writtenAs, isValue }: Field): Column {
+  const { bytes: _bytes, ranges: _ranges, ...known } = (!isValue && writtenAs) || column;
+  return { ...known, name };
+}
 
 class QueryWriter {
   readonly #tables: NamedTable[];
@@ -67,23 +66,22 @@ class QueryWriter {
     this.#names = new Set(tables.map(({ name }) => nameKey(name)));
   }
 
-  write(steps: Checked[], printed: boolean): Written {
+  write(steps: Checked[]): StepsQuery {
     const inputs = this.#tables.map(({ name, input = name }) => input);
     const first = firstInputs(steps, inputs).map((index) => this.#tables[index]!);
     let select = this.#step(steps[0]!, this.#read(first, 't'));
     for (const [index, step] of steps.slice(1).entries())
       select = this.#step(step, this.#through(CTE_NAMES[steps[index]!.builtin], select, 't'));
 
-    const isText = ({ isComputed, isShortened }: Field): boolean => !isComputed || (printed && !!isShortened);
     const items = select.fields.map((field): [string, string] => [
-      isText(field) ? field.written() : field.value(),
+      field.isValue ? field.value() : field.written(),
       field.name,
     ]);
     const last = selectSql(select, items, true);
     const ctes = this.#ctes.toReversed().map((cte) => `${cte.name} as (\n${cte.text()}\n)`);
     return {
       sql: ctes.length > 0 ? `with ${ctes.toReversed().join(',\n')}\n${last}\n` : `${last}\n`,
-      columns: select.fields.map(({ name, column, writtenAs = column }) => ({ ...writtenAs, name })),
+      columns: select.fields.map(resultColumn),
       checks: [...this.#checks.values()],
     };
   }

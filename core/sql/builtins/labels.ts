@@ -2,7 +2,7 @@
 import { kindOf } from '../../formats/typed/kinds.ts';
 import type { Column } from '../../formats/typed/table.ts';
 import { trimmed } from '../written.ts';
-import type { Field, SortKey, Sql } from './select.ts';
+import { asValue, type Field, type SortKey, type Sql } from './select.ts';
 
 /** A column as it is grouped. */
 export interface Label {
@@ -37,19 +37,20 @@ export function textOrder(text: Sql, isWords: boolean | undefined): SortKey[] {
 
 export function labelOf(field: Field, exact: boolean): Label {
   const { column, value } = field;
-  if (hasOneForm(column)) {
-    // A column with no notation can hold its cells as text too, as a figure of an earlier job does.
-    const keepsText = field.isShortened ?? ['decimal', 'double'].includes(kindOf(column.type));
-    const written = keepsText ? () => `min(${field.written()})` : () => `cast(${value()} as VARCHAR)`;
-    const labelled = { ...field, written, isComputed: true, isShortened: keepsText };
-    return { field: labelled, keys: [value], order: valueOrder(value) };
-  }
+  if (hasOneForm(column))
+    return { field: { ...field, ...asValue(column, value) }, keys: [value], order: valueOrder(value) };
   const text = textOf(field, exact);
   if (column.type === 'VARCHAR' || kindOf(column.type) === 'nested') {
     const tidied = { ...column, ...(column.type === 'VARCHAR' && { isTidy: column.isTidy || !exact }) };
     const cast = column.type === 'VARCHAR' ? text : () => `any_value(${value()})`;
     return {
-      field: { ...field, column: tidied, value: cast, written: text },
+      field: {
+        ...field,
+        column: tidied,
+        value: cast,
+        written: text,
+        isValue: column.type !== 'VARCHAR' && field.isValue,
+      },
       keys: [text],
       order: textOrder(text, column.isWords),
     };

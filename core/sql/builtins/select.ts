@@ -13,10 +13,8 @@ export interface Field {
   value: Sql;
   /** The cell as it prints. NULL if it is empty. */
   written: Sql;
-  /** Set if it was worked out, so that no file had it. */
-  isComputed?: boolean;
-  /** Set if it prints shorter than its type does, as 300 for 300.00. */
-  isShortened?: boolean;
+  /** Set if the result holds `value`, and not `written`. */
+  isValue?: boolean;
   /** How to read `written`, if that is not as `column` says. */
   writtenAs?: Column;
   /** The stored columns whose cells it holds. */
@@ -61,6 +59,16 @@ export function freeName(name: string, taken: Set<string>, next?: (name: string)
   taken.add(nameKey(free));
   return free;
 }
+
+/** A column that no file had as text. */
+export const asValue = ({ name, type }: Column, value: Sql): Omit<Field, 'origins'> => ({
+  name,
+  column: { name, type },
+  value,
+  written: () => `cast(${value()} as VARCHAR)`,
+  isValue: true,
+  writtenAs: undefined,
+});
 
 export function findField({ title, fields }: Rows, name: string): Field {
   const field =

@@ -3,7 +3,15 @@ import { looseName } from '../../formats/csv/columns.ts';
 import { kindOf } from '../../formats/typed/kinds.ts';
 import type { Column, Notation, TypedTable } from '../../formats/typed/table.ts';
 import { nameKey, quoted } from '../text.ts';
-import { identifier, writtenName, type Field, type Passage, type Rows, type Select } from './select.ts';
+import {
+  asValue,
+  identifier,
+  writtenName,
+  type Field,
+  type Passage,
+  type Rows,
+  type Select,
+} from './select.ts';
 
 export interface NamedTable {
   /** What the query calls it. */
@@ -35,10 +43,11 @@ export const decimalType = (whole: number, scale: number): string | undefined =>
 export function storedRows({ name, table, title = name }: NamedTable, alias: string): Rows {
   const fields = table.columns.map((column): Field => {
     const cell = `${alias}.${identifier(column.name)}`;
-    const isText = column.type === 'VARCHAR' && !column.notation && !column.problem;
-    const written = isText ? cell : `written(${cell})`;
-    const origins = [{ table: name, column }];
-    return { name: column.name, column, value: () => cell, written: () => written, origins };
+    const field = { ...asValue(column, () => cell), column, origins: [{ table: name, column }] };
+    const { type, notation, problem } = column;
+    if (type === 'VARCHAR' && !problem && !notation?.decimal && !notation?.dates)
+      return { ...field, written: field.value };
+    return notation || problem ? { ...field, written: () => `written(${cell})`, isValue: false } : field;
   });
   return {
     title: { file: title, names: fields.map((field) => field.name) },
@@ -96,6 +105,7 @@ export function united(fields: Field[]): Omit<Field, 'value' | 'written'> & { va
     name,
     column,
     ...(!isReadable && { writtenAs: { name, type: 'VARCHAR' } }),
+    isValue: type !== 'VARCHAR' && fields.every(({ isValue }) => isValue),
     origins: fields.flatMap(({ origins }) => origins),
     values: fields.map((field) => {
       if (field.column.type === type) return field.value;
