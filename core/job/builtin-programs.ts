@@ -1,17 +1,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { UserError } from '../errors.ts';
 import { builtPath } from '../installed.ts';
-import type { TableStep } from './table-steps.ts';
+import { isTableBuiltin, TABLE_BUILTINS, type TableStep } from './table-steps.ts';
 import type { Program } from './types.ts';
 
 export function builtinNames(): string[] {
-  return readdirSync(builtPath('jobs'))
-    .map((file) => file.replace(/\.json$/, ''))
-    .sort();
+  const files = readdirSync(builtPath('jobs')).map((file) => file.replace(/\.json$/, ''));
+  return [...files, ...TABLE_BUILTINS].sort();
 }
 
-/** The build compiles the built-ins, so that running one needs no compiler. */
+/** The build compiles the built-ins for text, so that running one needs no compiler. */
 export function builtinProgram(name: string): Program {
+  if (isTableBuiltin(name)) return tableStepsProgram([{ builtin: name }]);
   const names = builtinNames();
   if (!names.includes(name)) {
     const message = `There is no built-in job called "${name}". Give a .ts, .js or .py file, or one of: ${names.join(', ')}.`;
@@ -20,8 +20,9 @@ export function builtinProgram(name: string): Program {
   return JSON.parse(readFileSync(builtPath(`jobs/${name}.json`), 'utf8')) as Program;
 }
 
-export const isBuiltin = ({ name, code }: Program): boolean =>
-  builtinNames().includes(name) && builtinProgram(name).code === code;
+/** Earlier versions stored a table built-in as JavaScript. A job file's name has an ending, so it is never taken for one. */
+export const upToDate = (program: Program): Program =>
+  program.language === 'javascript' && isTableBuiltin(program.name) ? builtinProgram(program.name) : program;
 
 export const tableStepsProgram = (tableSteps: TableStep[]): Program => ({
   name: [...new Set(tableSteps.map(({ builtin }) => builtin))].join('-'),

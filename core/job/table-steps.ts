@@ -2,7 +2,9 @@
 import { z } from 'zod';
 
 export const TABLE_BUILTINS = ['distinct', 'filter', 'join', 'sortby', 'summarise', 'top'] as const;
-export type TableBuiltin = (typeof TABLE_BUILTINS)[number];
+
+export const isTableBuiltin = (name: string): name is (typeof TABLE_BUILTINS)[number] =>
+  (TABLE_BUILTINS as readonly string[]).includes(name);
 
 const STEPS_MAX = 50;
 

@@ -19,7 +19,10 @@ export const pattern = ({ source, ignoreCase }: RegExp): string =>
 const list = (items: string[]): string => `[${items.map(literal).join()}]`;
 const groups = (text: string, regExp: RegExp, names: string[]): string =>
   `regexp_extract(${text}, ${pattern(regExp)}, ${list(names)})`;
-/** SQL has no `let`, and DuckDB would work a repeated expression out again in each branch. */
+/**
+ * The planner divides a query only if it takes a field of `name` by subscript.
+ * SQL has no `let`, and DuckDB would work a repeated expression out again in each branch.
+ */
 const bind = (name: string, value: string, body: string): string =>
   `list_transform([${value}], lambda ${name}: ${body})[1]`;
 
@@ -38,28 +41,28 @@ export const isMissingSql = (text: string): string =>
 
 /** The cell as a number of `type`. One such as 1.200 is NULL unless the notation has a decimal mark. */
 export function numberSql(text: string, { decimal }: Notation = {}, type = 'DOUBLE'): string {
-  const fits = (mark: '.' | ','): string => `regexp_matches(_n.digits, ${pattern(SHAPES[mark])})`;
+  const fits = (mark: '.' | ','): string => `regexp_matches(_n['digits'], ${pattern(SHAPES[mark])})`;
   const readWith = (mark: '.' | ','): string =>
-    `when ${fits(mark)} then '0' || translate(_n.digits, ${literal(mark === '.' ? ".,' " : ",.' ")}, '.') || _e`;
-  const unsigned = `case when _n.digits ilike 'inf%' then 'inf'
-    ${decimal ? '' : `when ${fits('.')} and ${fits(',')} and regexp_matches(_n.digits, '[.,]') then null`}
+    `when ${fits(mark)} then '0' || translate(_n['digits'], ${literal(mark === '.' ? ".,' " : ",.' ")}, '.') || _e`;
+  const unsigned = `case when _n['digits'] ilike 'inf%' then 'inf'
+    ${decimal ? '' : `when ${fits('.')} and ${fits(',')} and regexp_matches(_n['digits'], '[.,]') then null`}
     ${readWith(decimal ?? '.')} ${readWith(decimal === ',' ? '.' : ',')} end`;
-  const power = `coalesce(try_cast(_n.exponent as BIGINT), 0) - 2 * length(_n.percent)`;
-  const exponent = `if(_n.exponent || _n.percent = '', '', 'e' || (${power}))`;
-  const signs = `if(_t like '(%)', '-', '') || _n.sign1 || _n.sign2 || _n.sign3`;
+  const power = `coalesce(try_cast(_n['exponent'] as BIGINT), 0) - 2 * length(_n['percent'])`;
+  const exponent = `if(_n['exponent'] || _n['percent'] = '', '', 'e' || (${power}))`;
+  const signs = `if(_t like '(%)', '-', '') || _n['sign1'] || _n['sign2'] || _n['sign3']`;
   const sign = `case ${signs} when '' then '' when '+' then '' when '-' then '-' end`;
   const names = ['sign1', 'sign2', 'digits', 'exponent', 'percent', 'sign3'];
   const parts = groups(`if(_t like '(%)', _t[2:-2], _t)`, AFFIXES, names);
-  const plain = `case when _n.digits <> '' and length(_t) <= ${NUMBER_CHARS_MAX} then ${sign} || ${bind('_e', exponent, unsigned)} end`;
+  const plain = `case when _n['digits'] <> '' and length(_t) <= ${NUMBER_CHARS_MAX} then ${sign} || ${bind('_e', exponent, unsigned)} end`;
   return `try_cast(${bind('_t', narrowed(text), bind('_n', parts, plain))} as ${type})`;
 }
 
 /** `parts` is a struct of text. */
 function microseconds(parts: string): string {
-  const hour = `try_cast(${parts}.h as BIGINT)`;
-  const hours = `if(${parts}.half = '', ${hour}, ${hour} % 12 + if(${parts}.half ilike 'pm', 12, 0))`;
-  const seconds = `coalesce(cast(try_cast(left(${parts}.s, 9) as DECIMAL(18,6)) * 1000000 as BIGINT), 0)`;
-  return `((${hours} * 60 + try_cast(${parts}.m as BIGINT)) * 60000000 + ${seconds})`;
+  const hour = `try_cast(${parts}['h'] as BIGINT)`;
+  const hours = `if(${parts}['half'] = '', ${hour}, ${hour} % 12 + if(${parts}['half'] ilike 'pm', 12, 0))`;
+  const seconds = `coalesce(cast(try_cast(left(${parts}['s'], 9) as DECIMAL(18,6)) * 1000000 as BIGINT), 0)`;
+  return `((${hours} * 60 + try_cast(${parts}['m'] as BIGINT)) * 60000000 + ${seconds})`;
 }
 
 function daySql(text: string, order: Notation['dates']): string {
@@ -82,9 +85,9 @@ function daySql(text: string, order: Notation['dates']): string {
 /** The cell as a TIMESTAMP in UTC. A date is its midnight. One such as 1/2/2026 is NULL unless the notation has an order. */
 export function instantSql(text: string, { dates }: Notation = {}): string {
   const time = groups('_t', TIME, ['h', 'm', 's', 'half', 'sign', 'zh', 'zm', 'name']);
-  const named = `[0,${[...ZONES.values()].join()}][list_position(${list(['', ...ZONES.keys()])}, upper(_c.name))]`;
-  const offset = `if(_c.sign = '-', -1, 1) * (coalesce(try_cast(_c.zh as BIGINT), 0) * 60 + coalesce(try_cast(_c.zm as BIGINT), 0))`;
-  const since = `if(_c.h = '', 0, ${microseconds('_c')} - (${offset} + 60 * ${named}) * 60000000)`;
+  const named = `[0,${[...ZONES.values()].join()}][list_position(${list(['', ...ZONES.keys()])}, upper(_c['name']))]`;
+  const offset = `if(_c['sign'] = '-', -1, 1) * (coalesce(try_cast(_c['zh'] as BIGINT), 0) * 60 + coalesce(try_cast(_c['zm'] as BIGINT), 0))`;
+  const since = `if(_c['h'] = '', 0, ${microseconds('_c')} - (${offset} + 60 * ${named}) * 60000000)`;
   const day = daySql(`regexp_replace(_t, ${pattern(TIME)}, '')`, dates);
   const cell = `regexp_replace(${trimmed(text)}, ${pattern(WEEKDAY)}, '')`;
   return bind('_t', cell, `${day} + ${bind('_c', time, `to_microseconds(${since})`)}`);
@@ -93,7 +96,7 @@ export function instantSql(text: string, { dates }: Notation = {}): string {
 /** The cell as an INTERVAL. A time of day is the time since midnight. */
 export function durationSql(text: string): string {
   const clock = groups(trimmed(text), CLOCK, ['sign', 'h', 'm', 's', 'half']);
-  return bind('_c', clock, `to_microseconds(if(_c.sign = '-', -1, 1) * ${microseconds('_c')})`);
+  return bind('_c', clock, `to_microseconds(if(_c['sign'] = '-', -1, 1) * ${microseconds('_c')})`);
 }
 
 export const booleanSql = (text: string): string => `try_cast(${trimmed(text)} as BOOLEAN)`;

@@ -9,6 +9,8 @@ import { inputNames, readOptionsFor, requireInputs } from '../../core/api/contra
 import type { Imported, UploadOptions } from '../../core/api/handlers/data/upload.ts';
 import { toProblem, UserError } from '../../core/errors.ts';
 import { Globs } from '../../core/formats/import/globs.ts';
+import { isLitter } from '../../core/formats/import/litter.ts';
+import { formatByName } from '../../core/formats/read-options.ts';
 import type { Matches, ReadOptions } from '../../core/formats/types.ts';
 import { builtinNames, builtinProgram } from '../../core/job/builtin-programs.ts';
 import type { Program, JobManifest } from '../../core/job/types.ts';
@@ -108,6 +110,7 @@ async function gather(
   readings: JobManifest['inputs'],
   given: ReadOptions,
   excluded: Globs,
+  takesAnyTable = false,
 ): Promise<Gathered[]> {
   // When files are given too, the format options apply to them and not to the stored datasets.
   const allStored = sources.every(({ source }) => datasetNamedBy(source));
@@ -143,7 +146,13 @@ async function gather(
         const advice = `If ${name} is a parameter, write: --param ${name}=${paths.join()}`;
         throw new UserError('no-such-file', `${toProblem(error).message} ${advice}`);
       });
-      gathered.push({ name, reading, files });
+      // Parquet and JSON name their own columns, so a table built-in needs no CSV made of them.
+      const isKept =
+        takesAnyTable &&
+        files.every(
+          (file) => ['jsonl', 'parquet'].includes(formatByName(file.name) ?? '') || isLitter(file.name),
+        );
+      gathered.push({ name, reading: isKept ? given : reading, files });
     }
   }
   return gathered;
@@ -214,7 +223,14 @@ async function withInputs<Answer extends { matches: Matches[] }>(
     : namedForJob(node, request, watcher));
   const { encoding, encodings, exclude } = request.reading;
   const excluded = new Globs(exclude);
-  const gatheredInputs = await gather(node, named.inputs, readings.inputs, request.reading, excluded);
+  const gatheredInputs = await gather(
+    node,
+    named.inputs,
+    readings.inputs,
+    request.reading,
+    excluded,
+    program.tableSteps !== undefined,
+  );
   const gatheredSides = await gather(
     node,
     named.sides,

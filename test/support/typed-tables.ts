@@ -32,6 +32,7 @@ export async function typedTables() {
   const download = (dataset: string, as: any, more = {}) =>
     connection.stream('download', { options: { dataset, as, ...more } });
   return {
+    folder,
     connection,
     services,
     caller,

@@ -49,6 +49,8 @@ export interface Layout {
   json?: 'values' | 'array';
   recordSeparator?: string;
   recordBytes?: number;
+  /** In a typed form: the length of the list of its rows' files and lines, which ends the data. */
+  sourcesBytes?: number;
 }
 
 /** Nearly always there is one or none. */

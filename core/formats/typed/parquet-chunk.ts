@@ -6,8 +6,8 @@ import type { SealedChunk } from '../types.ts';
 
 const COPY_BYTES = 2 ** 20;
 
-/** Copies a Parquet file of `rows` rows into a chunk. */
-export function sealParquet(folder: string, path: string, rows: number): SealedChunk {
+/** Copies a Parquet file of `rows` rows into a chunk. row-sources.ts writes and reads `sources`. */
+export function sealParquet(folder: string, path: string, rows: number, sources?: Buffer): SealedChunk {
   using stack = new DisposableStack();
   const descriptor = stack.adopt(openSync(path, 'r'), closeSync);
   const read = (start: number, length: number): Buffer => {
@@ -16,9 +16,10 @@ export function sealParquet(folder: string, path: string, rows: number): SealedC
   };
   const { size } = fstatSync(descriptor);
   const writer = stack.use(new ChunkWriter(folder));
-  writer.beginSegment('', { format: 'parquet' });
-  writer.addRows(size, rows);
+  writer.beginSegment('', { format: 'parquet', sourcesBytes: sources?.length });
+  writer.addRows(size + (sources?.length ?? 0), rows);
   for (let at = 0; at < size; at += COPY_BYTES) writer.write(read(at, COPY_BYTES));
+  if (sources) writer.write(sources);
   const footerBytes = parquetFooterBytes(read(size - PARQUET_TRAILER_BYTES, PARQUET_TRAILER_BYTES));
   return writer.seal(read(size - footerBytes, footerBytes));
 }

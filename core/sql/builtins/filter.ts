@@ -5,7 +5,7 @@ import { textOf } from './labels.ts';
 import type { Checked } from './params.ts';
 import { longIdSql, loosely, strictly, suits, type Scope } from './readings.ts';
 import { findField, type Field, type Rows, type Select } from './select.ts';
-import { decimalType, digitsOf, isExact } from './tables.ts';
+import { DECIMAL_DIGITS_MAX, digitsOf, isExact } from './tables.ts';
 import { targetOf } from './target.ts';
 
 const THOUSANDS_OR_DECIMAL = /^-?[1-9]\d{0,2}\.\d{3}$/;
@@ -44,9 +44,8 @@ function testOf(field: Field, rows: Rows, { is, value }: Checked<'filter'>, scop
 function numberFor({ column }: Field, number: string): string {
   const [whole, fraction = ''] = number.replace('-', '').split('.') as [string, string?];
   if (!isExact(column) || /e/i.test(number)) return number;
-  const own = digitsOf(column);
-  const fits = decimalType(Math.max(own.whole, whole.length), Math.max(own.scale, fraction.length));
-  return fits ? number : `${number}e0`;
+  const digits = whole.length + Math.max(digitsOf(column).scale, fraction.length);
+  return digits <= DECIMAL_DIGITS_MAX ? number : `${number}e0`;
 }
 
 function requireOneMeaning({ column }: Field, value: string): void {

@@ -97,9 +97,10 @@ function figureOf(figure: Exclude<Figure, 'distinct'>, field: Field, rows: Rows,
       return applied('stddev_samp', cell, 'DOUBLE');
     case 'median': {
       // Halfway between two numbers has one more digit than they have.
-      const finer = type === 'DOUBLE' ? undefined : decimalType(whole, scale + 1);
-      if (finer) return applied('median', () => `cast(${cell()} as ${finer})`, finer);
-      return applied('median', cell, type.startsWith('DECIMAL') ? type : 'DOUBLE');
+      const finer = decimalType(whole, scale + 1);
+      return type === 'DOUBLE'
+        ? applied('median', cell, type)
+        : applied('median', () => `cast(${cell()} as ${finer})`, finer);
     }
     default:
       return applied(figure, cell, type);

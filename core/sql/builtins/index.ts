@@ -4,6 +4,7 @@ import type { TableStep } from '../../job/table-steps.ts';
 import { nameKey } from '../text.ts';
 import { filter } from './filter.ts';
 import { distinct, summarise } from './groups.ts';
+import { firstInputs } from './inputs.ts';
 import { join } from './join.ts';
 import { checkStep, type Checked } from './params.ts';
 import { isBadSql, type CellCheck, type Scope } from './readings.ts';
@@ -35,15 +36,6 @@ export function writeSteps(steps: TableStep[], tables: NamedTable[], skipsBadRow
   const query = new QueryWriter(tables, skipsBadRows, []).write(checked);
   // Rows are skipped as they are read, and only the steps after that show which.
   return skipsBadRows ? new QueryWriter(tables, true, query.checks).write(checked) : query;
-}
-
-/** The inputs that the first step reads, by their places among `names`. */
-export function firstInputs(steps: Checked[], names: string[]): number[] {
-  const rights = steps.flatMap((step) => (step.builtin === 'join' ? [step.right] : []));
-  const others = names.some((name) => !rights.includes(name));
-  return [...names.keys()].filter((index) =>
-    others ? !rights.includes(names[index]!) : names[index] === names[0],
-  );
 }
 
 function resultColumn({ name, column, writtenAs, isValue }: Field): Column {

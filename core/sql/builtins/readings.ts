@@ -1,6 +1,6 @@
 // Cells as numbers and dates. A column of that type is used as it is. Any other is read cell by cell from its text.
 import { fromProblem } from '../../errors.ts';
-import { EITHER_WAY, TIME } from '../../formats/csv/dates.ts';
+import { EITHER_WAY, MONTHS, TIME } from '../../formats/csv/dates.ts';
 import type { Column, Notation } from '../../formats/typed/table.ts';
 import { instantSql, isMissingSql, numberSql } from '../cells.ts';
 import { literal } from '../text.ts';
@@ -34,8 +34,12 @@ export interface Scope {
 
 /** Holds any 64-bit id, and the digits of any double from 0.01 up. */
 export const AMOUNT_TYPE = 'DECIMAL(38,18)';
-/** Every number or date matches this, and little other text does. Reading a cell costs far more than this test. */
-const MAY_HAVE_VALUE = String.raw`(?i)^\PL*(\p{Nd}|inf)|^\s*[a-z]{3,9}\.?,? .*\d`;
+
+const MONTH = `(?:${MONTHS.join('|')})`;
+const NUMBER_LIKE = String.raw`\P{L}*(?:\p{Nd}\P{L}*(?:[eｅ]\P{L}+)?|inf(?:inity)?\P{L}*)$`;
+const DATE_LIKE = String.raw`[\s\p{Z}]*(?:[a-z]+,? )?(?:\d{1,4}[-/.年]\d\d?[-/.月]\d|\d\d?[ -]${MONTH}|${MONTH}[a-z]*\.? \d)`;
+/** Every number and date matches this, and little other text does. Reading a cell costs far more than this test. */
+const VALUE_LIKE = new RegExp(`^(?:${NUMBER_LIKE}|${DATE_LIKE})`, 'iu');
 
 export const ADVICE = 'Correct the cell or empty it.';
 export const FAULTS = {
@@ -56,7 +60,7 @@ export function leniently(text: string, { need, notation }: Demand): string {
       return instantSql(text, notation);
     default: {
       const rank = `coalesce(${numberSql(text, notation)}, epoch_ms(${instantSql(text, notation)}))`;
-      return `if(regexp_matches(${text}, '${MAY_HAVE_VALUE}'), ${rank}, null)`;
+      return `if(regexp_matches(${text}, ${pattern(VALUE_LIKE)}), ${rank}, null)`;
     }
   }
 }
@@ -77,7 +81,7 @@ export function isBadSql(text: string, demand: Demand): string {
     `${instantSql(day, notation)} is not null`,
     ...EITHER_WAY.map((form) => `regexp_matches(${day}, ${pattern(form)})`),
   ];
-  return `case when not coalesce(regexp_matches(${text}, '${MAY_HAVE_VALUE}'), false) then false when ${unread} then ${doubts.join(' or ')} else false end`;
+  return `case when not coalesce(regexp_matches(${text}, ${pattern(VALUE_LIKE)}), false) then false when ${unread} then ${doubts.join(' or ')} else false end`;
 }
 
 /** Whether the column's own values meet the need. */

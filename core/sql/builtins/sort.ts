@@ -1,7 +1,16 @@
 // Rows in order of their cells: all of them, or the top few.
 import { keysSql, labelOf, textOf } from './labels.ts';
 import type { Checked } from './params.ts';
-import { longIdSql, loosely, strictly, suits, valuesOf, type Scope } from './readings.ts';
+import {
+  demandOn,
+  leniently,
+  longIdSql,
+  loosely,
+  strictly,
+  suits,
+  valuesOf,
+  type Scope,
+} from './readings.ts';
 import { findField, orderSql, type Field, type Rows, type Select, type SortKey } from './select.ts';
 
 export function sortby(rows: Rows, step: Checked<'sortby'>, scope: Scope): Select {
@@ -32,10 +41,14 @@ export function top(rows: Rows, step: Checked<'top'>, scope: Scope): Select {
   const field = findField(rows, step.column);
   const labels = step.by.map((name) => labelOf(findField(rows, name), step.exact));
   const how = step.descending ? 'desc' : undefined;
-  const rank = strictly(field, rows, 'rank', scope);
+  const checked = strictly(field, rows, 'rank', scope);
+  // A window cannot be ordered by what may fail.
+  const rank = suits(field, 'rank', scope)
+    ? checked
+    : () => leniently(field.written(), demandOn(field, 'rank', scope));
   const ids = suits(field, 'rank', scope) ? [] : [{ sql: () => longIdSql(field.written()), how }];
   const best = [{ sql: rank, how }, ...ids, ...rows.order];
-  const select = { ...rows, clauses: [`where ${rank()} is not null`], isOrdered: false, isWhole: false };
+  const select = { ...rows, clauses: [`where ${checked()} is not null`], isOrdered: false, isWhole: false };
   if (labels.length === 0) return { ...select, order: best, limit: step.n };
   const window = `partition by ${keysSql(labels)} order by ${orderSql(best)}`;
   return {

@@ -23,7 +23,7 @@ export interface NamedTable {
   title?: string;
 }
 
-const DECIMAL_DIGITS_MAX = 38;
+export const DECIMAL_DIGITS_MAX = 38;
 const STYLES = [undefined, 'gaps', 'marks', 'free', 'unchecked'] as const;
 
 export const isExact = ({ type }: Column): boolean => ['integer', 'decimal'].includes(kindOf(type));
@@ -37,16 +37,16 @@ export function digitsOf({ type }: Column): { whole: number; scale: number } {
   return { whole: digits - scale, scale };
 }
 
-export const decimalType = (whole: number, scale: number): string | undefined =>
-  whole + scale <= DECIMAL_DIGITS_MAX ? `DECIMAL(${whole + scale},${scale})` : undefined;
+/** Few columns use all the digits of their type. A cast fails on a number that has more, and never rounds it. */
+export const decimalType = (whole: number, scale: number): string =>
+  `DECIMAL(${Math.min(whole + scale, DECIMAL_DIGITS_MAX)},${Math.min(scale, DECIMAL_DIGITS_MAX)})`;
 
 export function storedRows({ name, table, title = name }: NamedTable, alias: string): Rows {
   const fields = table.columns.map((column): Field => {
     const cell = `${alias}.${identifier(column.name)}`;
     const field = { ...asValue(column, () => cell), column, origins: [{ table: name, column }] };
     const { type, notation, problem } = column;
-    if (type === 'VARCHAR' && !problem && !notation?.decimal && !notation?.dates)
-      return { ...field, written: field.value };
+    if (type === 'VARCHAR') return { ...field, written: field.value };
     return notation || problem ? { ...field, written: () => `written(${cell})`, isValue: false } : field;
   });
   return {
@@ -69,7 +69,7 @@ function commonType(columns: Column[]): string {
   if (!columns.every(isExact)) return columns.every(isNumeric) ? 'DOUBLE' : 'VARCHAR';
   const digits = columns.map(digitsOf);
   const most = (part: 'whole' | 'scale'): number => Math.max(...digits.map((each) => each[part]));
-  return decimalType(most('whole'), most('scale')) ?? 'DOUBLE';
+  return decimalType(most('whole'), most('scale'));
 }
 
 /** `isShared` says whether one notation reads the written cells of them all. */

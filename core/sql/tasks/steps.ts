@@ -2,6 +2,8 @@
 import type { TaskResult } from '../../engine/types.ts';
 import type { StepContext } from './context.ts';
 import { answerWithJson } from './outputs.ts';
+import { checkCells } from '../builtins/check-cells.ts';
+import type { CheckStep } from '../builtins/check-stage.ts';
 import { inspect } from '../planner/inspect.ts';
 import { checkNames } from '../planner/parse.ts';
 import { planQuery, type PlanRequest } from '../planner/plan.ts';
@@ -12,6 +14,7 @@ import { runTyping, type TypingStep } from '../typing/step.ts';
 export type Step =
   | PlanRequest
   | QueryStep
+  | CheckStep
   | TypingStep
   | { op: 'table'; work: TableWork }
   | { op: 'inspect'; query: string }
@@ -30,6 +33,8 @@ export async function runStep(step: Step, context: StepContext): Promise<TaskRes
       return runTableWork(step.work, context);
     case 'type':
       return runTyping(step, context);
+    case 'check-cells':
+      return checkCells(step, context);
     case 'query':
       return runQuery(step, context);
   }

@@ -3,6 +3,7 @@ import { UserError } from '../../errors.ts';
 import { COLUMNS_MAX } from '../../formats/export/table-rows.ts';
 import { cellText, isPlainObject } from '../../formats/json/json.ts';
 import { nameKey } from '../../formats/typed/kinds.ts';
+import { RowSourceWriter } from '../../formats/typed/row-sources.ts';
 import type { ColumnFindings } from '../../formats/typed/table.ts';
 import { ORIGIN, type Origin } from './examine.ts';
 import { Profile, type Place } from './profile.ts';
@@ -82,6 +83,7 @@ export class Rows implements Place {
   /** Since the last `takeFindings`. */
   count = 0;
   readonly slots: Slot[] = [];
+  readonly sources = new RowSourceWriter();
   readonly #byKey = new Map<string, Slot>();
   readonly #byName = new Map<string, Slot>();
   readonly #wanted: Set<string> | undefined;
@@ -134,6 +136,7 @@ export class Rows implements Place {
       else profile.add(bytes, start, end, origin);
     }
     spool?.endRow();
+    if (spool) this.sources.add(this.count, this);
     this.count++;
     this.#row++;
   }

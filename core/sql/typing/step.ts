@@ -131,7 +131,7 @@ class TypingTask implements Disposable {
       ...(ranges && rising++ < RISING_COLUMNS_MAX && { ranges }),
     }));
     this.#findings = mergeFindings(this.#findings, { columns, skipped: 0 })!;
-    const chunk = sealParquet(spec.folder, path, count);
+    const chunk = sealParquet(spec.folder, path, count, this.#rows.sources.take());
     this.#chunks.push(chunk);
     this.#tally.recordsOut += count;
     this.#tally.bytesOut += chunk.bytes;

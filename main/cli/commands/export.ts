@@ -35,6 +35,10 @@ async function exportJob(job: string, flags: ExportFlags, home: string): Promise
     import('../../node/embedded.ts'),
   ]);
   const program = await loadProgram(job);
+  if (program.language === 'sql') {
+    const message = `${job} is SQL, which runs only in LabReduce. Give Spark SQL or Hive the same question, or write it as a job file and export that.`;
+    throw new UserError('cannot-export', message);
+  }
   const params = paramsFrom(job, flags.param);
   const sides = await Promise.all(Object.entries(assignments('--side', flags.side)).map(readSide));
   await using node = await startEmbeddedNode(home, true);

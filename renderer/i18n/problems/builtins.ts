@@ -10,6 +10,10 @@ export const builtins: Wordings = {
     en: '“{pattern}” is not a valid pattern. To find a sign such as [ or ( itself, put \\ before it.',
     zh: '“{pattern}”不是有效的正则表达式。要查找 [ 或 ( 等符号本身，请在前面加 \\。',
   },
+  'pattern-unsupported': {
+    en: 'A pattern for a table cannot use {part}. Write it without, or use two filters.',
+    zh: '用于表格的正则表达式不能使用 {part}。请换一种写法，或分两次筛选。',
+  },
   'param-missing': {
     en: 'The job needs a value that was not given.',
     zh: '作业需要的一项还没有填写。',

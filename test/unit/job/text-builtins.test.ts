@@ -4,6 +4,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import grep from '../../../core/job/builtins/grep.ts';
 import index from '../../../core/job/builtins/index.ts';
+import segment from '../../../core/job/builtins/segment.ts';
 import sort from '../../../core/job/builtins/sort.ts';
 import definition from '../../../core/job/builtins/wordcount.ts';
 import type { Job } from '../../../core/job/index.ts';
@@ -133,4 +134,10 @@ test('wordcount counts a word with decomposed accents as the same word', async (
   const text = 'naïve Café 한국';
   const result = await engine.run(wordcount, `${text}\n${text.normalize('NFD')}\n`);
   expect(await result.text()).toBe('Café\t2\nnaïve\t2\n한국\t2\n');
+});
+
+test('Chinese is counted word by word', async () => {
+  using engine = new Engine();
+  const result = await engine.run(segment, '我们喜欢中国。我们 like cafe\u0301\ncafé');
+  expect(await result.text()).toBe('café\t2\nlike\t1\n中国\t1\n喜欢\t1\n我们\t2\n');
 });

@@ -1,7 +1,7 @@
 // The calls that compile, try, submit, list and cancel jobs.
 // The rest of this folder prepares a job's inputs, streams events, and keeps the editor's drafts.
 import { UserError } from '../../../errors.ts';
-import { builtinProgram, tableStepsProgram } from '../../../job/builtin-programs.ts';
+import { builtinProgram, tableStepsProgram, upToDate } from '../../../job/builtin-programs.ts';
 import { nameKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Answers, callSchemas } from '../../contract/calls.ts';
 import { requireOwner } from '../../server/access.ts';
@@ -12,6 +12,7 @@ import { newestFirst, summariseJob, summariseJobs } from '../data/summaries.ts';
 import { describeJob } from './describe.ts';
 import { detailOf } from './skips.ts';
 import { programOf } from './program.ts';
+import { describeTableSteps, submitTableSteps, tableStepsSql, tryTableSteps } from './table-steps.ts';
 import { prepareJob, submitJob } from './submit.ts';
 import { shippedSources } from '../../../job/streaming/scripts.ts';
 import { queryProgram } from '../../../job/query-program.ts';
@@ -19,8 +20,16 @@ import { explainQuery, findTables, submitQuery, tryQuery } from './query.ts';
 
 type Calls = Handlers<typeof callSchemas, Answers>;
 
-const submitAny: typeof submitJob = (services, submission, ...rest) =>
-  (submission.program.language === 'sql' ? submitQuery : submitJob)(services, submission, ...rest);
+function submitAny(
+  ...[services, submission, ...rest]: Parameters<typeof submitJob>
+): Promise<Answers['submit']> {
+  const { tableSteps, language } = submission.program;
+  return (tableSteps ? submitTableSteps : language === 'sql' ? submitQuery : submitJob)(
+    services,
+    submission,
+    ...rest,
+  );
+}
 
 export function jobCalls(
   services: NodeServices,
@@ -53,10 +62,14 @@ export function jobCalls(
       const { compileStreaming } = await import('../../../job/streaming/compile.ts');
       return compileStreaming({ ...commands, files, properties, environment: {} });
     },
-    describe: ({ program, params }, { signal }) => describeJob(services, program, params, signal),
+    describe: async ({ program, params }, { signal }) =>
+      program.tableSteps
+        ? describeTableSteps(program, params)
+        : describeJob(services, program, params, signal),
     async tryJob(submission, caller) {
       if (submission.program.language === 'command')
         throw new UserError('bad-request', 'A command is tried with tryRun.');
+      if (submission.program.tableSteps) return tryTableSteps(services, submission, caller);
       if (submission.program.language === 'sql') return tryQuery(services, submission, caller);
       const purpose = submission.failedOn ? 'whole-trial' : 'first-part';
       const prepared = await prepareJob(services, submission, caller, purpose);
@@ -74,8 +87,10 @@ export function jobCalls(
       return tables.map(({ name, stored }) => ({ name, dataset: stored?.name ?? undefined }));
     },
     explain: (request, caller) => explainQuery(services, request, caller),
-    toSql() {
-      throw new UserError('bad-request', 'This version cannot write table built-ins as SQL.');
+    toSql(request, caller) {
+      if (!request.program.tableSteps)
+        throw new UserError('bad-request', 'Only table built-ins can be written as SQL.');
+      return tableStepsSql(services, request, caller);
     },
     async runAgain({ id }, caller) {
       const job = await findJob(catalog, id, caller.signal);
@@ -88,7 +103,7 @@ export function jobCalls(
           'input-gone',
           "This job's input is no longer stored. Start it again from its files.",
         );
-      const program = await programOf(services, job, caller.signal);
+      const program = upToDate(await programOf(services, job, caller.signal));
       const submission = { name: job.name, program, options: job.options, inputs: inputs!, sides: sides! };
       return submitAny(services, submission, null, caller);
     },

@@ -12,15 +12,15 @@ import type { Answers, Trial } from '../../contract/calls.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { findDataset, refresh } from '../data/lookup.ts';
-import { columnNamesOf, typedFormOf } from '../data/typed-form.ts';
+import { columnNamesOf, typedFormOf, type TypedFormRequest } from '../data/typed-form.ts';
 import { rechunkFor } from './rechunk.ts';
 import { enqueueStages, type Submission } from './submit.ts';
 
 const TRIAL_ROWS = 1000;
 const NAMES_SHOWN_MAX = 10;
 
-type Request = Pick<Submission, 'program' | 'inputs' | 'options'>;
-type Input = Omit<JobEntry['inputs'][number], 'dataset'> & { dataset: Dataset };
+export type Request = Pick<Submission, 'program' | 'inputs' | 'options'>;
+export type Input = Omit<JobEntry['inputs'][number], 'dataset'> & { dataset: Dataset };
 
 async function ask<Answer>(
   { executor }: NodeServices,
@@ -132,30 +132,49 @@ async function typedInputs(
       });
   }
   return Promise.all(
-    found.map(async ({ name, dataset, reading }) => {
-      const given = reading ?? {};
-      const isCut = isTrial && !dataset.contents.typed && !dataset.job;
-      const read = isCut
-        ? (await rechunkFor(services, dataset, { wanted: {}, given }, 'first-part', caller)).dataset
-        : dataset;
-      const typed = await typedFormOf(services, read, { given, columns, options }, caller);
-      return {
-        name,
-        dataset: typed,
-        ...((typed.id !== dataset.id || reading) && { cutFrom: dataset.id, reading }),
-      };
-    }),
+    found.map((input) =>
+      typedInput(services, input, { given: input.reading ?? {}, columns, options }, caller, isTrial),
+    ),
   );
+}
+
+export async function typedInput(
+  services: NodeServices,
+  { name, dataset, reading }: Input,
+  request: TypedFormRequest,
+  caller: Caller,
+  isTrial: boolean,
+): Promise<Input> {
+  const isCut = isTrial && !dataset.contents.typed && !dataset.job;
+  const read = isCut
+    ? (await rechunkFor(services, dataset, { wanted: {}, given: request.given }, 'first-part', caller))
+        .dataset
+    : dataset;
+  const typed = await typedFormOf(services, read, request, caller);
+  return {
+    name,
+    dataset: typed,
+    ...((typed.id !== dataset.id || reading) && { cutFrom: dataset.id, reading }),
+  };
 }
 
 async function planned(
   services: NodeServices,
   request: Request,
   caller: Caller,
-  trialRows?: number,
 ): Promise<QueryPlan & { inputs: Input[] }> {
-  const { program, options } = request;
-  const inputs = await typedInputs(services, request, caller, trialRows !== undefined);
+  const inputs = await typedInputs(services, request, caller, false);
+  return { ...(await planOn(services, request, inputs, caller)), inputs };
+}
+
+/** `inputs` are typed, and named as the query names them. */
+export function planOn(
+  services: NodeServices,
+  { program, options }: Omit<Request, 'inputs'>,
+  inputs: Input[],
+  caller: Caller,
+  trialRows?: number,
+): Promise<QueryPlan> {
   const step: PlanRequest = {
     op: 'plan',
     query: program.code,
@@ -169,7 +188,7 @@ async function planned(
     tasks: options.reducers,
     trialRows,
   };
-  return { ...(await ask<QueryPlan>(services, step, caller, { options })), inputs };
+  return ask<QueryPlan>(services, step, caller, { options });
 }
 
 export async function explainQuery(
@@ -199,7 +218,16 @@ export async function submitQuery(
 
 /** Runs the query on this PC, on the first rows of each table. */
 export async function tryQuery(services: NodeServices, request: Request, caller: Caller): Promise<Trial> {
-  const { columns, stages, steps, inputs } = await planned(services, request, caller, TRIAL_ROWS);
+  return trialOn(services, request, await typedInputs(services, request, caller, true), caller);
+}
+
+export async function trialOn(
+  services: NodeServices,
+  request: Omit<Request, 'inputs'>,
+  inputs: Input[],
+  caller: Caller,
+): Promise<Trial> {
+  const { columns, stages, steps } = await planOn(services, request, inputs, caller, TRIAL_ROWS);
   const scans = stages[0]!.scans.map((scan) =>
     scannedChunks(scan, 0, inputs)
       .slice(0, 1)

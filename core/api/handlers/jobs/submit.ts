@@ -19,8 +19,6 @@ import type { NodeServices } from '../../server/services.ts';
 import { decideRunPlan } from '../../../engine/run-plan.ts';
 import { requireRunCount } from '../../../job/command/compile.ts';
 import { thisPlatform } from '../../../job/environments/platform.ts';
-import { isBuiltin } from '../../../job/builtin-programs.ts';
-import { resultColumns } from '../../../job/builtins/tables/result-columns.ts';
 import type { Stage, StoredPlan } from '../../../engine/types.ts';
 
 export interface Submission {
@@ -98,8 +96,7 @@ export async function submitJob(
     : decidePlan(manifest, options, contents);
   if (manifest.runs) requireRunCount(plan.runs!);
   requireCores(services, manifest, options);
-  const known = isBuiltin(program) ? resultColumns(program.name, options.params, contents) : undefined;
-  return enqueue(services, { ...submission, manifest, inputs, sides, plan, resultName, known }, caller);
+  return enqueue(services, { ...submission, manifest, inputs, sides, plan, resultName }, caller);
 }
 
 /** A job whose inputs are stored as it reads them. */

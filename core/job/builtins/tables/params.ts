@@ -1,5 +1,5 @@
 // Checks the parameters of the table jobs. A mistyped one is an error, because ignoring it changes the answer.
-import type { Params, Select } from 'labreduce';
+import type { Params } from 'labreduce';
 import { missingParam, Refusal } from './refusal.ts';
 
 export function allowOnly(params: Params, declared: object): void {
@@ -44,17 +44,4 @@ export function choice<const Option extends string>(
     choices,
     value: given,
   });
-}
-
-/** Reads columns under names of the job's own, so that one column can be read in two ways. */
-export function aliased(
-  prefix: string,
-  columns: string[],
-  as: 'string' | 'number' | 'exact' | 'auto',
-): { names: string[]; select: Select } {
-  const names = columns.map((_, index) => `${prefix}${index}`);
-  return {
-    names,
-    select: Object.fromEntries(names.map((name, index) => [name, { column: columns[index]!, as }])),
-  };
 }
