@@ -7,6 +7,7 @@ import { decodePairs } from '../core/api/contract/typed-pairs.ts';
 import type { ReadOptions } from '../core/formats/types.ts';
 import type { Key, Value } from '../core/job/index.ts';
 import type { PackageOptions } from './client/environment.ts';
+import { loadQuery } from './client/query.ts';
 import { ReconnectingClient, requireResult, type Following } from './client/reconnecting-client.ts';
 import { download, formFor, runsGoInFolder, saveFile, saveFiles, saveParts } from './client/save.ts';
 import {
@@ -44,6 +45,12 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
       yield* decodePairs(await buffer(batch.bytes)) as Iterable<[K, V]>;
   }
 
+  /** The names and SQL types of a query's or a table built-in's columns. Null for any other result. */
+  async columns(): Promise<{ name: string; type: string }[] | null> {
+    const { typed } = await this.#client.node.call('contents', { dataset: this.dataset });
+    return typed?.columns.map(({ name, type }) => ({ name, type })) ?? null;
+  }
+
   /** The file's ending chooses the format and any compression. Any other path is a folder for a command's files. */
   async save(path: string): Promise<void> {
     if (this.job.runs && runsGoInFolder(path)) await saveFiles(this.#client.node, this.dataset, path);
@@ -78,6 +85,11 @@ export interface EachOptions extends Omit<RunOptions, 'params' | 'inputs' | 'rea
   variables?: Record<string, string>;
 }
 
+export interface SqlOptions extends Omit<RunOptions, 'sides' | 'reducers' | 'cores' | keyof PackageOptions> {
+  /** How many tasks each divided stage has. */
+  tasks?: number;
+}
+
 /** A run's file or values, `exit`, `seconds`, `output` or the fields of a JSON object, and `error` if it failed. */
 export type RunRow = Record<string, Value>;
 
@@ -85,6 +97,12 @@ export interface Lab extends AsyncDisposable {
   put(paths: string | string[], name: string, options?: ReadOptions & UploadWatcher): Promise<Stored>;
   /** Resolves when the job has succeeded. Aborting `signal` cancels it. */
   run<K = Key, V = Value>(job: string, input: Input | Input[], options?: RunOptions): Promise<Result<K, V>>;
+  /** `query` is a SELECT or a `.sql` file. A table that is none of the inputs is the stored dataset of its name. */
+  sql<Row = Record<string, Value>>(
+    query: string,
+    input?: Input | Input[],
+    options?: SqlOptions,
+  ): Promise<Result<[], Row>>;
   /** Resolves once the runs have ended, even if some failed: `job.runs` counts them. A string is a shell line. */
   each(
     command: string | string[],
@@ -197,6 +215,8 @@ export async function connect(options: { home?: string } = {}): Promise<Lab> {
     put: (paths, name, { signal, onUpload, onNote, ...reading } = {}) =>
       put(client.node, [paths].flat(), { name, reading }, { signal, onUpload, onNote }),
     run: async (job, input, given = {}) => run(client, await loadProgram(job), [input].flat(), given),
+    sql: async (query, input = [], { tasks, ...given } = {}) =>
+      run(client, await loadQuery(query), [input].flat(), { ...given, reducers: tasks }),
     each: async (command, input, given = {}) => each(client, command, [input].flat(), given),
     retry: async ({ job }, following = {}) =>
       resultOf(client, (await client.node.call('retry', { id: job.id })).id, following),

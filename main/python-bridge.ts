@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import { toProblem, UserError } from '../core/errors.ts';
 import { cellsUnder, eachCell, inTableOrder, type Pair } from '../core/formats/export/table-rows.ts';
+import { kindOf } from '../core/formats/typed/kinds.ts';
 import { readOptionsSchema } from '../core/formats/types.ts';
 import { jobOptionsSchema } from '../core/job/types.ts';
 import { fromPython, toPython } from '../core/worker/languages/python-values.ts';
@@ -12,6 +13,7 @@ import { connect, type Input, type Lab, type Result, type RunOptions } from './c
 
 const PROTOCOL = 1;
 const PAIRS_PER_READ = 2000;
+const SQL_OPTIONS = ['inputs', 'reading', 'as', 'tasks'];
 const CLIENT_OPTIONS = ['inputs', 'sides', 'reading', 'as', 'packages', 'environmentFile', 'platform'];
 
 interface Request {
@@ -57,7 +59,13 @@ function watchers({ signal, tell }: Context): RunOptions {
   };
 }
 
-function asRows(pairs: Pair[]): object {
+/** Python's own dates end at the year 9999, and a table's do not. */
+const withTextForDates = (cell: unknown): unknown => (cell instanceof Date ? cell.toISOString() : cell);
+
+/** `known` are a typed table's columns. */
+function asRows(pairs: Pair[], known?: string[]): object {
+  if (known)
+    return { columns: known, rows: pairs.map(cellsUnder(known)).map((row) => row.map(withTextForDates)) };
   const names = new Set<string>();
   for (const pair of pairs) eachCell(pair, (column) => names.add(column));
   const columns = inTableOrder(names);
@@ -65,13 +73,14 @@ function asRows(pairs: Pair[]): object {
 }
 
 async function* batchesOf(result: Result, form: 'pairs' | 'rows'): AsyncGenerator<object, void> {
+  const known = form === 'rows' ? (await result.columns())?.map(({ name }) => name) : undefined;
   let pairs: Pair[] = [];
   for await (const pair of result) {
     if (pairs.push(pair) < PAIRS_PER_READ) continue;
-    yield form === 'rows' ? asRows(pairs) : pairs;
+    yield form === 'rows' ? asRows(pairs, known) : pairs;
     pairs = [];
   }
-  yield form === 'rows' ? asRows(pairs) : pairs;
+  yield form === 'rows' ? asRows(pairs, known) : pairs;
 }
 
 /** Each method is a call that Python can make. */
@@ -104,7 +113,19 @@ class Calls {
   }
 
   async run(request: RunRequest, context: Context): Promise<object> {
-    const result = await this.#run(request, watchers(context));
+    return this.#keep(await this.#run(request, watchers(context)));
+  }
+
+  async sql({ job: query, input, options }: RunRequest, context: Context): Promise<object> {
+    requireKnown(options, [
+      ...Object.keys(jobOptionsSchema.shape).filter((name) => name !== 'reducers'),
+      ...SQL_OPTIONS,
+    ]);
+    requireKnown(options.reading ?? {}, Object.keys(readOptionsSchema.shape));
+    return this.#keep(await this.#lab.sql(query, input, { ...options, ...watchers(context) }));
+  }
+
+  #keep(result: Result): object {
     this.#results.set(result.dataset, result);
     return result.job;
   }
@@ -131,6 +152,11 @@ class Calls {
     requireKnown(options, [...Object.keys(jobOptionsSchema.shape), ...CLIENT_OPTIONS]);
     requireKnown(options.reading ?? {}, Object.keys(readOptionsSchema.shape));
     return this.#lab.run(job, input, { ...options, ...watching });
+  }
+
+  async columns({ dataset }: { dataset: string }): Promise<object | undefined> {
+    const columns = await this.#results.get(dataset)!.columns();
+    return columns?.map((column) => ({ ...column, kind: kindOf(column.type) }));
   }
 
   open({ dataset, form }: { dataset: string; form: 'pairs' | 'rows' }, { id }: Context): number {

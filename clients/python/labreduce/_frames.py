@@ -3,8 +3,9 @@
 import datetime
 import decimal
 import json
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,12 @@ def write_frame(frame: Any, path: Path) -> None:
             file.write(encode({name: None if gap else cell for name, cell, gap in zip(names, cells, gaps)}) + "\n")
 
 
-def read_frame(batches: Iterable[dict[str, Any]]) -> Any:
+def read_frame(batches: Iterable[dict[str, Any]], schema: list[dict[str, str]] | None) -> Any:
+    """`schema` has the name, SQL type and kind of each column of a typed table."""
     import pandas
 
-    columns: dict[str, list[Any]] = {}
+    typed = {column["name"]: column for column in schema or []}
+    columns: dict[str, list[Any]] = {name: [] for name in typed}
     count = 0
     for batch in batches:
         for name, cells in zip(batch["columns"], zip(*batch["rows"])):
@@ -51,7 +54,65 @@ def read_frame(batches: Iterable[dict[str, Any]]) -> Any:
         count += len(batch["rows"])
         for column in columns.values():
             column.extend([None] * (count - len(column)))
-    return pandas.DataFrame({name: pandas.Series(cells, dtype=dtype_of(cells)) for name, cells in columns.items()})
+    return pandas.DataFrame(
+        {
+            name: typed_series(cells, typed[name]) if typed else pandas.Series(cells, dtype=dtype_of(cells))
+            for name, cells in columns.items()
+        }
+    )
+
+
+def typed_series(cells: list[Any], column: dict[str, str]) -> Any:
+    import pandas
+
+    kind, sql_type = column["kind"], column["type"]
+    if kind == "double":
+        return pandas.Series(cells, dtype="float64")
+    if kind in ("integer", "boolean") and all(cell is None for cell in cells):
+        without_gaps, with_gaps = ("int64", "Int64") if kind == "integer" else ("bool", "boolean")
+        return pandas.Series(cells, dtype=with_gaps if cells else without_gaps)
+    try:
+        if kind == "timestamp":
+            return instants(cells, sql_type)
+        if kind == "duration":
+            return pandas.Series([cell and duration_of(cell) for cell in cells], dtype="timedelta64[ns]")
+        if kind in ("decimal", "date", "time"):
+            read = reader_of(kind, sql_type)
+            return pandas.Series([None if cell is None else read(cell) for cell in cells], dtype="object")
+    except (ValueError, OverflowError):
+        # Python has no type for such as a month, the year 10000 or infinity, so their column stays text.
+        pass
+    return pandas.Series(cells, dtype="object" if kind == "nested" or not cells else dtype_of(cells))
+
+
+def reader_of(kind: str, sql_type: str) -> Callable[[Any], Any]:
+    if kind == "date":
+        return lambda text: datetime.date.fromisoformat(text.removesuffix("T00:00:00.000Z"))
+    if kind == "time":
+        # Before 3.11, Python takes only three or six decimals.
+        return lambda text: datetime.time.fromisoformat(re.sub(r"\.\d+", lambda part: part[0].ljust(7, "0"), text))
+    # A decimal comes as a float only if that has all its digits.
+    step, exact = decimal.Decimal(1).scaleb(-int(re.findall(r"\d+", sql_type)[1])), decimal.Context(prec=38)
+    return lambda cell: decimal.Decimal(str(cell)).quantize(step, context=exact)
+
+
+def instants(cells: list[str | None], sql_type: str) -> Any:
+    import numpy
+    import pandas
+
+    unit = "ns" if "_NS" in sql_type else "us"
+    texts = ["NaT" if cell is None else cell.removesuffix("Z") for cell in cells]
+    series = pandas.Series(numpy.array(texts, dtype=f"datetime64[{unit}]"))
+    return series.dt.tz_localize("UTC") if "ZONE" in sql_type or "TZ" in sql_type else series
+
+
+def duration_of(text: str) -> datetime.timedelta:
+    parts = re.fullmatch(r"(?:(-?\d+) days? ?)?(?:(-?)(\d+):(\d+):(\d+)(?:\.(\d+))?)?", text)
+    if not parts:
+        raise ValueError(f"{text} has no fixed length.")
+    days, sign, hours, minutes, seconds, fraction = parts.groups("0")
+    time = datetime.timedelta(0, int(seconds), int(fraction.ljust(6, "0")), 0, int(minutes), int(hours))
+    return datetime.timedelta(int(days)) + (-time if sign == "-" else time)
 
 
 def dtype_of(cells: list[Any]) -> str | None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import atexit
+import datetime
+import decimal
 import os
 import re
 import sys
@@ -16,7 +18,7 @@ from ._bridge import PROTOCOL, Bridge, Message, find_command
 from ._executor import Executor
 from ._frames import is_frame, read_frame, write_frame
 from ._progress import Progress
-from ._values import receive_key, send_result
+from ._values import from_numpy, receive_key, send_result
 
 if TYPE_CHECKING:
     import pandas
@@ -58,8 +60,8 @@ class Result:
             self._bridge.start("release", {"cursor": cursor})
 
     def to_pandas(self) -> pandas.DataFrame:
-        """The columns are those of a saved table: `key` or `key1`, `key2`…, then `value` or a dict's fields."""
-        return read_frame(self._batches("rows"))
+        """A table keeps its columns' types. Pairs give `key` or `key1`, `key2`…, then `value` or a dict's fields."""
+        return read_frame(self._batches("rows"), self._bridge.call("columns", {"dataset": self.dataset}))
 
     def save(self, path: FilePath) -> None:
         """The file's ending chooses the format, such as .xlsx or .csv. A further .gz or .zst compresses it."""
@@ -101,17 +103,27 @@ class Lab:
         **options: Any,
     ) -> Result:
         """Runs a built-in or a job file, and returns when it has succeeded. Ctrl-C cancels it."""
-        with ExitStack() as files:
-            options = in_camel_case(options) | {
-                "params": send_result(dict(params or {})),
-                "inputs": {key: source_of(item, files) for key, item in (inputs or {}).items()},
-                "sides": {key: source_of(item, files) for key, item in (sides or {}).items()},
-                "reading": in_camel_case(reading or {}),
-                "as": name,
-            }
-            sources = [source_of(item, files) for item in several(input)]
-            request = {"job": os.fspath(job), "input": sources, "options": options}
-            return Result(self._bridge, self._watched("run", Path(job).name, request))
+        given = {"params": send_result(dict(params or {})), "reading": in_camel_case(reading or {}), "as": name}
+        named = {"inputs": inputs, "sides": sides}
+        return self._submit("run", Path(job).name, job, input, named, in_camel_case(options) | given)
+
+    def sql(
+        self,
+        query: FilePath,
+        input: FilePath | Sequence[FilePath] = (),
+        *,
+        params: Mapping[str, str | float | bool | decimal.Decimal | datetime.date | datetime.time] | None = None,
+        inputs: Mapping[str, Input] | None = None,
+        reading: Mapping[str, Any] | None = None,
+        name: str | None = None,
+        **options: Any,
+    ) -> Result:
+        """Runs a SELECT or a .sql file. A table that is none of the inputs is the stored dataset of its name."""
+        if not all(isinstance(item, (str, os.PathLike)) for item in several(input)):
+            raise TypeError("Only a path names its own table. Give any other as inputs={'NAME': ...}.")
+        texts = {key: param_text(key, value) for key, value in (params or {}).items()}
+        given = {"params": texts, "reading": in_camel_case(reading or {}), "as": name}
+        return self._submit("sql", "sql", query, input, {"inputs": inputs}, in_camel_case(options) | given)
 
     def executor(self, packages: Iterable[str] = (), **options: Any) -> Executor:
         """Runs Python calls on the cluster, with these conda packages. `options` are those of `run`."""
@@ -133,6 +145,14 @@ class Lab:
         for executor in self._executors:
             executor.terminate()
         self._bridge.close()
+
+    def _submit(self, call: str, title: str, job: FilePath, input: Any, named: Message, options: Message) -> Result:
+        with ExitStack() as files:
+            for role, items in named.items():
+                options[role] = {key: source_of(item, files) for key, item in (items or {}).items()}
+            sources = [source_of(item, files) for item in several(input)]
+            request = {"job": os.fspath(job), "input": sources, "options": options}
+            return Result(self._bridge, self._watched(call, title, request))
 
     def _watched(self, call: str, title: str, arguments: Message) -> Any:
         progress = Progress()
@@ -165,6 +185,17 @@ def connect(home: FilePath | None = None, *, command: Sequence[str] | None = Non
 
 def several(given: Any) -> list[Any]:
     return [*given] if isinstance(given, (list, tuple)) else [given]
+
+
+def param_text(name: str, value: Any) -> str:
+    value = from_numpy(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, (float, decimal.Decimal)):
+        return format(decimal.Decimal(str(value)), "f")
+    if isinstance(value, (str, int, datetime.date, datetime.time)):
+        return str(value)
+    raise TypeError(f"The parameter {name} cannot be of type {type(value).__name__}. Give a list as a table.")
 
 
 def source_of(item: Any, files: ExitStack) -> Any:
