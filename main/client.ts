@@ -66,7 +66,7 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
   }
 }
 
-export type Input = Source | Result<unknown, unknown>;
+export type Input = Source | Result<unknown, unknown> | { path: string; reading: ReadOptions };
 
 export interface RunOptions
   extends Omit<CallInput<'submit'>['options'], 'params'>, PackageOptions, UploadWatcher, Following {
@@ -118,10 +118,11 @@ export interface Lab extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-const named = ([name, input]: [string, Input]): NamedSource => ({
-  name,
-  source: input instanceof Result ? `@${input.dataset}` : input,
-});
+function named([name, input]: [string, Input]): NamedSource {
+  if (input instanceof Result) return { name, source: `@${input.dataset}` };
+  if (typeof input === 'string' || !('path' in input)) return { name, source: input };
+  return { name, source: input.path, reading: input.reading };
+}
 
 async function run<K, V>(
   client: ReconnectingClient,
@@ -185,8 +186,7 @@ function each(
   given: EachOptions,
 ): Promise<Result<[], RunRow>> {
   const { timeoutMs, variables, ...options } = given;
-  const isSweep = (source: Input): source is Sweep =>
-    typeof source !== 'string' && !(source instanceof Result);
+  const isSweep = (source: Input): source is Sweep => typeof named(['', source]).source !== 'string';
   const values = typedValues(input.filter(isSweep));
   const program = commandProgram({
     command,

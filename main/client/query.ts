@@ -38,15 +38,15 @@ export async function withTables(
   request: JobRequest,
   signal?: AbortSignal,
 ): Promise<JobRequest> {
-  const given = request.inputs.map(({ name, source }) => ({ name: name || tableName(source), source }));
+  const given = request.inputs.map((input) => ({ ...input, name: input.name || tableName(input.source) }));
   const tables = await node.call(
     'queryTables',
     { program: request.program, given: given.map(({ name }) => name) },
     signal,
   );
-  const inputs = given.map(({ name, source }) => {
+  const inputs = given.map(({ name, ...input }) => {
     const table = tables.find((each) => nameKey(each.name) === nameKey(name));
-    if (table) return { name: table.name, source };
+    if (table) return { ...input, name: table.name };
     throw new UserError(
       'wrong-inputs',
       `The query does not read the input "${name}". Name it as the query does, as NAME=INPUT, or leave it out.`,

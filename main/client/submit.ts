@@ -28,6 +28,8 @@ export type Source = string | Sweep;
 export interface NamedSource {
   name: string;
   source: Source;
+  /** Options for this path alone. The request's go before them. */
+  reading?: ReadOptions;
 }
 
 export interface UploadWatcher {
@@ -94,16 +96,16 @@ const ownName = (source: Source): string =>
 function withNames(inputs: NamedSource[], manifest: JobManifest): NamedSource[] {
   const names = inputNames(manifest.inputs);
   const twoSided = names.join() === 'left,right' && inputs.length === 2 && inputs.every(({ name }) => !name);
-  return inputs.map(({ name, source }, index) => {
-    if (twoSided) return { name: index === 0 ? 'left' : 'right', source };
-    const stem = ownName(source).split('.')[0]!;
-    return { name: name || (names.includes(stem) ? stem : ''), source };
+  return inputs.map((input, index) => {
+    if (twoSided) return { ...input, name: index === 0 ? 'left' : 'right' };
+    const stem = ownName(input.source).split('.')[0]!;
+    return { ...input, name: input.name || (names.includes(stem) ? stem : '') };
   });
 }
 
 type Gathered = { name: string; reading: ReadOptions } & ({ dataset: string } | { files: LocalFile[] });
 
-/** Checks that every source exists. The paths under one name become one dataset. */
+/** Checks that every source exists. The paths under one name become one dataset, but for those with their own options. */
 async function gather(
   node: Connection,
   sources: NamedSource[],
@@ -115,11 +117,11 @@ async function gather(
   // When files are given too, the format options apply to them and not to the stored datasets.
   const allStored = sources.every(({ source }) => datasetNamedBy(source));
   const again = allStored ? given : { exclude: given.exclude, encodings: given.encodings };
-  const pathIn = ({ source }: NamedSource): string[] =>
-    typeof source === 'string' && !source.startsWith('@') ? [source] : [];
+  const pathIn = ({ source, reading }: NamedSource): string[] =>
+    !reading && typeof source === 'string' && !source.startsWith('@') ? [source] : [];
   const gathered: Gathered[] = [];
   const listed = new Set<string>();
-  for (const { name, source } of sources) {
+  for (const { name, source, reading: own } of sources) {
     const wanted = readOptionsFor(readings, name);
     // The node would cut the files again as the job reads them, and refuse the first that is no text.
     if (given.format === 'files' && wanted.format && !['files', 'binary'].includes(wanted.format)) {
@@ -136,6 +138,13 @@ async function gather(
         throw new UserError('given-twice', `${source} is given twice, and would count twice. Give it once.`);
       gathered.push({ name, reading: again, dataset: source.slice(1) });
       await node.call('contents', { dataset: source.slice(1) });
+    } else if (own) {
+      const types = { ...own.types, ...given.types };
+      gathered.push({
+        name,
+        reading: { ...wanted, ...own, ...given, types },
+        files: await listFiles([source], excluded),
+      });
     } else if (!listed.has(name)) {
       listed.add(name);
       const paths = sources.filter((other) => other.name === name).flatMap(pathIn);

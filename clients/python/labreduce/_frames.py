@@ -1,4 +1,4 @@
-"""DataFrames to and from the cluster. Rows travel as JSON Lines, where a cell keeps its type."""
+"""DataFrames to and from the cluster. Rows are stored as JSON Lines, with each column's type as a reading option."""
 
 import datetime
 import decimal
@@ -9,10 +9,66 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+TYPES_MAX = 2000
+# From pandas' words for what a column holds to LabReduce's.
+KINDS = {
+    "string": "text",
+    "period": "text",
+    "interval": "text",
+    "timedelta64": "text",
+    "integer": "integer",
+    "floating": "double",
+    "decimal": "decimal",
+    "boolean": "boolean",
+    "date": "date",
+    "time": "time",
+    "datetime": "timestamp",
+    "datetime64": "timestamp",
+}
+
 
 def is_frame(item: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(item, pandas.DataFrame)
+
+
+def with_index(frame: Any) -> Any:
+    """An unnamed index of whole numbers only numbers the rows. Any other is data."""
+    import pandas
+
+    is_data = any(frame.index.names) or not pandas.api.types.is_integer_dtype(frame.index.dtype)
+    return frame.reset_index() if is_data else frame
+
+
+def kind_of(column: Any) -> str | None:
+    """None for a column of mixed or nested cells, whose type is left to be found."""
+    import pandas
+
+    if isinstance(column.dtype, pandas.CategoricalDtype):
+        return kind_of(column.cat.categories.to_series())
+    cells = column.dropna()
+    kind = KINDS.get(pandas.api.types.infer_dtype(cells))
+    if kind == "date" and any(isinstance(cell, datetime.datetime) for cell in cells):
+        return "timestamp"
+    # A table's integers have 38 digits, its timestamps no nanoseconds and its times no zone. Text keeps them all.
+    if kind == "integer" and cells.dtype == object and any(abs(int(cell)) >= 10**38 for cell in cells):
+        return "text"
+    if kind == "timestamp" and cells.dtype.kind == "M" and cells.dt.nanosecond.any():
+        return "text"
+    if kind == "time" and any(cell.tzinfo for cell in cells):
+        return "text"
+    return kind
+
+
+def types_of(frames: list[Any]) -> dict[str, Any]:
+    """Each column's type, as the reading option takes it. Where the frames differ, the cells decide."""
+    found: dict[str, set[str | None]] = {}
+    for frame in frames:
+        for name, column in with_index(frame).items():
+            found.setdefault(str(name), set()).add(kind_of(column))
+    types = [(name, kinds.pop()) for name, kinds in found.items() if len(kinds) == 1 and None not in kinds]
+    # Text comes first, since it is what cells would most often get wrong.
+    return dict(sorted(types, key=lambda pair: pair[1] != "text")[:TYPES_MAX])
 
 
 def write_frame(frame: Any, path: Path) -> None:
@@ -22,15 +78,15 @@ def write_frame(frame: Any, path: Path) -> None:
     def plain(cell: Any) -> Any:
         if isinstance(cell, (datetime.date, datetime.time, pandas.Timedelta)):
             return cell.isoformat()
-        if isinstance(cell, (decimal.Decimal, pandas.Period, pandas.Interval)):
+        if isinstance(cell, decimal.Decimal):
+            return format(cell, "f")
+        if isinstance(cell, (pandas.Period, pandas.Interval)):
             return str(cell)
         if isinstance(cell, (numpy.number, numpy.bool_, numpy.ndarray)) and cell.dtype.char not in "gGm":
             return cell.tolist()
         raise TypeError(f"A cell of type {type(cell).__name__} cannot be stored. Convert its column with astype(str).")
 
-    # An unnamed index of whole numbers only numbers the rows. Any other is data.
-    if any(frame.index.names) or not pandas.api.types.is_integer_dtype(frame.index.dtype):
-        frame = frame.reset_index()
+    frame = with_index(frame)
     names = [str(name) for name in frame.columns]
     if len(set(names)) < len(names):
         raise ValueError(f"Two columns are called {max(names, key=names.count)!r}. Rename one.")

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from ._bridge import PROTOCOL, Bridge, Message, find_command
 from ._executor import Executor
-from ._frames import is_frame, read_frame, write_frame
+from ._frames import is_frame, read_frame, types_of, write_frame
 from ._progress import Progress
 from ._values import from_numpy, receive_key, send_result
 
@@ -86,7 +86,10 @@ class Lab:
     def put(self, data: FilePath | Sequence[FilePath] | pandas.DataFrame, name: str, **reading: Any) -> dict[str, Any]:
         """Stores files, folders, globs or a DataFrame. `reading` holds the reading options, such as `encoding`."""
         with ExitStack() as files:
-            paths = [source_of(item, files) for item in several(data)]
+            sources = [source_of(item, files) for item in several(data)]
+            paths = [source["path"] if is_frame(item) else source for item, source in zip(several(data), sources)]
+            if paths and all(map(is_frame, several(data))):
+                reading["types"] = types_of(several(data)) | (reading.get("types") or {})
             stored = self._watched("put", name, {"paths": paths, "name": name, "options": in_camel_case(reading)})
         return {snake_case(field): value for field, value in stored.items()}
 
@@ -209,7 +212,7 @@ def source_of(item: Any, files: ExitStack) -> Any:
     if is_frame(item):
         path = Path(files.enter_context(tempfile.TemporaryDirectory()), "frame.jsonl")
         write_frame(item, path)
-        return str(path)
+        return {"path": str(path), "reading": {"types": types_of([item])}}
     if not isinstance(item, (str, os.PathLike)):
         raise TypeError(f"{item!r:.60} is not a path. For an input made of values, write labreduce.Values([...]).")
     # A lone dash would name the bridge's standard input.

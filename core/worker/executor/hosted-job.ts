@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { isDiskFull } from '../../disk-full.ts';
 import { mostTasksIn } from '../../engine/stages.ts';
-import type { Run, StageSpec, TaskSpec } from '../../engine/types.ts';
+import type { Run, Stage, StageSpec, TaskResult, TaskSpec } from '../../engine/types.ts';
 import { toProblem, UserError } from '../../errors.ts';
 import type { SealedChunk } from '../../formats/types.ts';
 import { decodeProgram } from '../../job/stored-program.ts';
@@ -245,6 +245,8 @@ export class HostedJob {
     { result, skipLists }: Extract<Outcome, { kind: 'done' }>,
     signal: AbortSignal,
   ): Promise<WorkResult> {
+    if (work.kind === 'stage' && !fitsStage(result, this.#job.stages![work.stage]!))
+      throw new Error("A task's output does not fit its stage.");
     if (result.kind === 'sample') return result;
     const done = { tally: result.tally, skipLists: await this.#store(skipLists, signal) };
     for (const { partition, sources, shared } of work.kind === 'stage' ? work.reads : [])
@@ -292,6 +294,11 @@ export class HostedJob {
   #diskFull(neededBytes: number): Extract<WorkResult, { kind: 'disk-full' }> {
     return { kind: 'disk-full', neededBytes, freeBytes: Math.max(0, this.#services.freeBytes()) };
   }
+}
+
+function fitsStage(result: TaskResult, { partitions }: Stage): boolean {
+  if (partitions === 0) return result.kind === 'part';
+  return result.kind === 'map-output' && result.offsets.length === partitions + 1;
 }
 
 /** In the order in which the task is given them. */

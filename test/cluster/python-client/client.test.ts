@@ -22,7 +22,11 @@ describe.skipIf(process.platform === 'win32' || !hasPython())('the Python client
     expect((await endless())?.state).toBe('cancelled');
   });
 
-  test.skipIf(!hasPython('pandas'))('keeps the values of DataFrames (needs pandas)', async () => {
+  test('runs queries', async () => {
+    await python(pc, [CASES, 'Queries']);
+  });
+
+  test.skipIf(!hasPython('pandas'))('keeps the values and types of DataFrames (needs pandas)', async () => {
     await python(pc, [CASES, 'Frames']);
   });
 

@@ -1,6 +1,7 @@
 """Run by client.test.ts, in a folder of their own, beside a node."""
 
 import datetime
+import decimal
 import os
 import signal
 import sys
@@ -86,7 +87,75 @@ class Jobs(unittest.TestCase):
         self.assertEqual(last["text/html"], '<progress value="1.000"></progress> &lt;b&gt;.js: done')
 
 
+class Queries(unittest.TestCase):
+    def test_a_query_reads_files_datasets_and_results_with_parameters(self):
+        Path("visits.csv").write_text("zip,day,n\n007,2026-01-02,1\n007,2026-03-04,2\n120,2026-03-05,4\n")
+        query = "select zip, sum(n) n from visits where day > $since and n > $least and $all group by 1 order by 1"
+        params = {"since": datetime.date(2026, 2, 1), "least": 1e-7, "all": True}
+        totals = lab.sql(query, "visits.csv", params=params, name="totals")
+        self.assertEqual([row for _, row in totals], [{"zip": "007", "n": 2}, {"zip": "120", "n": 4}])
+        both = lab.sql("select n from totals join t using (n) where t.zip = $zip", inputs={"t": totals}, params={"zip": "007"})
+        self.assertEqual(list(both), [((), {"n": 2})])
+
+    def test_mistakes_are_explained(self):
+        with self.assertRaises(labreduce.LabReduceError) as raised:
+            lab.sql("select nme from (select 1 as name)")
+        self.assertEqual((raised.exception.code, raised.exception.detail["nearest"]), ("sql-mistake", "name"))
+        with self.assertRaisesRegex(TypeError, "inputs="):
+            lab.sql("select * from input", range(3))
+        with self.assertRaisesRegex(TypeError, "NoneType"):
+            lab.sql("select $x", params={"x": None})
+        with self.assertRaisesRegex(labreduce.LabReduceError, "no option reducers"):
+            lab.sql("select 1", reducers=2)
+
+
 class Frames(unittest.TestCase):
+    def test_columns_keep_their_types_through_a_query(self):
+        import pandas
+
+        at = pandas.to_datetime(["2026-01-18 02:24:00.000001", None, "1969-12-31 00:00:00.000000"])
+        frame = pandas.DataFrame(
+            {
+                "large": [2**63 - 1, -(2**63), 2**53 + 1],
+                "2024": pandas.array([2**53 + 1, None, 0], dtype="Int64"),
+                "unsigned": [2**64 - 1, 0, 1],
+                "no integers": pandas.array([None] * 3, dtype="Int64"),
+                "floats": [0.1 + 0.2, 5e-324, 1e22],
+                "whole floats": [1.0, 2.0, 1.2],
+                "odd floats": [float("inf"), float("nan"), 2.0],
+                "flags": pandas.array([True, None, False], dtype="boolean"),
+                "plain flags": [True, False, True],
+                "day": [datetime.date(2026, 2, 1), None, datetime.date(999, 12, 31)],
+                "time": [datetime.time(1, 2, 3, 450000), None, datetime.time(23, 0)],
+                "at": at,
+                "instant": at.tz_localize("UTC"),
+                "price": [decimal.Decimal("1.200"), None, decimal.Decimal("3.000")],
+                "exact": [decimal.Decimal("12345678901234567890.123456789"), decimal.Decimal("1E-9"), None],
+                "code": ["007", "1e3", "12"],
+                "like dates": ["2026-01-01", "2026-01-02", "2026-01-03"],
+                "odd text": ["", None, '=上海,"\n'],
+                "like gaps": ["NA", "null", " x "],
+            }
+        )
+        lab.put(frame, "typed")
+        for result in lab.sql("from typed"), lab.sql("from t", inputs={"t": frame}):
+            back = result.to_pandas()
+            pandas.testing.assert_frame_equal(back, frame, check_exact=True)
+            self.assertEqual(str(back["price"][0]), "1.200")
+        empty = lab.sql("select large, floats, \"at\" from typed where false").to_pandas()
+        self.assertEqual(list(empty.dtypes), list(frame[["large", "floats", "at"]].dtypes))
+
+    def test_what_has_no_type_on_the_other_side_keeps_its_digits(self):
+        import pandas
+
+        frame = pandas.DataFrame({"at": pandas.to_datetime(["2026-01-18 02:24:00.000000001"]), "n": [10**40]})
+        back = lab.sql("from t", inputs={"t": frame}).to_pandas()
+        self.assertEqual(back.values.tolist(), [["2026-01-18T02:24:00.000000001", str(10**40)]])
+        query = """select interval '-1 day 1.5 second' a, interval 1 month b, 'infinity'::date c, [1, 2] d,
+            '2026-01-18 02:24:00.000000001'::timestamp_ns e, timestamp '2026-01-01' - timestamp '2026-01-02 01:00' f"""
+        expected = [pandas.Timedelta(days=-1, seconds=1.5), "1 month", "infinity", [1, 2], frame["at"][0]]
+        self.assertEqual(lab.sql(query).to_pandas().values.tolist(), [[*expected, pandas.Timedelta(hours=-25)]])
+
     def test_values_come_back_exactly(self):
         import pandas
 
