@@ -97,7 +97,7 @@ def write_frame(frame: Any, path: Path) -> None:
             file.write(encode({name: None if gap else cell for name, cell, gap in zip(names, cells, gaps)}) + "\n")
 
 
-def read_frame(batches: Iterable[dict[str, Any]], schema: list[dict[str, str]] | None) -> Any:
+def read_frame(batches: Iterable[dict[str, Any]], schema: list[dict[str, str]] | None, keep_decimals: bool) -> Any:
     """`schema` has the name, SQL type and kind of each column of a typed table."""
     import pandas
 
@@ -112,17 +112,18 @@ def read_frame(batches: Iterable[dict[str, Any]], schema: list[dict[str, str]] |
             column.extend([None] * (count - len(column)))
     return pandas.DataFrame(
         {
-            name: typed_series(cells, typed[name]) if typed else pandas.Series(cells, dtype=dtype_of(cells))
+            name: typed_series(cells, typed[name], keep_decimals) if typed else pandas.Series(cells, dtype=dtype_of(cells))
             for name, cells in columns.items()
         }
     )
 
 
-def typed_series(cells: list[Any], column: dict[str, str]) -> Any:
+def typed_series(cells: list[Any], column: dict[str, str], keep_decimals: bool) -> Any:
     import pandas
 
     kind, sql_type = column["kind"], column["type"]
-    if kind == "double":
+    # A decimal comes as a float only if that has all its digits.
+    if kind == "double" or (kind == "decimal" and not keep_decimals and all(map(fits_float, cells))):
         return pandas.Series(cells, dtype="float64")
     if kind in ("integer", "boolean") and all(cell is None for cell in cells):
         without_gaps, with_gaps = ("int64", "Int64") if kind == "integer" else ("bool", "boolean")
@@ -141,13 +142,16 @@ def typed_series(cells: list[Any], column: dict[str, str]) -> Any:
     return pandas.Series(cells, dtype="object" if kind == "nested" or not cells else dtype_of(cells))
 
 
+def fits_float(cell: Any) -> bool:
+    return cell is None or (not isinstance(cell, str) and abs(cell) <= 2**53)
+
+
 def reader_of(kind: str, sql_type: str) -> Callable[[Any], Any]:
     if kind == "date":
         return lambda text: datetime.date.fromisoformat(text.removesuffix("T00:00:00.000Z"))
     if kind == "time":
         # Before 3.11, Python takes only three or six decimals.
         return lambda text: datetime.time.fromisoformat(re.sub(r"\.\d+", lambda part: part[0].ljust(7, "0"), text))
-    # A decimal comes as a float only if that has all its digits.
     step, exact = decimal.Decimal(1).scaleb(-int(re.findall(r"\d+", sql_type)[1])), decimal.Context(prec=38)
     return lambda cell: decimal.Decimal(str(cell)).quantize(step, context=exact)
 

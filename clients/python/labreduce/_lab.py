@@ -37,8 +37,9 @@ class Values:
 class Result:
     """A job's result. It stays on the cluster, and can be the next job's input."""
 
-    def __init__(self, bridge: Bridge, job: dict[str, Any]) -> None:
+    def __init__(self, bridge: Bridge, job: dict[str, Any], is_query: bool = False) -> None:
         self._bridge = bridge
+        self._is_query = is_query
         self.job: dict[str, Any] = {snake_case(name): value for name, value in job.items()}
         self.dataset: str = job["result"]
         self.counters: dict[str, float] = dict(job["tally"]["counters"])
@@ -61,7 +62,8 @@ class Result:
 
     def to_pandas(self) -> pandas.DataFrame:
         """A table keeps its columns' types. Pairs give `key` or `key1`, `key2`…, then `value` or a dict's fields."""
-        return read_frame(self._batches("rows"), self._bridge.call("columns", {"dataset": self.dataset}))
+        schema = self._bridge.call("columns", {"dataset": self.dataset})
+        return read_frame(self._batches("rows"), schema, keep_decimals=self._is_query)
 
     def save(self, path: FilePath) -> None:
         """The file's ending chooses the format, such as .xlsx or .csv. A further .gz or .zst compresses it."""
@@ -155,7 +157,7 @@ class Lab:
                 options[role] = {key: source_of(item, files) for key, item in (items or {}).items()}
             sources = [source_of(item, files) for item in several(input)]
             request = {"job": os.fspath(job), "input": sources, "options": options}
-            return Result(self._bridge, self._watched(call, title, request))
+            return Result(self._bridge, self._watched(call, title, request), call == "sql")
 
     def _watched(self, call: str, title: str, arguments: Message) -> Any:
         progress = Progress()

@@ -190,6 +190,15 @@ class Frames(unittest.TestCase):
         frame = pandas.DataFrame({"city": ["Oslo", "Bern", "Oslo"], "amount": [1.125, 3, None]})
         totals = lab.run("summarise", frame, params={"by": "city", "sum": "amount"}).to_pandas()
         self.assertEqual(totals.values.tolist(), [["Bern", 1, 3], ["Oslo", 2, 1.125]])
+        Path("prices.csv").write_text("item,price\na,0.10\na,0.20\n")
+        totals = lab.run("summarise", "prices.csv", params={"by": "item", "sum": "price"}).to_pandas()
+        self.assertEqual(totals.values.tolist(), [["a", 2, 0.3]])
+
+    def test_a_frame_with_no_rows_can_be_queried(self):
+        import pandas
+
+        lab.put(pandas.DataFrame({"a": [1]})[:0], "rowless")
+        self.assertEqual(lab.sql("select count(*) from rowless").to_pandas().values.tolist(), [[0]])
 
     def test_what_would_be_lost_is_refused(self):
         import pandas
