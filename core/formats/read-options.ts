@@ -72,6 +72,8 @@ export function optionsForRecut(stored: Contents['reading'], wanted: ReadOptions
   const format = impliedFormat(wanted) ?? stored.format;
   const given = Object.fromEntries(Object.entries(wanted).filter(([, value]) => value !== undefined));
   const readOptions = { ...(format === stored.format && !mixed ? before : {}), ...given, format };
+  // Each file is known by its bytes, and an empty one of another kind may be among them.
+  if (format === 'parquet') return { ...readOptions, format: undefined };
   readOptions.chunkBytes ??= stored.chunkBytes;
   // Text became UTF-8 when it was first stored.
   if (!keepsBytes(stored)) delete readOptions.encoding;

@@ -38,13 +38,13 @@ export async function typedTables() {
     caller,
     parquet: async (select: string, options = '') => readFileSync((await write(select, options)).path),
     /** `t` is the Parquet file. */
-    async query(file: Buffer, sql: string) {
+    query: async (file: Buffer, sql: string) => {
       const path = newPath();
       writeFileSync(path, file);
       await duckdb.run(`create or replace view t as from '${path}'`);
       return (await duckdb.runAndReadAll(sql)).getRowsJson();
     },
-    async put(files: Record<string, string | Uint8Array>, reading = {}) {
+    put: async (files: Record<string, string | Uint8Array>, reading = {}) => {
       const streams = Object.entries(files).map(([name, content]) => ({
         name,
         bytes: ReadableStream.from([Buffer.from(content)]),
@@ -53,7 +53,7 @@ export async function typedTables() {
       return (await storeFiles(services, ReadableStream.from(streams), options, caller)).dataset;
     },
     /** Stores what a query would, with a part for each SELECT. */
-    async result(columns: any[], ...selects: string[]) {
+    result: async (columns: any[], ...selects: string[]) => {
       const stored = await storeDataset(services, `r${count++}`, caller, async (scratch, onChunk) => {
         const chunks: any[] = [];
         for (const select of selects) {
@@ -77,7 +77,7 @@ export async function typedTables() {
     saved: (dataset: string, as: string, more = {}) => buffer(download(dataset, as, more)),
     text: async (dataset: string, as = 'text', more = {}) =>
       String(await buffer(download(dataset, as, more))),
-    async files(dataset: string) {
+    files: async (dataset: string) => {
       const found: Record<string, Buffer> = {};
       for await (const { name, bytes } of fromFrames(download(dataset, 'files')))
         found[name] = await buffer(bytes);

@@ -1,4 +1,5 @@
 // Converts Parquet to text, one row group at a time. It runs in the converter's process.
+// DuckDB cannot take its place, since a job that was exported to Hadoop or Spark has none.
 import { gunzipSync, zstdDecompressSync } from 'node:zlib';
 import {
   asyncBufferFromFile,

@@ -1,5 +1,5 @@
 // Files that hold other files or tables: gzip, zstd, bzip2, xz, tar and zip are expanded here, one inside
-// another. Parquet and workbooks are converted to text in a child process (converter.ts).
+// another. Workbooks, and Parquet for a job that reads text, are converted in a child process (converter.ts).
 import { UserError } from '../../errors.ts';
 import { damaged, withDamageErrors } from '../import/damage.ts';
 import { decodeInThread } from './decoder.ts';

@@ -1,4 +1,4 @@
-// Writes the rows of one chunk as text, JSON or Parquet.
+// Writes the rows of a chunk or a few as text, JSON or Parquet.
 import type { TaskResult } from '../../engine/types.ts';
 import { kindOf } from '../../formats/typed/kinds.ts';
 import type { Column } from '../../formats/typed/table.ts';
@@ -11,6 +11,8 @@ import { exactText, jsonText } from './values.ts';
 
 export interface Render {
   columns: Column[];
+  /** As in `Scan`. */
+  places?: [number, number];
   /**
    * Each but `parquet` is a line for each row. `text` has tabs and no header, and `values` is a JSON array of texts.
    * In `written-json`, a column that came from text is the text that was written.
@@ -76,7 +78,7 @@ export async function render(wanted: Render, { database, spec }: StepContext): P
       column.notation ? { ...column, type: 'VARCHAR' } : column,
     );
   const columns = numbered(wanted.columns, wanted.as === 'text' ? 'printed' : 'value');
-  const scan = await scanSql(database, spec.scans.flat(), { columns });
+  const scan = await scanSql(database, spec.scans.flat(), { columns, places: wanted.places });
   await database.copy(
     selectFor(wanted, scan),
     answerPath(spec),

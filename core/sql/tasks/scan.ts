@@ -30,6 +30,10 @@ interface OpenedChunk {
   rows: number;
   /** By `nameKey`. */
   columns: Map<string, Stored>;
+  /** DuckDB casts all the files of one read to the first one's types, so only chunks of one schema can share it. */
+  schema: string;
+  /** Follows the read, to rename a column that would hide the rows' numbers. */
+  alias: string;
 }
 
 const opened = new Map<string, OpenedChunk>();
@@ -42,12 +46,15 @@ async function openChunk(database: Database, path: string): Promise<OpenedChunk>
   const footer = verifyParquetChunk(path);
   const rows = footer.records;
   const own = rows > 0 ? await database.describe(`from ${parquetFiles([path])}`) : [];
+  const hides = own.some(({ name }) => nameKey(name) === 'file_row_number');
+  const names = own.map(({ name }, index) => (hides ? `stored_${index}` : quoted(name)));
   const columns = new Map<string, Stored>([
     ...folderColumns(footer),
-    ...own.map(({ name, type }) => [nameKey(name), { sql: quoted(name), type }] as const),
+    ...own.map(({ name, type }, index) => [nameKey(name), { sql: names[index]!, type }] as const),
   ]);
-  remember(opened, key, { rows, columns }, OPENED_MAX);
-  return { rows, columns };
+  const chunk = { rows, columns, schema: JSON.stringify(own), alias: hides ? ` chunk(${names.join()})` : '' };
+  remember(opened, key, chunk, OPENED_MAX);
+  return chunk;
 }
 
 export const parquetFiles = (paths: string[]): string =>
@@ -67,10 +74,10 @@ function selectList(columns: ScanColumn[], stored: Map<string, Stored>, place: s
 /** A SELECT of the chunks' rows, in order. */
 export async function scanSql(database: Database, paths: string[], scan: Scan): Promise<string> {
   const { columns, places: [from, to] = [0, Infinity] } = scan;
-  const selects: { list: string; paths: string[]; filter: string }[] = [];
+  const selects: { list: string; paths: string[]; filter: string; schema: string; alias: string }[] = [];
   let next = scan.firstPlace ?? 0;
   for (const path of paths) {
-    const { rows, columns: stored } = await openChunk(database, path);
+    const { rows, columns: stored, schema, alias } = await openChunk(database, path);
     const first = next;
     next += rows;
     if (Math.max(first, from) >= Math.min(next, to)) continue;
@@ -81,12 +88,15 @@ export async function scanSql(database: Database, paths: string[], scan: Scan): 
     ];
     const filter = bounds.length > 0 ? ` where ${bounds.join(' and ')}` : '';
     const last = selects.at(-1);
-    if (last?.list === list && last.filter === '' && filter === '') last.paths.push(path);
-    else selects.push({ list, paths: [path], filter });
+    if (last?.list === list && last.schema === schema && last.filter === '' && filter === '')
+      last.paths.push(path);
+    else selects.push({ list, paths: [path], filter, schema, alias });
   }
   if (selects.length === 0)
     return `select ${selectList(columns, new Map(), 'cast(0 as BIGINT)')} where false`;
   return selects
-    .map(({ list, paths: some, filter }) => `select ${list} from ${parquetFiles(some)}${filter}`)
+    .map(
+      ({ list, paths: some, filter, alias }) => `select ${list} from ${parquetFiles(some)}${alias}${filter}`,
+    )
     .join(' union all ');
 }

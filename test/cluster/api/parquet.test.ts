@@ -34,6 +34,10 @@ test('a file is cut between its row groups, and comes back as it was', async () 
   const lines = (await text(dataset)).split('\n');
   expect(lines).toHaveLength(20_002);
   expect(lines.at(-2)).toMatch(/^6666\t-19999\t19999\t199\t\w{32}\t\[19999\]$/);
+  const start = await connection.call('readAgain', { dataset, reading: { format: 'jsonl' } });
+  expect((await connection.call('rows', { dataset: start, start: 0, count: 1 })).rows).toEqual([
+    ['a.parquet.jsonl', '1', expect.stringContaining('"list":[0]')],
+  ]);
   const { rows } = await connection.call('rows', { dataset, start: 6143, count: 2 });
   expect(rows.map((row) => row[1])).toEqual(['-6143', '-6144']);
 });
@@ -67,6 +71,20 @@ test('files are united by name, with types that lose nothing', async () => {
   ]);
 });
 
+test('files that are all widened keep their own digits, and no name is special', async () => {
+  const select = (n: string) => parquet(`select ${n} n, 7 file_row_number`);
+  const dataset = await put({
+    a: await select('1'),
+    b: await select('2.25'),
+    c: await select('3.5::double'),
+  });
+  expect(await text(dataset)).toBe('n\tfile_row_number\n1\t7\n2.25\t7\n3.5\t7\n');
+  const sort = { column: 'n', descending: true };
+  expect((await connection.call('rows', { dataset, start: 1, count: 1, sort })).rows).toEqual([
+    ['2.25', '7'],
+  ]);
+});
+
 test('thousands of tiny files share chunks, and their folders are typed columns', async () => {
   const tiny = await parquet('select 5 as v');
   const given = Object.fromEntries(
@@ -94,7 +112,7 @@ test('thousands of tiny files share chunks, and their folders are typed columns'
 test('Parquet is found in archives, and beside other formats', async () => {
   const file = await parquet('select 1 as a');
   const packed = await put({
-    'a.zip': await zipOf({ 'a.parquet': file }),
+    'a.zip': zipOf({ 'a.parquet': file }),
     'b.tgz': gzipSync(await tarOf({ part: file })),
     'blank.txt': '',
   });
@@ -109,6 +127,24 @@ test('Parquet is found in archives, and beside other formats', async () => {
   expect((await connection.call('rows', { dataset: mixed, start: 0, count: 9 })).rows).toEqual(rows);
   const asTable = await connection.call('readAgain', { dataset: mixed, reading: { format: 'csv' } });
   expect((await connection.call('rows', { dataset: asTable, start: 0, count: 9 })).rows).toEqual(rows);
+});
+
+test('a query reads Parquet that was kept whole, and leaves out the files that are excluded', async () => {
+  const given = {
+    'a.parquet': await parquet('select 1 n'),
+    'b.parquet': await parquet('select 2 n'),
+    empty: '',
+  };
+  const program = await connection.call('compile', { sql: 'select sum(n) as total from t' });
+  for (const [stored, reading, total] of [
+    [{}, { exclude: ['a.*'] }, 2],
+    [{ verbatim: true }, {}, 3],
+  ] as any[]) {
+    const inputs = [{ name: 't', dataset: await put(given, stored), reading }];
+    const { id } = await connection.call('submit', { program, inputs, options: {} });
+    await expect.poll(async () => (await connection.call('job', { id })).state).toBe('succeeded');
+    expect(await text(`job-${id}`)).toBe(`total\n${total}\n`);
+  }
 });
 
 test('a file with no rows has its columns', async () => {

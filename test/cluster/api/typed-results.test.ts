@@ -9,7 +9,7 @@ import { writeTable } from '../../../core/formats/index.ts';
 import { literal } from '../../../core/sql/text.ts';
 import { typedTables } from '../../support/typed-tables.ts';
 
-const { connection, services, result, saved, text, query, download, files } = await typedTables();
+const { connection, services, put, result, saved, text, query, download, files } = await typedTables();
 const typed = (types: Record<string, string>) =>
   Object.entries(types).map(([name, type]) => ({ name, type }));
 
@@ -59,7 +59,7 @@ test('cells print as they were written, and are saved with their types', async (
 });
 
 test('text and doubles come out just as those of any other job', async () => {
-  const cell = fc.string({ unit: fc.constantFrom(...' \t\n\r",;=-1a\\é\0'), maxLength: 4 });
+  const cell = fc.string({ unit: fc.constantFrom(...' \t\n\r",;=-1a\\é\0'.split('')), maxLength: 4 });
   const number = fc.oneof(
     fc.double(),
     fc.integer(),
@@ -87,6 +87,16 @@ test('rows with line ends in their cells stay whole across blocks', async () => 
     `select repeat('"' || chr(10), 700) a from range(1500)`,
   );
   expect((await text(dataset, 'csv')) === `a\n${`"${'""\n'.repeat(700)}"\n`.repeat(1500)}`).toBe(true);
+});
+
+test('a chunk of very many rows is rendered in parts', async () => {
+  const dataset = await result(
+    typed({ n: 'INTEGER' }),
+    'select (range // 100000)::int n from range(600000)',
+    'select 6 n',
+  );
+  const expected = `n\n${[0, 1, 2, 3, 4, 5].map((n) => `${n}\n`.repeat(100_000)).join('')}6\n`;
+  expect((await text(dataset)) === expected).toBe(true);
 });
 
 test('every kind of value is printed, and saved without loss', async () => {
@@ -193,6 +203,27 @@ test('rows are searched as they print, and sorted by value', async () => {
   await expect(cities({ sort: { column: 'nope', descending: true } })).rejects.toMatchObject({
     code: 'no-such-column',
   });
+});
+
+test("a stored CSV and a job's pairs are sorted and drawn by value too", async () => {
+  const dataset = await put({ 'a.csv': 'k;v\na;10,50\nb;9,5\nc;1.200,00\n' });
+  const sorted = async (id: string, column: string) =>
+    (
+      await connection.call('rows', { dataset: id, start: 0, count: 9, sort: { column, descending: false } })
+    ).rows.join(' ');
+  expect(await sorted(dataset, 'v')).toBe('b,9,5 a,10,50 c,1.200,00');
+  const code = "export default { input: 'csv', map: (row, emit) => emit(row.k, 15 - row.v.length) }";
+  const program = await connection.call('compile', { sources: [{ name: 'job.js', text: code }] });
+  const { id } = await connection.call('submit', {
+    program,
+    inputs: [{ name: '', dataset }],
+    options: {},
+    resultName: 'pairs',
+  });
+  await expect.poll(async () => (await connection.call('job', { id })).state).toBe('succeeded');
+  expect(await sorted('pairs', 'value')).toBe('c,7 a,10 b,12');
+  const { points } = await connection.call('chart', { dataset: 'pairs', kind: 'bar', x: 'key', y: 'value' });
+  expect(points.map(({ label, y }) => label + y)).toEqual(['b12', 'a10', 'c7']);
 });
 
 test('a chart has the values of the whole table, and keeps its peaks when it is thinned', async () => {

@@ -20,7 +20,9 @@ const numerals = [
 const value = fc.oneof(
   fc.constantFrom(...numerals, 'null', 'true', '[1, "a"]'),
   fc.double({ noNaN: true, noDefaultInfinity: true }).map(String),
-  fc.string({ unit: fc.constantFrom(...' a,;"\\\té'), maxLength: 3 }).map((text) => JSON.stringify(text)),
+  fc
+    .string({ unit: fc.constantFrom(...' a,;"\\\té'.split('')), maxLength: 3 })
+    .map((text) => JSON.stringify(text)),
 );
 
 test('objects of one shape give the cells that parsing them does', async () => {

@@ -10,7 +10,7 @@ import { chunksOf, CorruptionReporter } from './chunks.ts';
 import { isResult, pageOf, pairsOf } from './results.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { ClusterServices, NodeServices } from '../../server/services.ts';
-import { TypedPages, type Sort } from './typed-pages.ts';
+import { TypedPages } from './typed-pages.ts';
 import { readNumber, type DecimalMark } from '../../../formats/csv/numbers.ts';
 
 const PAIR_COLUMNS = ['key', 'value'];
@@ -33,10 +33,9 @@ const parquetRowsOf =
 export async function rowsAt(
   services: NodeServices,
   dataset: Dataset,
-  { start, count, sort }: { start: number; count: number; sort?: Sort },
+  { start, count }: { start: number; count: number },
   caller: Caller,
 ): Promise<Rows> {
-  if (sort) return (await TypedPages.of(services, dataset, caller)).sortedRowsAt(start, count, sort);
   const pages = new TypedPages(services, dataset, caller);
   if (dataset.contents.typed) return pages.rowsAt(start, count);
   const read = isResult(dataset) ? pageOf : storedRows;

@@ -1,6 +1,7 @@
 // The calls that list, browse, rename and delete datasets.
 // The rest of this folder uploads, downloads, looks up and summarises them.
 import { UserError } from '../../../errors.ts';
+import { jobOptionsSchema } from '../../../job/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import { nameKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Answers, callSchemas, DatasetDetail } from '../../contract/calls.ts';
@@ -11,6 +12,7 @@ import { largestValues, rowsAt, rowsHolding } from './browse.ts';
 import { findDataset, refresh, requireFreeName } from './lookup.ts';
 import { addChecked } from './pending-entries.ts';
 import { summariseDataset, summariseDatasets } from './summaries.ts';
+import { typedFormOf } from './typed-form.ts';
 import { TypedPages } from './typed-pages.ts';
 
 type Calls = Handlers<typeof callSchemas, Answers>;
@@ -51,6 +53,17 @@ export function datasetCalls(
   const { catalog, runtime } = services;
   const find = ({ dataset }: { dataset: string }, { signal }: Caller): Promise<Dataset> =>
     findDataset(catalog, dataset, signal);
+  /** Makes the table's typed form if it has none yet. */
+  const typedPages = async (input: { dataset: string }, caller: Caller): Promise<TypedPages> => {
+    const dataset = await find(input, caller);
+    const table = await typedFormOf(
+      services,
+      dataset,
+      { given: {}, options: jobOptionsSchema.parse({}) },
+      caller,
+    );
+    return new TypedPages(services, dataset, caller, table);
+  };
   return {
     async datasets(_, { signal }) {
       await refresh(catalog, signal);
@@ -94,10 +107,12 @@ export function datasetCalls(
       await addChecked(catalog, catalog.revise(nameKey(dataset.id), input.name));
       return null;
     },
-    rows: async (input, caller) => rowsAt(services, await find(input, caller), input, caller),
+    rows: async (input, caller) =>
+      input.sort
+        ? (await typedPages(input, caller)).sortedRowsAt(input.start, input.count, input.sort)
+        : rowsAt(services, await find(input, caller), input, caller),
     search: async (input, caller) => rowsHolding(services, await find(input, caller), input, caller),
-    chart: async (input, caller) =>
-      (await TypedPages.of(services, await find(input, caller), caller)).chart(input.kind, input.x, input.y),
+    chart: async (input, caller) => (await typedPages(input, caller)).chart(input.kind, input.x, input.y),
     largest: async (input, caller) =>
       largestValues(services, await find(input, caller), input, caller.signal),
   };

@@ -51,13 +51,26 @@ export async function typedFormOf(
   request: TypedFormRequest,
   caller: Caller,
 ): Promise<Dataset> {
-  const form = dataset.contents.typed ? dataset : await findOrMake(services, dataset, request, caller);
+  const form = dataset.contents.typed
+    ? await withoutExcluded(services, dataset, request.given, caller)
+    : await findOrMake(services, dataset, request, caller);
   const choices = choicesFor(dataset, request.given);
   const columns = columnsOf(form, choices, dataset);
   const misfit =
     form.contents.findings && columns.find(({ name, problem }) => problem && chosenKind(name, choices));
   if (misfit) throw fromProblem(misfit.problem!);
   return { ...form, contents: { ...form.contents, typed: { ...form.contents.typed!, columns } } };
+}
+
+/** No other reading option applies to Parquet. */
+async function withoutExcluded(
+  services: NodeServices,
+  dataset: Dataset,
+  { exclude }: ReadOptions,
+  caller: Caller,
+): Promise<Dataset> {
+  if (!exclude?.length || dataset.contents.parts) return dataset;
+  return cutForTyping(services, dataset, { exclude }, 'job', caller);
 }
 
 /** Undefined for all. A table keeps at least one column, for its rows to be counted by. */
@@ -102,6 +115,8 @@ async function findOrMake(
         isSmall(dataset) ? 'whole-trial' : 'job',
         maker,
       );
+      // Parquet files that were kept whole need no more than cutting.
+      if (cut.contents.typed) return cut;
       const source = { ...sourceOf(services, cut), only };
       const { reading, columns, leftOut } = cut.contents;
       const typed = { version: 1 as const, columns: emptyColumns(source) };

@@ -3,7 +3,6 @@ import { fromProblem, UserError } from '../../../errors.ts';
 import { kindOf } from '../../../formats/typed/kinds.ts';
 import type { Column } from '../../../formats/typed/table.ts';
 import type { Chunk } from '../../../formats/types.ts';
-import { jobOptionsSchema } from '../../../job/types.ts';
 import type { Chart, ChartKind } from '../../../sql/render/chart-types.ts';
 import type { Page } from '../../../sql/render/page.ts';
 import { nameKey } from '../../../sql/text.ts';
@@ -14,11 +13,10 @@ import type { NodeServices } from '../../server/services.ts';
 import { chunksOf } from './chunks.ts';
 import { titleOf } from './summaries.ts';
 import { TableWorker } from './table-work.ts';
-import { typedFormOf } from './typed-form.ts';
 
 const COLUMNS_LISTED_MAX = 30;
 
-export interface Sort {
+interface Sort {
   column: string;
   descending: boolean;
 }
@@ -37,17 +35,6 @@ export class TypedPages {
     this.#table = table;
     this.#caller = caller;
     this.#worker = new TableWorker(services, caller);
-  }
-
-  /** Makes the table's typed form if it has none yet. */
-  static async of(services: NodeServices, dataset: Dataset, caller: Caller): Promise<TypedPages> {
-    const table = await typedFormOf(
-      services,
-      dataset,
-      { given: {}, options: jobOptionsSchema.parse({}) },
-      caller,
-    );
-    return new TypedPages(services, dataset, caller, table);
   }
 
   async rowsAt(start: number, count: number): Promise<Rows> {

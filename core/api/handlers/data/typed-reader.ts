@@ -26,19 +26,31 @@ const READ_BYTES = 2 ** 20;
 /** Small chunks are rendered together, since each step takes some milliseconds. */
 const STEP_BYTES = 4 * 2 ** 20;
 const STEP_CHUNKS_MAX = 64;
+/** A chunk can hold any number of rows that repeat, and all of a step's text lies on the disk at once. */
+const STEP_ROWS_MAX = 4 * 122_880;
 
-function inSteps(chunks: Chunk[]): Chunk[][] {
-  const steps: Chunk[][] = [];
-  let bytes = Infinity;
+interface Share {
+  chunks: Chunk[];
+  places?: [from: number, to: number];
+}
+
+function inShares(chunks: Chunk[]): Share[] {
+  const shares: Share[] = [];
+  let [bytes, rows] = [Infinity, 0];
   for (const chunk of chunks) {
-    if (bytes + chunk.bytes > STEP_BYTES || steps.at(-1)!.length === STEP_CHUNKS_MAX) {
-      steps.push([]);
-      bytes = 0;
+    [bytes, rows] = [bytes + chunk.bytes, rows + chunk.records];
+    if (bytes <= STEP_BYTES && rows <= STEP_ROWS_MAX && shares.at(-1)!.chunks.length < STEP_CHUNKS_MAX) {
+      shares.at(-1)!.chunks.push(chunk);
+      continue;
     }
-    steps.at(-1)!.push(chunk);
-    bytes += chunk.bytes;
+    [bytes, rows] = [chunk.bytes, chunk.records];
+    for (let from = 0; from < rows; from += STEP_ROWS_MAX)
+      shares.push({
+        chunks: [chunk],
+        places: rows > STEP_ROWS_MAX ? [from, from + STEP_ROWS_MAX] : undefined,
+      });
   }
-  return steps;
+  return shares;
 }
 
 /** A column with a notation may need converting even where its chunk has the right type. */
@@ -117,7 +129,8 @@ export class TypedReader {
   }
 
   async #isAscii(): Promise<boolean> {
-    for (const chunks of inSteps(this.#chunks)) {
+    for (const { chunks, places } of inShares(this.#chunks)) {
+      if (places?.[0]) continue;
       using _here = await this.#fetch(chunks);
       if (!(await this.#worker.answer({ does: 'is-ascii', columns: this.#columns }, chunks))) return false;
     }
@@ -131,19 +144,19 @@ export class TypedReader {
     return loans.move();
   }
 
-  async #render(as: Render['as'], chunks: Chunk[]): Promise<StepAnswer> {
+  async #render(as: Render['as'], { chunks, places }: Share): Promise<StepAnswer> {
     using _here = await this.#fetch(chunks);
-    return await this.#worker.file({ does: 'render', columns: this.#columns, as }, chunks);
+    return await this.#worker.file({ does: 'render', columns: this.#columns, as, places }, chunks);
   }
 
   /** Lends each step's file while the next is being made. */
-  async *#files(as: Render['as'], steps: Chunk[][]): AsyncGenerator<string, void> {
-    const start = (chunks?: Chunk[]): Promise<StepAnswer> | undefined => chunks && this.#render(as, chunks);
-    let coming = start(steps[0]);
+  async *#files(as: Render['as'], shares: Share[]): AsyncGenerator<string, void> {
+    const start = (share?: Share): Promise<StepAnswer> | undefined => share && this.#render(as, share);
+    let coming = start(shares[0]);
     try {
       for (let index = 1; coming; index++) {
         using file = await coming;
-        coming = start(steps[index]);
+        coming = start(shares[index]);
         coming?.catch(() => {});
         yield file.path;
       }
@@ -153,7 +166,7 @@ export class TypedReader {
   }
 
   async *#rendered(as: Render['as']): AsyncGenerator<Buffer, void> {
-    for await (const path of this.#files(as, inSteps(this.#chunks)))
+    for await (const path of this.#files(as, inShares(this.#chunks)))
       yield* createReadStream(path, { highWaterMark: READ_BYTES }) as AsyncIterable<Buffer>;
   }
 
@@ -181,8 +194,8 @@ export class TypedReader {
   async *#parquetParts(): AsyncGenerator<ParquetPart, void> {
     if (await this.#areAsSaved()) return yield* this.#storedParts();
     // An empty table is rendered too, for its schema.
-    const steps = this.#chunks.length > 0 ? inSteps(this.#chunks) : [[]];
-    for await (const path of this.#files('parquet', steps)) {
+    const shares = this.#chunks.length > 0 ? inShares(this.#chunks) : [{ chunks: [] }];
+    for await (const path of this.#files('parquet', shares)) {
       await using handle = await openFile(path);
       const bytes = await bytesOf(handle);
       yield { ...bytes, ...readParquetFooter(await footerOf(bytes), bytes.size) };

@@ -1,5 +1,7 @@
 // Imports a stored dataset again into new chunks, for a job that needs other read options.
+import { createReadStream } from 'node:fs';
 import { UserError } from '../../../errors.ts';
+import { ChunkFile } from '../../../formats/chunk/chunk-file.ts';
 import { optionsForRecut, readsAs, storedReading } from '../../../formats/index.ts';
 import type { FileStream, Matches, ReadOptions } from '../../../formats/types.ts';
 import { remember } from '../../../remember.ts';
@@ -33,6 +35,7 @@ async function* filesToRechunk(
   services: NodeServices,
   dataset: Dataset,
   { format }: ReadOptions,
+  purpose: Purpose,
   caller: Caller,
 ): AsyncGenerator<FileStream> {
   const { contents } = dataset;
@@ -50,6 +53,14 @@ async function* filesToRechunk(
       ? tableOf([contents, open, { signal }], 'input')
       : textOf(contents, open, { signal });
     return yield { name: asTable ? 'result.csv' : 'result.txt', bytes, last: true };
+  }
+  const [first, second] = contents.fileStarts ?? [];
+  if (purpose === 'first-part' && contents.typed && first?.[0] === 1 && second?.[1]) {
+    // A Parquet file can be read only once it is whole, but the first chunk of a large one is a Parquet file too.
+    using lent = await chunksOf(services, dataset)(contents.chunks[0]!.id, signal);
+    using chunk = new ChunkFile(lent.path);
+    const { name } = chunk.footer.segments[0]!;
+    return yield { name, bytes: createReadStream(lent.path), stored: true, last: true };
   }
   let left = dataset.contents.files;
   for await (const file of filesOf(services, dataset, caller)) yield { ...file, last: --left === 0 };
@@ -94,7 +105,7 @@ export async function rechunkFor(
   const earlier = remembered.get(key);
   if (earlier && catalog.isKept(earlier)) return { dataset: catalog.dataset(earlier)! };
 
-  const files = filesToRechunk(services, dataset, readOptions, caller);
+  const files = filesToRechunk(services, dataset, readOptions, purpose, caller);
   const enoughBytes = purpose === 'first-part' ? FIRST_PART_BYTES : undefined;
   const imported: Stored & Pick<Rechunked, 'matches'> =
     readOptions.format === 'pairs'
