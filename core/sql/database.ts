@@ -2,6 +2,7 @@
 // This file is the one DuckDB of a runner. Only runners load it, never a node.
 import { DuckDBInstance, DuckDBTypeId, type DuckDBConnection, type Json } from '@duckdb/node-api';
 import { literal } from './text.ts';
+import { PARTITIONS_MAX } from './limits.ts';
 
 /** DuckDB counts only its buffers against its limit, and the runner is ended if all that it holds passes the task's. */
 const BUFFERS_SHARE = 0.6;
@@ -60,6 +61,7 @@ export class Database {
       set TimeZone = 'UTC';
       set errors_as_json = true;
       set parquet_metadata_cache = true;
+      set partitioned_write_max_open_files = ${PARTITIONS_MAX};
       set enable_progress_bar = true;
       set enable_progress_bar_print = false;
       set allowed_directories = [${folders.map(literal).join()}];

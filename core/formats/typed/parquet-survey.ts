@@ -94,6 +94,13 @@ export class ParquetSurvey {
     }
     let ranged = 0;
     for (const [index, column] of columns.entries()) {
+      const ends = this.#chunks.flatMap(
+        ({ schema, ranges }) =>
+          ranges.get(united.fields[schema]!.findIndex((each) => each.column === index)) ?? [NaN],
+      );
+      const span =
+        ends.reduce((a, b) => Math.max(a, b), -Infinity) - ends.reduce((a, b) => Math.min(a, b), Infinity);
+      if (span >= 0 && WHOLE_NUMBER.test(column.type)) column.values = span + 1;
       const ranges = ranged < RANGED_COLUMNS_MAX && this.#risingRanges(united, index, chunks);
       if (!ranges) continue;
       column.ranges = ranges;

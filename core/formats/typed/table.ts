@@ -34,6 +34,8 @@ const columnSchema = z.object({
   isWords: z.boolean().optional(),
   /** Its compressed size in all chunks. */
   bytes: z.number().optional(),
+  /** It has at most this many different values. */
+  values: z.number().optional(),
   /** For whole numbers that are never empty and rise through the table: each chunk's least and greatest. */
   ranges: z.array(z.tuple([z.number(), z.number()])).optional(),
 });

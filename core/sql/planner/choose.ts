@@ -20,10 +20,10 @@ import {
 } from './query.ts';
 import { noteNeeds, type Needs } from './simplify.ts';
 import { Spreader, type Prices, type Share, type Spread } from './spread.ts';
+import { PARTITIONS_MAX } from '../limits.ts';
 
 /** A stage that is divided at all has this many tasks, and work that is not divided counts this many times. */
 const TASKS_MIN = 4;
-export const TASKS_MAX = 256;
 /** What one task should have to do. With less, starting it would take too much of its time. */
 const TASK_SIZE = 250e6;
 /** A table of this many chunks gets a task for each, which can run where that chunk is. */
@@ -66,7 +66,7 @@ export class Chooser {
     this.#types = types;
     this.#estimates = estimates;
     this.#needs = needs;
-    this.#tasks = tasks && Math.min(TASKS_MAX, tasks);
+    this.#tasks = tasks && Math.min(PARTITIONS_MAX, tasks);
   }
 
   choose(query: Query): Choice {
@@ -83,7 +83,7 @@ export class Chooser {
     );
     const wanted = Math.max(size / TASK_SIZE, chunks ** 2 / OWN_TASK_CHUNKS);
     const even = TASKS_MIN * Math.max(1, Math.round(wanted / TASKS_MIN));
-    return this.#tasks ?? Math.min(TASKS_MAX, chunks >= OWN_TASK_CHUNKS ? chunks : even);
+    return this.#tasks ?? Math.min(PARTITIONS_MAX, chunks >= OWN_TASK_CHUNKS ? chunks : even);
   }
 
   /** Whether work of this size is worth further stages. */

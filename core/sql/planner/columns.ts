@@ -16,11 +16,18 @@ export function columnNamed({ columns }: Table, name: string): Column | undefine
   return columns.find((column) => nameKey(column.name) === key);
 }
 
+/** What stays true of a column when its rows are others. */
+export const withoutSizes = ({
+  bytes: _bytes,
+  values: _values,
+  ranges: _ranges,
+  ...meaning
+}: Column): Column => meaning;
+
 export function scanColumn(table: Table, name: string): ScanColumn {
   const column = columnNamed(table, name);
   if (!column) return { as: name, form: 'place' };
-  const { bytes: _bytes, ranges: _ranges, ...meaning } = column;
-  return { as: name, form: isWritten(name) ? 'written' : 'value', column: meaning };
+  return { as: name, form: isWritten(name) ? 'written' : 'value', column: withoutSizes(column) };
 }
 
 export const typeOfColumn = (table: Table, name: string): string =>

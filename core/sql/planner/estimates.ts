@@ -111,7 +111,7 @@ export class Estimates {
       return this.values([source.query.outputs[outputIndex(name)]!], source.query.from);
     const column = source.kind === 'stored' ? columnNamed(source.table, name) : undefined;
     if (column?.ranges?.length) return 1 + column.ranges.at(-1)![1] - column.ranges[0]![0];
-    return column ? 2 ** (8 * this.#bytesOf(source, name)) : Infinity;
+    return column ? Math.min(column.values ?? Infinity, 2 ** (8 * this.#bytesOf(source, name))) : Infinity;
   }
 
   #rowsIn(source: Source): number {

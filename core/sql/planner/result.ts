@@ -4,7 +4,7 @@ import type { Column } from '../../formats/typed/table.ts';
 import type { Described } from '../database.ts';
 import { withoutNullType } from '../storable.ts';
 import { nameKey } from '../text.ts';
-import { columnNamed, isWritten } from './columns.ts';
+import { columnNamed, isWritten, withoutSizes } from './columns.ts';
 import { outputIndex, sourcesOf, type Query } from './query.ts';
 
 type Meaning = Pick<Column, 'type' | 'notation' | 'problem'>;
@@ -22,7 +22,7 @@ function meaningOf(query: Query, output: number): Meaning | null | undefined {
   if (source?.kind === 'derived') return meaningOf(source.query, outputIndex(name!));
   const column = source?.kind === 'stored' ? columnNamed(source.table, name!) : undefined;
   if (!column || (column.type !== 'VARCHAR' && !isWritten(name!))) return undefined;
-  const { name: _name, bytes: _bytes, ranges: _ranges, ...meaning } = column;
+  const { name: _name, ...meaning } = withoutSizes(column);
   return meaning;
 }
 

@@ -1,7 +1,7 @@
 // Lays the chosen plan out as stages, each with its SELECT, its inputs and where its rows go.
 import type { Stage } from '../../engine/types.ts';
 import type { Delivery } from '../tasks/query.ts';
-import { TASKS_MAX, type Chooser } from './choose.ts';
+import type { Chooser } from './choose.ts';
 import { bytesOf, rowsOf } from './columns.ts';
 import type { Estimates } from './estimates.ts';
 import { windowsIn } from './functions.ts';
@@ -26,6 +26,7 @@ import { namesUsed, type Needs } from './simplify.ts';
 import { evenBounds, evenSlices, rangeSlices, wholeTable, type Slice } from './slices.ts';
 import type { Share } from './spread.ts';
 import { columnRef, TRUE, type Expr, type QueryNode } from './syntax.ts';
+import { PARTITIONS_MAX } from '../limits.ts';
 
 /** What a stage's SELECT knows as `name`. `columns` names an earlier stage's outputs, from the first. */
 export type DraftInput = { name: string; columns: string[] } & (
@@ -203,7 +204,7 @@ class Layout {
   #union({ children }: SetOperation): Fragment {
     const fragments = children.map(this.fragment);
     const all = fragments.reduce((total, { tasks }) => total + tasks, 0);
-    const counts = fragments.map(({ tasks }) => Math.ceil(tasks * Math.min(1, TASKS_MAX / all)));
+    const counts = fragments.map(({ tasks }) => Math.ceil(tasks * Math.min(1, PARTITIONS_MAX / all)));
     const partitions = counts.reduce((total, count) => total + count);
     let next = 0;
     const inputs = fragments.map((fragment, index) => {

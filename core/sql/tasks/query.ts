@@ -1,4 +1,5 @@
 // One task of a query: it runs its stage's SELECT on its share of the inputs, and delivers the rows.
+import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkOutputBytes } from '../../engine/errors.ts';
@@ -21,9 +22,11 @@ import { parquetFiles, scanSql, type ScanColumn } from './scan.ts';
 /** From each task. A longer key is cut, which only makes the ranges less even. */
 const SAMPLE = { rows: 1000, keyBytes: 200 };
 const TRIAL_ROWS = 100;
-const ROW_GROUP = "format parquet, row_group_size_bytes '16MB'";
+/** What a task holds before it writes, over all the files that it has open. */
+const ROW_GROUPS_BYTES = 2 ** 24;
+const ROW_GROUP_BYTES_MIN = 2 ** 17;
 /** These files are read once, so it does not pay to look for repeats in them. */
-const EXCHANGE = `${ROW_GROUP}, compression lz4, dictionary_size_limit 0, write_bloom_filter false`;
+const EXCHANGE = 'compression lz4, dictionary_size_limit 0, write_bloom_filter false';
 
 /** Where a task's rows go. */
 export type Delivery =
@@ -119,8 +122,9 @@ export async function runQuery(step: QueryStep, context: StepContext): Promise<T
     const cells = types.map((_, index) => `coalesce(cast(c${index} as VARCHAR), '')`);
     return answerWithJson(spec, await database.rows(select(cells, `limit ${TRIAL_ROWS}`)));
   }
-  const write = async (sql: string, options: string): Promise<{ path: string; rows: number }[]> => {
-    const copy = `copy (${sql}) to ${literal(join(workFolder, 'rows'))} (${options}, return_stats)`;
+  const write = async (sql: string, options: string, open = 1): Promise<{ path: string; rows: number }[]> => {
+    const groupBytes = Math.max(ROW_GROUP_BYTES_MIN, Math.floor(ROW_GROUPS_BYTES / open));
+    const copy = `copy (${sql}) to ${literal(join(workFolder, 'rows'))} (format parquet, row_group_size_bytes ${groupBytes}, ${options}, return_stats)`;
     const files = await database.rows<[string, string, string]>(copy);
     for (const [, rows, bytes] of files) {
       tally.recordsOut += Number(rows);
@@ -130,7 +134,7 @@ export async function runQuery(step: QueryStep, context: StepContext): Promise<T
     return files.map(([path, rows]) => ({ path, rows: Number(rows) })).filter(({ rows }) => rows > 0);
   };
   if (delivery.to === 'result') {
-    const files = await write(select(stored), `${ROW_GROUP}, file_size_bytes ${CHUNK_BYTES_DEFAULT}`);
+    const files = await write(select(stored), `file_size_bytes ${CHUNK_BYTES_DEFAULT}`);
     const chunks = files
       .sort((a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1))
       .map(({ path, rows }) => {
@@ -154,11 +158,12 @@ export async function runQuery(step: QueryStep, context: StepContext): Promise<T
               : byHash(`c${last}`, types[last]!, delivery.partitions),
             stored.slice(0, last),
           ];
-    for (const { path } of await write(
-      select([...kept, `${partition} as part`]),
-      `${EXCHANGE}, partition_by (part)`,
-    ))
-      partitions[Number(/part=(\d+)[/\\][^/\\]*$/.exec(path)![1])] = path;
+    const sql = select([...kept, `${partition} as part`]);
+    for (const { path } of await write(sql, `${EXCHANGE}, partition_by (part)`, partitions.length)) {
+      const place = Number(/part=(\d+)[/\\][^/\\]*$/.exec(path)![1]);
+      assert(!partitions[place], 'DuckDB wrote two files for one partition.');
+      partitions[place] = path;
+    }
   } else {
     const sql =
       delivery.to === 'sample'

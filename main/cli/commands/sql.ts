@@ -14,6 +14,7 @@ import { addReadingOptions, readingFrom, type ReadingFlags } from '../options/va
 import { addOutputOptions, checkOutputs } from '../output/deliver.ts';
 import { stagesText } from '../output/stages.ts';
 import { collect, homeOf, wholeNumber } from '../shared.ts';
+import { PARTITIONS_MAX } from '../../../core/sql/limits.ts';
 
 interface SqlFlags extends ReadingFlags, LaunchFlags, LimitFlags {
   param?: string[];
@@ -58,7 +59,7 @@ export function addSqlCommand(program: Command): void {
     .option(
       '--tasks <n>',
       'how many tasks each divided stage has (default: by its size)',
-      wholeNumber(1, 256),
+      wholeNumber(1, PARTITIONS_MAX),
     )
     // Benchmarks pass this to be sure that they time real work. No result is ever reused.
     .addOption(new Option('--no-reuse').hideHelp());

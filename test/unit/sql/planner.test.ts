@@ -193,3 +193,12 @@ test("the planner knows all of DuckDB's aggregates and unsteady functions", asyn
   const unsteady = await names("function_type = 'scalar' and stability = 'VOLATILE'");
   expect(unsteady.filter((name) => !UNSTEADY.has(name) && !CLOCKS.has(name))).toEqual(['error']);
 });
+
+test('no row is lost when a task writes to the most partitions that a stage can have', async () => {
+  await tables.add('long', 'select hash(i) as k from range(600000) t(i)', 600_000);
+  const { steps, read } = await tables.plan('select median(k) from long group by k', { tasks: 256 });
+  const first = { ...steps[0], inputs: [{ ...steps[0].inputs[0], slices: [{ firstPlace: 0 }] }] };
+  const { offsets, tally } = await tables.runTask(first, { scans: [[read[0].chunks[0].path]] });
+  expect(new Set(offsets).size).toBe(257);
+  expect(tally.recordsOut).toBe(600_000);
+});

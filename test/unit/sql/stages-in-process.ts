@@ -1,5 +1,5 @@
 // Plans a query and runs its tasks one after another in this process, beside one DuckDB that has the whole tables.
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { sealParquet } from '../../../core/formats/typed/parquet-chunk.ts';
@@ -70,6 +70,12 @@ export async function openTables() {
       )
       .join();
 
+  function runTask(step, given, parent = root) {
+    const spec = { kind: 'stage', folder: newFolder(parent), step: '', task: 0, reads: [], ...given };
+    const setup = { options: jobOptionsSchema.parse({}), reducers: 0, sides: [] };
+    return runQuery(step, { database, spec, setup, workFolder: newFolder(parent), host: {} });
+  }
+
   async function run(query, options) {
     const planned = await plan(query, options);
     const scratch = newFolder();
@@ -77,21 +83,13 @@ export async function openTables() {
     for (const [number, stage] of planned.stages.entries()) {
       outputs.push([]);
       for (let task = 0; task < stage.tasks; task++) {
-        const [folder, workFolder] = ['out', 'work'].map((name) =>
-          join(scratch, `${name}-${number}-${task}`),
-        );
-        for (const path of [folder, workFolder]) mkdirSync(path);
         const scans = stage.scans.map(({ input, ranges }) =>
           planned.read[input].chunks.slice(...ranges[ranges.length > 1 ? task : 0]).map(({ path }) => path),
         );
         const reads = stage.reads.map(({ stage: from, whole }) =>
           outputs[from].map((output) => runsOf(output)[whole ? 0 : task]),
         );
-        const spec = { kind: 'stage', folder, step: '', task, scans, reads };
-        const setup = { options: jobOptionsSchema.parse({}), reducers: 0, sides: [] };
-        outputs[number].push(
-          await runQuery(planned.steps[number], { database, spec, setup, workFolder, host: {} }),
-        );
+        outputs[number].push(await runTask(planned.steps[number], { task, scans, reads }, scratch));
       }
     }
     const chunks = outputs.at(-1).flatMap((output) => output.chunks);
@@ -121,6 +119,7 @@ export async function openTables() {
     add,
     plan,
     run,
+    runTask,
     expected,
     database,
     tables,
