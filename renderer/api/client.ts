@@ -59,6 +59,9 @@ export async function call<Name extends CallName>(
   return body as Answer<Name>;
 }
 
+/** An answer is asked for when its input changes, and not again by itself. */
+export const ONCE = { revalidateOnFocus: false, shouldRetryOnError: false };
+
 /** The answer to a call, kept while it is on screen. With a null input, nothing is asked. */
 export function useCall<Name extends CallName>(
   name: Name,
@@ -66,8 +69,7 @@ export function useCall<Name extends CallName>(
   options?: SWRConfiguration<Answer<Name>>,
 ): SWRResponse<Answer<Name>, unknown> {
   return useSWR<Answer<Name>>(input && [name, input], () => call(name, input!), {
-    revalidateOnFocus: false,
-    shouldRetryOnError: false,
+    ...ONCE,
     dedupingInterval: 200,
     ...options,
   });
@@ -80,10 +82,7 @@ export function useScan<Name extends CallName>(
 ): SWRResponse<Answer<Name>, unknown> {
   const [gone] = useState(() => new AbortController());
   useEffect(() => () => gone.abort(), [gone]);
-  return useSWR([name, input, useId()], () => call(name, input, gone.signal), {
-    revalidateOnFocus: false,
-    shouldRetryOnError: false,
-  });
+  return useSWR([name, input, useId()], () => call(name, input, gone.signal), ONCE);
 }
 
 export function streamUrl(name: 'download' | 'skips' | 'runOutput', options: object): string {

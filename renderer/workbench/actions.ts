@@ -1,5 +1,5 @@
 import { navigate } from 'wouter/use-hash-location';
-import type { CallInput, DatasetSummary, JobSummary, Trial } from '../../core/api/contract/calls.ts';
+import type { Answers, CallInput, DatasetSummary, JobSummary, Trial } from '../../core/api/contract/calls.ts';
 import type { ReadOptions } from '../../core/formats/types.ts';
 import type { Failure, Program, JobManifest } from '../../core/job/types.ts';
 import { call, Refused, UNREACHABLE } from '../api/client.ts';
@@ -9,7 +9,7 @@ import { holdsUncutFiles } from '../data/describe.ts';
 import { t } from '../i18n/index.ts';
 import { showToast } from '../parts/toasts.ts';
 import { commandJobOf, effectOf } from './command/command.ts';
-import { isBuiltin, NO_COLUMNS, paramsOfPastJob } from './forms/builtins.ts';
+import { isBuiltin, paramsOfPastJob } from './forms/builtins.ts';
 import { withUsual } from './forms/run-options.tsx';
 import { OpenDraft, titleOf } from './draft/draft-store.ts';
 import {
@@ -22,7 +22,9 @@ import {
   jobAfter,
   newDraft,
   retryOf,
+  rightOf,
   runsOnValues,
+  sqlJob,
   withData,
   withJob,
   type Change,
@@ -38,6 +40,8 @@ import {
   programChoiceOf,
   mainFirst,
   requestOf,
+  sampleRequestOf,
+  type Request,
   inputNamesOf,
   type ProgramChoice,
   type InputNames,
@@ -67,6 +71,11 @@ export async function prepare({
   return { program, manifest: await call('describe', { program, params }) };
 }
 
+/** Checks a query, or table built-ins, and gives the columns of the result. */
+export async function explain(source: ProgramChoice['source'], { inputs, options }: Request): Promise<Answers['explain']> {
+  return call('explain', { program: await compile(source), inputs, options });
+}
+
 export function unchosen(name: string): Refused {
   return new Refused({ code: 'input-unchosen', message: '', detail: { name, field: `inputs.${name}` } });
 }
@@ -77,18 +86,20 @@ export function missingSide(failure: Failure | null | undefined): string | undef
 }
 
 export function filledInputNames(draft: Draft, manifest: JobManifest): InputNames {
-  const inputNames = inputNamesOf(draft.job, manifest);
+  const inputNames = inputNamesOf(draft, manifest);
   const name = [...inputNames.further, ...inputNames.sides].find((each) => !datasetFor(draft, each));
   if (name !== undefined) throw unchosen(name);
   return inputNames;
 }
 
-export async function tryOnSample(draft: Draft, choice: ProgramChoice, dataset: string): Promise<Trial> {
+/** `sample` holds at least the start of the main input. */
+export async function tryOnSample(draft: Draft, choice: ProgramChoice, sample: string | undefined): Promise<Trial & { isQuery: boolean }> {
   const { program, manifest } = await prepare(choice);
-  const request = requestOf(draft, choice, filledInputNames(draft, manifest), dataset);
+  const request = sampleRequestOf(draft, choice, filledInputNames(draft, manifest), sample);
   // Retry the failed record only on the dataset where it failed.
-  const { failure, task } = draft.fixing?.dataset === dataset ? draft.fixing : {};
-  return call('tryJob', { program, ...request, failedOn: failure?.record, failedTask: task });
+  const { failure, task } = draft.dataset && draft.fixing?.dataset === draft.dataset ? draft.fixing : {};
+  const trial = await call('tryJob', { program, ...request, failedOn: failure?.record, failedTask: task });
+  return { ...trial, isQuery: program.language === 'sql' };
 }
 
 /** `wanted` is how the job reads, which saves cutting the files a second time. */
@@ -224,6 +235,23 @@ export async function openAsCode(open: OpenDraft, { source, params }: ProgramCho
   });
 }
 
+/** The query is written for the tables as they are, so it needs the data, or at least its first part. */
+export async function openAsSql(open: OpenDraft, choice: ProgramChoice, sample: string | undefined): Promise<void> {
+  const { draft } = open;
+  const { program, manifest } = await prepare(choice);
+  const names = filledInputNames(draft, manifest);
+  const { inputs, options } = sampleRequestOf(draft, choice, names, sample);
+  const { sql, tables } = await call('toSql', { program, inputs, options });
+  const further = names.further.map((name) => {
+    const index = inputs.findLastIndex((input) => input.name === name);
+    return [tables[index]!, inputs[index]!.dataset] as const;
+  });
+  replaceJob(open, {
+    job: sqlJob({ text: sql, mainName: tables[0], tables: further.map(([name]) => name) }),
+    others: Object.fromEntries(further),
+  });
+}
+
 async function packagesOf({
   environment,
   standIn,
@@ -235,7 +263,7 @@ async function packagesOf({
 
 /** Refuses a job with settings that the form cannot show, or they would be dropped silently. */
 async function ifWhole(job: Job, program: Program, essenceOf: (program: Program) => string): Promise<Job> {
-  const again = await compile(programChoiceOf(job, NO_COLUMNS).source);
+  const again = await compile(programChoiceOf(job, {}).source);
   if (essenceOf(again) === essenceOf(program)) return job;
   throw new Refused({ code: 'streaming-not-editable', message: '' });
 }
@@ -246,6 +274,14 @@ async function jobOf(
   names: { inputs: string[]; sides: string[] },
 ): Promise<Job> {
   const { name, language, sources } = program;
+  if (program.tableSteps) {
+    const steps = program.tableSteps.map(({ builtin, params: own }, id) => ({ id, builtin, params: own ?? params }));
+    return { kind: 'builtin', builtin: steps[0]!.builtin, params: steps[0]!.params, more: steps.slice(1), setAside: {} };
+  }
+  if (language === 'sql') {
+    const [mainName, ...tables] = names.inputs;
+    return sqlJob({ text: sources[0]?.text ?? program.code, params, mainName, tables });
+  }
   const packages = await packagesOf(program);
   if (language === 'command') {
     const command = { ...commandJobOf(program), sides: names.sides, ...packages };
@@ -285,10 +321,12 @@ async function draftOfJob(past: JobSummary, failure?: Failure): Promise<Draft> {
   };
   const [dataset = null, ...alsoReads] = datasetsAs(inputs[0]!, past.inputs);
   const further = [...past.inputs.filter(({ name }) => name !== inputs[0]), ...past.sides];
+  // The form has its own name for the table that each step joins.
+  const formName = new Map(program.tableSteps?.flatMap(({ builtin, right = 'right' }, id) => (builtin === 'join' ? [[right, rightOf(id)]] : [])));
   // The form takes one dataset for each further input. Keeping one of several would silently change the result.
   const others = further.flatMap(({ name }) => {
     const datasets = datasetsAs(name, further);
-    return datasets.length === 1 ? [[name, datasets[0]!] as const] : [];
+    return datasets.length === 1 ? [[formName.get(name) ?? name, datasets[0]!] as const] : [];
   });
   const isMadeName = [program.name, titleOf(newDraft({ job }))].includes(past.name);
   return newDraft({

@@ -7,10 +7,10 @@ import { FailureCard } from '../job/failures/failure-card.tsx';
 import { RunDetail } from '../job/runs/run-detail.tsx';
 import { Card, Notice, RowsTable } from '../parts/display.tsx';
 
-type SampleOutcome = Trial & { tookMs: number };
+type SampleOutcome = Trial & { tookMs: number; isQuery: boolean };
 export type TrialOutcome = SampleOutcome | { run: RunSummary };
 
-function SampleTrial({ failure, log, mapped, reduced, tookMs, included }: SampleOutcome): ReactNode {
+function SampleTrial({ failure, log, mapped, reduced, tookMs, included, isQuery }: SampleOutcome): ReactNode {
   return (
     <>
       {!failure && included !== undefined && (
@@ -26,6 +26,7 @@ function SampleTrial({ failure, log, mapped, reduced, tookMs, included }: Sample
           title={t('trial.title')}
           tools={<span className="muted">{t('trial.took', { time: formatDuration(tookMs) })}</span>}
         >
+{isQuery ? <RowsTable label={t('job.result')} rows={reduced} /> :
           <div className="halves">
             {(
               [
@@ -38,7 +39,7 @@ function SampleTrial({ failure, log, mapped, reduced, tookMs, included }: Sample
                 <RowsTable label={t(`trial.${phase}`)} rows={rows} />
               </div>
             ))}
-          </div>
+          </div>}
         </Card>
       )}
       {log && (

@@ -5,7 +5,7 @@ import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import type { Problem } from '../../core/errors.ts';
 import type { Failure } from '../../core/job/types.ts';
-import { problemOf, Refused, useCall } from '../api/client.ts';
+import { problemOf, Refused } from '../api/client.ts';
 import { t, type TextKey } from '../i18n/index.ts';
 import { FailureCard } from '../job/failures/failure-card.tsx';
 import { Button, Form, Segments } from '../parts/controls.tsx';
@@ -16,24 +16,24 @@ import { changeKind, missingSide, run, tryOnSample, unchosen } from './actions.t
 import { EachStep } from './command/each-step.tsx';
 import { RetryStep } from './command/retry-step.tsx';
 import { tryOneRun, useTriedFile } from './command/try-run.ts';
-import { BUILTINS, type Columns } from './forms/builtins.ts';
 import { CodeForm } from './forms/code-form.tsx';
-import { useColumns } from './data/columns.ts';
+import { useJobColumns } from './data/columns.ts';
 import { DataNotices } from './data/data-notices.tsx';
 import { DataStep } from './data/data-step.tsx';
 import { DraftBar } from './draft/draft-bar.tsx';
 import { DraftContext, OpenDraft, useDraft, useOpenDraft } from './draft/draft-store.ts';
-import { datasetFor, retryOf, runsOnValues, type Draft, type Kind } from './draft/draft.ts';
+import { retryOf, runsOnValues, type Draft, type Job, type Kind } from './draft/draft.ts';
 import { DataRows } from './files/file-list.tsx';
 import { Gallery } from './forms/gallery.tsx';
 import { usePreview } from './data/preview.ts';
-import { mainInput, ReadsContext, storedInput, useReads } from './data/reads.ts';
+import { mainInput, ReadsContext, useReads } from './data/reads.ts';
 import { programChoiceOf } from './draft/request.ts';
 import { RunOptions } from './forms/run-options.tsx';
 import { withSide } from './files/take-files.ts';
+import { SqlForm } from './sql/sql-form.tsx';
 import { TrialStep, type TrialOutcome } from './trial-step.tsx';
 
-const KINDS: Kind[] = ['builtin', 'typescript', 'python', 'streaming', 'command'];
+const KINDS: Kind[] = ['builtin', 'sql', 'typescript', 'python', 'streaming', 'command'];
 
 /** Where in the user's code a refusal points, if it does. */
 function lineOf({ detail }: Problem): Failure['at'] {
@@ -41,19 +41,14 @@ function lineOf({ detail }: Problem): Failure['at'] {
   return { file: detail.file, line: detail.line, text: '' };
 }
 
-function useSecondColumns(draft: Draft): string[] | null {
-  const { job } = draft;
-  const name = job.kind === 'builtin' && job.builtin && BUILTINS[job.builtin].secondInput;
-  const { dataset } = usePreview(storedInput(draft, name ? datasetFor(draft, name) : null));
-  return useColumns(useCall('dataset', dataset ? { dataset } : null).data);
-}
-
 /** What the buttons at the foot of the page will do, or why they cannot. */
 function barHint(draft: Draft): TextKey {
   const { job, staged, dataset } = draft;
   if (retryOf(draft)) return 'command.willRetry';
   if (runsOnValues(job)) return 'command.ready';
+  if (job.kind === 'sql' && !job.text.trim()) return 'sql.needsQuery';
   if (staged) return 'work.willStore';
+  if (job.kind === 'sql') return 'sql.ready';
   if (!dataset) return 'work.needsData';
   return job.kind === 'command' ? 'command.ready' : 'work.ready';
 }
@@ -66,27 +61,26 @@ function Workbench(): ReactNode {
   const isCommand = job.kind === 'command';
   const sample = usePreview(isCommand ? null : mainInput(draft));
   const [triedFile, setTriedFile] = useTriedFile(draft);
-  const summary = useCall('dataset', sample.dataset ? { dataset: sample.dataset } : null, {
-    keepPreviousData: true,
-  }).data;
   const hasData = Boolean(staged ?? dataset) || runsOnValues(job);
-  const main = useColumns(hasData ? summary : undefined);
-  const second = useSecondColumns(draft);
-  const columns = useMemo((): Columns => ({ main, second }), [main, second]);
+  // A query may read stored datasets alone.
+  const canRun = job.kind === 'sql' ? Boolean(job.text.trim()) && !draft.toPickAgain : hasData || Boolean(retrying);
+  const canTry = isCommand ? canRun : canRun && Boolean(sample.dataset ?? !hasData);
+  const columns = useJobColumns(draft, sample);
   const choice = useMemo(() => programChoiceOf(job, columns), [job, columns]);
   const reads = useReads(draft, choice);
 
   // A trial and a marked line are shown only for as long as what they were found on is unchanged.
   const triedOn = isCommand ? (dataset ?? `${triedFile?.name} ${triedFile?.blob.size}`) : sample.dataset;
   const subject = useMemo(
-    () => JSON.stringify([choice, triedOn, draft.alsoReads, draft.others, draft.readings, draft.options]),
-    [choice, triedOn, draft.alsoReads, draft.others, draft.readings, draft.options],
+    () => JSON.stringify([choice, triedOn, draft.alsoReads, draft.others, draft.readings, staged?.reading, draft.options]),
+    [choice, triedOn, draft.alsoReads, draft.others, draft.readings, staged?.reading, draft.options],
   );
   const [lastTried, setTried] = useState<TrialOutcome & { subject: string }>();
   const tried = lastTried?.subject === subject ? lastTried : undefined;
-  const [marked, setMarked] = useState({ job, at: fixing?.failure.at });
+  const [marked, setMarked] = useState<{ job: Job; at: Failure['at']; problem?: Problem }>({ job, at: fixing?.failure.at });
   const markFault = (error: unknown): never => {
-    setMarked({ job, at: lineOf(problemOf(error)) });
+    const problem = problemOf(error);
+    setMarked({ job, at: lineOf(problem), problem });
     return reads.refused(error);
   };
   const tryButton = useRef<HTMLButtonElement>(null);
@@ -98,7 +92,7 @@ function Workbench(): ReactNode {
     if (isCommand)
       return setTried({ run: await tryOneRun(draft, choice, triedFile).catch(notTried), subject });
     const startMs = performance.now();
-    const trial = await tryOnSample(draft, choice, dataset ?? sample.dataset!).catch(notTried);
+    const trial = await tryOnSample(draft, choice, sample.dataset).catch(notTried);
     const side = missingSide(trial.failure);
     if (side !== undefined) {
       // The input's picker has to be rendered before the form looks for the field to mark.
@@ -156,13 +150,15 @@ function Workbench(): ReactNode {
                 >
                   {job.kind === 'builtin' ? (
                     <>
-                      <Gallery job={job} columns={columns} />
+                      <Gallery job={job} columns={columns} sample={sample.dataset} />
                       {staged && staged.files.length > 1 && staged.files.some(({ found }) => !found) && (
                         <ul className="file-list across" aria-label={t('files.title')}>
                           <DataRows />
                         </ul>
                       )}
                     </>
+                  ) : job.kind === 'sql' ? (
+<SqlForm {...{ job, choice }} inputNames={reads.inputNames} sample={sample.dataset} refusal={marked.job === job ? marked.problem : undefined} onTry={() => tryButton.current!.click()} />
                   ) : (
                     <CodeForm
                       choice={choice}
@@ -186,7 +182,7 @@ function Workbench(): ReactNode {
                 ref={tryButton}
                 sendsForm
                 icon={FlaskConical}
-                disabled={isCommand ? !hasData && !retrying : !sample.dataset}
+                disabled={!canTry}
                 act={tryIt}
               >
                 {t(
@@ -203,7 +199,7 @@ function Workbench(): ReactNode {
                 type="submit"
                 look="primary"
                 icon={Play}
-                disabled={!hasData && !retrying}
+                disabled={!canRun}
                 busy={running}
               >
                 {t(retrying ? 'command.retry' : 'work.run')}

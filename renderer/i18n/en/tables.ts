@@ -27,7 +27,7 @@ export const tables = {
     placeholder: 'select city, sum(amount) from sales group by city',
     keys: 'Ctrl + Space completes a name. Ctrl + Enter tries the query on the first rows.',
     gives: 'Gives {{columns}}',
-    checking: 'Checking…',
+    unread: 'The query does not read the data above, which is the table {{name}}.',
     useNearest: 'Use {{name}}',
     tables: 'Tables',
     mainName: 'Name of the data above',
@@ -40,12 +40,12 @@ export const tables = {
   },
   steps: {
     title: 'Step {{number}}',
-    kind: 'What step {{number}} does',
     add: 'Then',
     addLabel: 'Add a step',
     remove: 'Remove step {{number}}',
     waiting: 'Its columns appear once the steps above are filled in.',
   },
+  stepKind: { join: 'Join', filter: 'Filter', summarise: 'Summarise', top: 'Top', sortby: 'Sort', distinct: 'Distinct' },
   types: {
     of: 'Type of {{column}}',
     found: '{{kind}} (automatic)',

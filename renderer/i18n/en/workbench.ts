@@ -51,6 +51,7 @@ export const workbench = {
   },
   kind: {
     builtin: 'Built-in',
+    sql: 'SQL',
     typescript: 'TypeScript',
     python: 'Python',
     streaming: 'Hadoop Streaming',
@@ -206,6 +207,7 @@ export const workbench = {
     sum: 'Sum of',
     mean: 'Mean of',
     median: 'Median of',
+    stddev: 'Standard deviation of',
     min: 'Least of',
     max: 'Greatest of',
     distinct: 'Different values of',

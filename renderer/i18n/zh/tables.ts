@@ -26,7 +26,7 @@ export const tables = {
     placeholder: 'select 城市, sum(金额) from 销售 group by 城市',
     keys: '输入时会提示表名和列名。按 Ctrl + Enter 用前几行试运行。',
     gives: '结果的列：{{columns}}',
-    checking: '正在检查…',
+    unread: '查询没有读取上方的数据，它的表名是 {{name}}。',
     useNearest: '改用 {{name}}',
     tables: '表',
     mainName: '上方数据的表名',
@@ -39,12 +39,12 @@ export const tables = {
   },
   steps: {
     title: '第 {{number}} 步',
-    kind: '第 {{number}} 步的操作',
     add: '然后',
     addLabel: '添加步骤',
     remove: '移除第 {{number}} 步',
     waiting: '填好前面的步骤后，这里会列出可选的列。',
   },
+  stepKind: { join: '连接', filter: '筛选', summarise: '汇总', top: '取前几名', sortby: '排序', distinct: '去重' },
   types: {
     of: '{{column}} 的类型',
     found: '{{kind}}（自动）',

@@ -49,6 +49,7 @@ export const workbench = {
   },
   kind: {
     builtin: '内置作业',
+    sql: 'SQL',
     typescript: 'TypeScript',
     python: 'Python',
     streaming: 'Hadoop Streaming',
@@ -202,6 +203,7 @@ export const workbench = {
     sum: '求和',
     mean: '平均值',
     median: '中位数',
+    stddev: '标准差',
     min: '最小值',
     max: '最大值',
     distinct: '不同值个数',

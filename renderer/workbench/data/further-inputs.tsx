@@ -13,8 +13,15 @@ import { askForFiles } from '../files/picked-files.ts';
 import { usePreview } from './preview.ts';
 import { storedInput } from './reads.ts';
 
+interface Props {
+  name: string;
+  label: string;
+  /** More buttons. */
+  children?: ReactNode;
+}
+
 /** Chooses the dataset for a job's second input or for a side file, or stores one for it. */
-export function FurtherInput({ name, label }: { name: string; label: string }): ReactNode {
+export function FurtherInput({ name, label, children }: Props): ReactNode {
   const open = useOpenDraft();
   const [draft, change] = useDraft();
   const dataset = datasetFor(draft, name);
@@ -45,6 +52,7 @@ export function FurtherInput({ name, label }: { name: string; label: string }): 
           onChange={(id) => chooseFurther(open, name, id)}
         />
         <Button icon={FileUp} aria-label={t('work.pickFor', { name: label })} act={pick} />
+{children}
       </div>
       {input && (
         <details open={Boolean(staged) || JSON.stringify(input.reading) !== '{}' || undefined}>

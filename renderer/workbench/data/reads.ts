@@ -3,7 +3,7 @@ import { createContext, useState } from 'react';
 import useSWR from 'swr';
 import type { Problem } from '../../../core/errors.ts';
 import type { ReadOptions } from '../../../core/formats/types.ts';
-import { problemOf } from '../../api/client.ts';
+import { ONCE, problemOf } from '../../api/client.ts';
 import { useDebounced } from '../../parts/hooks.ts';
 import { prepare } from '../actions.ts';
 import { datasetFor, readingOf, type Draft } from '../draft/draft.ts';
@@ -37,14 +37,11 @@ export function mainInput(draft: Draft): Input | null {
 }
 
 export function useReads(draft: Draft, choice: ProgramChoice): Reads {
+  const settled = useDebounced(choice, TYPING_MS);
   // While the code does not compile, keep the last manifest that did.
-  const prepared = useSWR(useDebounced(choice, TYPING_MS), prepare, {
-    keepPreviousData: true,
-    revalidateOnFocus: false,
-    shouldRetryOnError: false,
-  });
-  const manifest = prepared.data?.manifest;
-  const inputNames = inputNamesOf(draft.job, manifest);
+  const prepared = useSWR(draft.job.kind !== 'sql' && settled, prepare, { ...ONCE, keepPreviousData: true });
+  const manifest = draft.job.kind === 'sql' ? undefined : prepared.data?.manifest;
+  const inputNames = inputNamesOf(draft, manifest);
   const { main, sides } = inputNames;
   const [last, setLast] = useState<{ problem: Problem; draft: Draft }>();
   const isAbout = (name: string, { detail }: Problem): boolean => (detail?.input ?? main) === name;

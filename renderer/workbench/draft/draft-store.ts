@@ -10,7 +10,7 @@ import { showToast } from '../../parts/toasts.ts';
 import { programOf } from '../command/command.ts';
 import { runsFile } from '../files/streaming.ts';
 import { draftOf, draftsOfEditor, dropFilesExcept, keepFiles, textOf } from './draft-text.ts';
-import { newDraft, runsOnValues, type Change, type Draft, type Job } from './draft.ts';
+import { newDraft, runsOnValues, stepsOf, type Change, type Draft, type Job } from './draft.ts';
 
 export const NAME_LENGTH_MAX = 200;
 const RETRY_MS = 2000;
@@ -38,7 +38,11 @@ const unsavedKey = (id: string): string => `unsaved ${id}`;
 export const addressOf = (id: string): string => `/new/${id}`;
 
 function titleOfJob(job: Job): string | null | undefined {
-  if (job.kind === 'builtin') return job.builtin && t(`builtin.${job.builtin}.title`);
+  if (job.kind === 'sql') return t('sql.query');
+  if (job.kind === 'builtin') {
+    const later = stepsOf(job).slice(1).map(({ builtin }) => builtin);
+    return job.builtin && [job.builtin, ...later].map((name) => t(`builtin.${name}.title`)).join(' → ');
+  }
   if (job.kind !== 'command') return job.files[0]?.name;
   return (
     job.files.find(({ name }) => runsFile(job.line, name))?.name ?? programOf(job.line) ?? t('kind.command')

@@ -1,8 +1,10 @@
 // This folder owns drafts: what one holds, how it is saved, and the request that it becomes.
 // This file has the types, and the pure functions that change a draft.
 import type { ReadOptions } from '../../../core/formats/types.ts';
+import type { TableBuiltin } from '../../../core/job/table-steps.ts';
 import type { Failure, JobOptions, Program } from '../../../core/job/types.ts';
 import type { BuiltinName } from '../forms/builtins.ts';
+import { isTableBuiltin } from '../forms/table-builtins.ts';
 import type { Staged } from '../data/staged.ts';
 import { commandsBy, type Commands } from '../files/streaming.ts';
 import { TEMPLATES } from '../forms/templates.ts';
@@ -16,6 +18,14 @@ export type CodeFile = Program['sources'][number] & {
   edited?: true;
 };
 
+/** A table built-in that reads the result of the step before. */
+export interface Step {
+  /** It stays when other steps are removed. The job's own built-in is step 0. */
+  id: number;
+  builtin: TableBuiltin;
+  params: Params;
+}
+
 export interface BuiltinJob {
   kind: 'builtin';
   /** Null until the user chooses, which leaves the choice to the kind of data. */
@@ -23,6 +33,19 @@ export interface BuiltinJob {
   params: Params;
   /** What was filled in for the other built-ins, in case the user goes back to one. It is never sent. */
   setAside: Partial<Record<BuiltinName, { params: Params; options: Options }>>;
+  /** Read it through `stepsOf`: the steps are kept, and not sent, while the built-in is one that gives no table. */
+  more?: Step[];
+}
+
+export interface SqlJob {
+  kind: 'sql';
+  text: string;
+  /** Only those that the text has are sent. */
+  params: Params;
+  /** Read it through `mainTableOf`. */
+  mainName?: string;
+  /** The names of the draft's further inputs. */
+  tables: string[];
 }
 
 interface JobParts {
@@ -58,7 +81,7 @@ export interface CommandJob extends JobParts {
 }
 
 export type JobWithFiles = CodeJob | CommandJob;
-export type Job = BuiltinJob | JobWithFiles;
+export type Job = BuiltinJob | SqlJob | JobWithFiles;
 export type Kind = Job['kind'];
 
 /** Staged files without their contents. */
@@ -117,7 +140,23 @@ export function commandJob(more?: Partial<CommandJob>): CommandJob {
   return { kind: 'command', line: '', over: 'files', ...values, files: [], sides: [], ...more };
 }
 
+export function sqlJob(more?: Partial<SqlJob>): SqlJob {
+  return { kind: 'sql', text: '', params: {}, tables: [], ...more };
+}
+
+export const hasFiles = (job: Job): job is JobWithFiles => 'files' in job;
+
+/** The name of the input that a step joins. */
+export const rightOf = (id: number): string => (id === 0 ? 'right' : `right${id + 1}`);
+
+/** All the steps of a table built-in, its own first. Any other has none. */
+export function stepsOf({ builtin, params, more = [] }: BuiltinJob): (Step & { right: string })[] {
+  if (!builtin || !isTableBuiltin(builtin)) return [];
+  return [{ id: 0, builtin, params }, ...more].map((step) => ({ ...step, right: rightOf(step.id) }));
+}
+
 export function newJob(kind: Kind): Job {
+  if (kind === 'sql') return sqlJob();
   if (kind === 'command') return commandJob();
   if (kind === 'builtin') return { kind, builtin: null, params: {}, setAside: {} };
   if (kind !== 'streaming') return codeJob(kind, TEMPLATES[kind]);
@@ -128,7 +167,7 @@ export function newJob(kind: Kind): Job {
 
 /** A command takes over the user's own scripts, which are likely to have been dropped for it. */
 export function jobAfter(job: Job, kind: Kind): Job {
-  if (kind !== 'command' || job.kind === 'builtin' || job.kind === 'command') return newJob(kind);
+  if (kind !== 'command' || !hasFiles(job) || job.kind === 'command') return newJob(kind);
   const isOwn = ({ name }: CodeFile): boolean => !TEMPLATES[job.kind].some((file) => file.name === name);
   return commandJob({ files: job.files.filter(isOwn) });
 }
@@ -143,7 +182,7 @@ export function newDraft(parts?: Partial<Draft>): Draft {
 /** Whether the job holds nothing of the user's, so that another may take its place. */
 export function isUntouched(job: Job): boolean {
   if (job.kind !== 'builtin') return JSON.stringify(job) === JSON.stringify(newJob(job.kind));
-  return [job, ...Object.values(job.setAside)].every(({ params }) => !Object.values(params).some(Boolean));
+  return [job, ...(job.more ?? []), ...Object.values(job.setAside)].every(({ params }) => !Object.values(params).some(Boolean));
 }
 
 /** Options are replaced with the job: zero reducers, say, suits one job and gives another a wrong result. */

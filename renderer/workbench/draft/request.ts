@@ -1,11 +1,16 @@
 // Turns a draft into a request. The form is drawn from these same functions, so what is sent is what is shown.
 import type { CallInput } from '../../../core/api/contract/calls.ts';
 import type { JobManifest } from '../../../core/job/types.ts';
-import { builtinFor, filledParams, type BuiltinName, type Columns } from '../forms/builtins.ts';
+import { builtinFor, filledParams, NO_COLUMNS, type BuiltinName, type JobColumns } from '../forms/builtins.ts';
+import { useLive } from '../../api/live.ts';
+import { typingOf } from '../data/preview.ts';
+import { asDataset } from '../files/picked-files.ts';
+import { paramNamesOf } from '../sql/query-text.ts';
 import { commandSourceOf } from '../command/command.ts';
 import {
   datasetFor,
   readingOf,
+  stepsOf,
   type BuiltinJob,
   type CodeJob,
   type Draft,
@@ -21,14 +26,27 @@ export interface ProgramChoice {
   packages?: CallInput<'solveEnvironment'> & { solved: CodeJob['environment'] };
 }
 
-export function builtinOf({ builtin }: BuiltinJob, columns: Columns): BuiltinName {
-  return builtin ?? builtinFor(columns.main);
+export function builtinOf({ builtin }: BuiltinJob, columns: JobColumns): BuiltinName {
+  return builtin ?? builtinFor(columns[0]?.main ?? null);
 }
 
-export function programChoiceOf(job: Job, columns: Columns): ProgramChoice {
-  if (job.kind === 'builtin') {
-    const builtin = builtinOf(job, columns);
-    return { source: { builtin }, params: filledParams(builtin, job.params, columns) };
+function builtinChoiceOf(job: BuiltinJob, columns: JobColumns): ProgramChoice {
+  const steps = stepsOf(job).map(({ id, builtin, params, right }) => ({
+    builtin,
+    params: filledParams(builtin, params, columns[id] ?? NO_COLUMNS),
+    ...(builtin === 'join' && { right }),
+  }));
+  if (steps.length > 1) return { source: { steps }, params: {} };
+  const builtin = builtinOf(job, columns);
+  return { source: { builtin }, params: filledParams(builtin, job.params, columns[0] ?? NO_COLUMNS) };
+}
+
+export function programChoiceOf(job: Job, columns: JobColumns): ProgramChoice {
+  if (job.kind === 'builtin') return builtinChoiceOf(job, columns);
+  if (job.kind === 'sql') {
+    const names = paramNamesOf(job.text);
+    const given = Object.entries(job.params).filter(([name, value]) => value && names.includes(name));
+    return { source: { sql: job.text }, params: Object.fromEntries(given) };
   }
   const sources = job.files.map(({ name, text }) => ({ name, text }));
   const packages =
@@ -55,17 +73,29 @@ export interface InputNames {
   declared: string[];
 }
 
+/** A query's name for the main data. Unless it has been set, it is that of the file, the folder or the dataset. */
+export function mainTableOf({ job, staged, dataset }: Draft): string {
+  if (job.kind === 'sql' && job.mainName?.trim()) return job.mainName.trim();
+  if (staged) return asDataset(staged.files).title;
+  return useLive.getState().datasets.find(({ id }) => id === dataset)?.name ?? '';
+}
+
 export function inputNamesOf(
-  job: Job,
+  draft: Draft,
   manifest: Pick<JobManifest, 'inputs' | 'sides'> = { inputs: { '': {} }, sides: {} },
 ): InputNames {
+  const { job } = draft;
+  if (job.kind === 'sql') return { main: mainTableOf(draft), further: job.tables, sides: [], declared: [] };
+  if (job.kind === 'builtin') {
+    const further = stepsOf(job).flatMap(({ builtin, right }) => (builtin === 'join' ? right : []));
+    return { main: job.builtin === 'join' ? 'left' : '', further, sides: [], declared: [] };
+  }
   if (job.kind === 'command') return { main: '', further: [], sides: job.sides, declared: [] };
-  const own = job.kind === 'builtin' ? { inputs: [], sides: [] } : job;
   const known = Object.keys(manifest.inputs).sort(mainFirst);
-  const given = known.includes('') && own.inputs.length > 0;
-  const [main = '', ...further] = given ? new Set([...own.inputs, ...known.filter(Boolean)]) : known;
+  const given = known.includes('') && job.inputs.length > 0;
+  const [main = '', ...further] = given ? new Set([...job.inputs, ...known.filter(Boolean)]) : known;
   const declared = Object.keys(manifest.sides).filter(Boolean);
-  return { main, further, sides: [...new Set([...declared, ...own.sides])], declared };
+  return { main, further, sides: [...new Set([...declared, ...job.sides])], declared };
 }
 
 export type Request = Omit<CallInput<'tryJob'>, 'program'>;
@@ -91,4 +121,11 @@ export function requestOf(
     sides: inputNames.sides.map(chosen),
     options: { ...draft.options, params },
   };
+}
+
+/** The same before picked files are stored. `sample` holds their first part, which was cut without the chosen types. */
+export function sampleRequestOf(draft: Draft, choice: ProgramChoice, inputNames: InputNames, sample: string | undefined): Request {
+  if (!draft.staged || !sample) return requestOf(draft, choice, inputNames, draft.dataset);
+  const readings = { ...draft.readings, [sample]: typingOf(draft.staged.reading) };
+  return requestOf({ ...draft, readings }, choice, inputNames, sample);
 }

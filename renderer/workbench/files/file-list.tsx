@@ -4,7 +4,7 @@ import { t } from '../../i18n/index.ts';
 import { Button, ConfirmButton, TextField } from '../../parts/controls.tsx';
 import { attempt } from '../../parts/toasts.ts';
 import { useDraft, useOpenDraft } from '../draft/draft-store.ts';
-import { type Draft, type JobWithFiles } from '../draft/draft.ts';
+import { hasFiles, type Draft, type JobWithFiles } from '../draft/draft.ts';
 import { FurtherInput } from '../data/further-inputs.tsx';
 import { canBeJob, isCodeName, roleOf, type Role } from './job-files.ts';
 import { askForFiles } from './picked-files.ts';
@@ -27,7 +27,7 @@ function rolesFor(draft: Draft, listed: ListedFile, role: Role): Role[] {
   const { job } = draft;
   const fits = fitsEditor(draft, listed);
   const isStreaming = job.kind === 'streaming';
-  const isOnlyJob = role === 'job' && job.kind !== 'builtin' && job.files.length === 1;
+  const isOnlyJob = role === 'job' && hasFiles(job) && job.files.length === 1;
   const allowed: [Role, boolean][] =
     job.kind === 'command'
       ? [
@@ -39,10 +39,10 @@ function rolesFor(draft: Draft, listed: ListedFile, role: Role): Role[] {
           ['job', fits && canBeJob(listed.name)],
           [
             'helper',
-            fits && job.kind !== 'builtin' && !isOnlyJob && (!isStreaming || isCodeName(listed.name)),
+            fits && hasFiles(job) && !isOnlyJob && (!isStreaming || isCodeName(listed.name)),
           ],
           ...STEPS.map((step): [Role, boolean] => [step, fits]),
-          ['side', isStreaming ? fits && !isCodeName(listed.name) : job.kind !== 'builtin'],
+          ['side', isStreaming ? fits && !isCodeName(listed.name) : hasFiles(job)],
           ['data', fits],
         ];
   return allowed.filter(([each, can]) => can || each === role).map(([each]) => each);

@@ -1,6 +1,7 @@
 // The roles of a job's files. None is stored: each follows from what will run, so the list cannot disagree with it.
 import {
   codeJob,
+  hasFiles,
   isUntouched,
   type CodeFile,
   type CodeJob,
@@ -89,7 +90,7 @@ function guessSteps(job: CodeJob, added: CodeFile[]): CodeJob['commands'] {
 /** Whether the files are of another kind of job than the one that the user has begun. */
 export function belongElsewhere(job: Job, added: CodeFile[]): boolean {
   if (isUntouched(job)) return false;
-  if (job.kind === 'builtin') return true;
+  if (!hasFiles(job)) return true;
   if (job.kind === 'command') return false;
   const fresh = added.filter(({ name }) => !job.files.some((file) => file.name === name));
   return kindOf(job.files) !== undefined && (kindOf(fresh) ?? job.kind) !== job.kind;
@@ -98,7 +99,7 @@ export function belongElsewhere(job: Job, added: CodeFile[]): boolean {
 /** New files replace an untouched template and any files of the same name. The rest are added. */
 export function withFiles(before: Job, added: CodeFile[]): JobWithFiles {
   const keepsKind = !isUntouched(before) || (before.kind === 'command' && !added.some(definesJob));
-  const job = before.kind !== 'builtin' && keepsKind ? before : codeJob(languageOf(added[0]!.name), []);
+  const job = hasFiles(before) && keepsKind ? before : codeJob(languageOf(added[0]!.name), []);
   const fresh = added.filter(({ name }) => !job.files.some((file) => file.name === name));
   const kept = job.files.map((file) => added.find(({ name }) => name === file.name) ?? file);
   const files = [...kept, ...fresh];
@@ -112,7 +113,7 @@ export function withFiles(before: Job, added: CodeFile[]): JobWithFiles {
 
 /** Whether adding the files would replace text that is nowhere else. */
 export function overwritesEdits(job: Job, added: CodeFile[]): boolean {
-  if (job.kind === 'builtin') return false;
+  if (!hasFiles(job)) return false;
   return job.files.some(
     ({ name, text, edited }) => edited && added.some((file) => file.name === name && file.text !== text),
   );

@@ -10,7 +10,9 @@ import { OpenDraft, shownDraft, titleOf } from '../draft/draft-store.ts';
 import {
   commandJob,
   datasetFor,
+  hasFiles,
   newJob,
+  sqlJob,
   runsOnValues,
   withData,
   withJob,
@@ -18,6 +20,7 @@ import {
   type Draft,
   type JobWithFiles,
 } from '../draft/draft.ts';
+import { mainTableOf } from '../draft/request.ts';
 import { storeFurther } from '../data/further-files.ts';
 import {
   belongElsewhere,
@@ -30,7 +33,7 @@ import {
   type Role,
 } from './job-files.ts';
 import { holdNoRecords } from './opaque-files.ts';
-import { inPathOrder } from './picked-files.ts';
+import { asDataset, inPathOrder } from './picked-files.ts';
 
 const CODE_BYTES_MAX = 1_000_000;
 
@@ -43,6 +46,9 @@ export interface ListedFile {
 /** A folder of source code is data. Only loose files are taken for a job's. */
 export const isCode = ({ name, found, blob }: PickedFile): boolean =>
   !found && isCodeName(name) && blob.size <= CODE_BYTES_MAX;
+
+const isQuery = ({ name, found, blob }: PickedFile): boolean =>
+  !found && /\.sql$/i.test(name) && blob.size <= CODE_BYTES_MAX;
 
 async function readCode({ name, blob }: PickedFile): Promise<CodeFile> {
   if (blob.size > CODE_BYTES_MAX) throw new Refused({ code: 'not-a-job-file', message: '' });
@@ -77,7 +83,7 @@ function addCode(open: OpenDraft, files: CodeFile[]): OpenDraft {
     showToast(t('drafts.kept', { name }));
   }
   const job = withFiles(draft.job, files);
-  open.change(draft.job.kind === 'builtin' ? withJob(job) : { job });
+  open.change(hasFiles(draft.job) ? { job } : withJob(job));
   return open;
 }
 
@@ -86,16 +92,23 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
   if (picked.length === 0) return;
   let open = shownDraft();
   const code = await Promise.all(picked.filter(isCode).map(readCode));
-  const rest = picked.filter((file) => !isCode(file));
+  const queryFile = picked.find(isQuery);
+  const query = queryFile && (await readCode(queryFile));
+  const rest = picked.filter((file) => !isCode(file) && file !== queryFile);
   const suitCommand = await holdNoRecords(rest);
   open ??= new OpenDraft();
   const { job: before, staged } = open.draft;
   if (suitCommand && before.kind === 'builtin' && before.builtin === null && !staged)
     open.change(withJob(commandJob()));
   if (code.length > 0) open = addCode(open, code);
+  else if (query) open = replaceJob(open, withJob(sqlJob({ text: query.text })));
   const { draft } = open;
+  if (draft.job.kind === 'sql') {
+    open.show();
+    return takeTables(open, rest);
+  }
   const awaited =
-    draft.job.kind === 'builtin' ? [] : draft.job.sides.filter((name) => !datasetFor(draft, name));
+    hasFiles(draft.job) ? draft.job.sides.filter((name) => !datasetFor(draft, name)) : [];
   const { sides = [], data = [] } = Object.groupBy(rest, ({ name }) =>
     runsOnValues(draft.job) || awaited.includes(name) ? 'sides' : 'data',
   );
@@ -104,14 +117,41 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
   await takeSides(open, sides);
 }
 
-/** Each loose file is a side file of its own, and so is each folder, whose name ends in a slash. */
+/** Each loose file by its name, and each folder by its name and a slash. */
+const byTopName = (picked: PickedFile[]): Map<string, PickedFile[]> =>
+  Map.groupBy(picked, (file) => file.name.replace(/\/.*/s, '/'));
+
+/** As on the command line, each loose file and each folder is a table. The first is the main data, if there is none. */
+export async function takeTables(open: OpenDraft, picked: PickedFile[]): Promise<void> {
+  for (const files of byTopName(picked).values()) {
+    const { job, staged, dataset } = open.draft;
+    if (job.kind !== 'sql') return;
+    const { title } = asDataset(files);
+    if (!(staged ?? dataset) || title.toLowerCase() === mainTableOf(open.draft).toLowerCase()) {
+      const mainName = job.mainName ?? (job.text.trim() ? title : undefined);
+      open.change((now) => ({ ...withMoreData({ ...now, staged: null }, files), job: { ...job, mainName } }));
+      continue;
+    }
+    open.change({ job: { ...job, tables: [...new Set([...job.tables, title])] } });
+    await storeFurther(open, title, stage(files));
+  }
+}
+
+export function withoutTable(name: string): (draft: Draft) => Partial<Draft> {
+  return ({ job, others }) => ({
+    job: job.kind === 'sql' ? { ...job, tables: job.tables.filter((table) => table !== name) } : job,
+    others: Object.fromEntries(Object.entries(others).filter(([other]) => other !== name)),
+  });
+}
+
+/** Each loose file is a side file of its own, and so is each folder. */
 export async function takeSides(open: OpenDraft, picked: PickedFile[]): Promise<void> {
-  for (const [name, files] of Map.groupBy(picked, (file) => file.name.replace(/\/.*/s, '/')))
+  for (const [name, files] of byTopName(picked))
     open.change(await setUpSide(open, name, files));
 }
 
 function changeCode(change: (job: JobWithFiles) => JobWithFiles): (draft: Draft) => Partial<Draft> {
-  return ({ job }) => (job.kind === 'builtin' ? {} : { job: change(job) });
+  return ({ job }) => (hasFiles(job) ? { job: change(job) } : {});
 }
 
 export function withSide(name: string): (draft: Draft) => Partial<Draft> {

@@ -31,6 +31,9 @@ interface CheckboxKind {
 /** The names in the main table and in a second one. Null where they are not known, and are typed. */
 export type Columns = Record<'main' | 'second', string[] | null>;
 
+/** By the id of the step. */
+export type JobColumns = Record<number, Columns>;
+
 export const NO_COLUMNS: Columns = { main: null, second: null };
 
 export const isCheckbox = (kind: ParamField['kind']): kind is CheckboxKind =>
@@ -52,7 +55,6 @@ export interface ParamField {
 interface Builtin {
   icon: LucideIcon;
   fields: ParamField[];
-  secondInput?: string;
 }
 
 /** The build puts core's declarations here, as the UI imports only types from core/. */
@@ -132,7 +134,7 @@ export const BUILTINS: Record<BuiltinName, Builtin> = {
     fields: fieldsOf(
       'summarise',
       Object.fromEntries(
-        (['by', 'sum', 'mean', 'median', 'min', 'max', 'distinct'] as const).map((name) => [
+        (['by', 'sum', 'mean', 'median', 'stddev', 'min', 'max', 'distinct'] as const).map((name) => [
           name,
           { label: `param.${name}` as const },
         ]),
@@ -150,7 +152,6 @@ export const BUILTINS: Record<BuiltinName, Builtin> = {
   },
   join: {
     icon: Merge,
-    secondInput: 'right',
     fields: fieldsOf('join', {
       on: { label: 'param.on' },
       rightOn: { label: 'param.rightOn', of: 'second' },

@@ -1,7 +1,7 @@
 import { javascript } from '@codemirror/lang-javascript';
 import { python } from '@codemirror/lang-python';
 import { HighlightStyle, indentUnit, syntaxHighlighting } from '@codemirror/language';
-import { Prec, StateEffect, StateField, Transaction } from '@codemirror/state';
+import { Prec, StateEffect, StateField, Transaction, type Extension } from '@codemirror/state';
 import { Decoration, EditorView, keymap, type DecorationSet } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 import { basicSetup } from 'codemirror';
@@ -16,20 +16,20 @@ const colours = HighlightStyle.define([
       tags.function(tags.variableName),
       tags.function(tags.propertyName),
       tags.definition(tags.propertyName),
+      tags.standard(tags.name),
     ],
     color: 'var(--accent-text)',
   },
   { tag: tags.comment, color: 'var(--muted)', fontStyle: 'italic' },
 ]);
 
-const markLineAt = StateEffect.define<number | null>();
+const markFault = StateEffect.define<DecorationSet>();
 
-const markedLine = StateField.define<DecorationSet>({
+const faultMark = StateField.define<DecorationSet>({
   create: () => Decoration.none,
   update(marks, { effects, docChanged }) {
-    const at = effects.find((effect) => effect.is(markLineAt))?.value as number | null | undefined;
-    if (typeof at === 'number') return Decoration.set(Decoration.line({ class: 'fault-line' }).range(at));
-    return at === null || docChanged ? Decoration.none : marks;
+    const given = effects.find((effect) => effect.is(markFault))?.value as DecorationSet | undefined;
+    return given ?? (docChanged ? Decoration.none : marks);
   },
   provide: (field) => EditorView.decorations.from(field),
 });
@@ -37,14 +37,16 @@ const markedLine = StateField.define<DecorationSet>({
 interface Props {
   name: string;
   text: string;
-  /** A new object marks its line again, even the same one. */
-  fault: { line: number } | undefined;
+  /** A new object is marked again, even at the same place. A line takes the focus, and a range leaves the user typing. */
+  fault: { line: number } | { from: number; to: number } | undefined;
+  /** In place of the one that the name's ending gives. */
+  language?: Extension;
   onChange(this: void, text: string): void;
   onTry(this: void): void;
 }
 
 /** Tab is left to move the focus, so that the keyboard is never trapped here. */
-export default function Editor({ name, text, fault, onChange, onTry }: Props): ReactNode {
+export default function Editor({ name, text, fault, language, onChange, onTry }: Props): ReactNode {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const changed = useEffectEvent(onChange);
@@ -55,9 +57,9 @@ export default function Editor({ name, text, fault, onChange, onTry }: Props): R
       doc: text,
       extensions: [
         basicSetup,
-        name.endsWith('.py') ? [python(), indentUnit.of('    ')] : javascript({ typescript: true }),
+        language ?? (name.endsWith('.py') ? [python(), indentUnit.of('    ')] : javascript({ typescript: true })),
         syntaxHighlighting(colours),
-        markedLine,
+        faultMark,
         Prec.highest(keymap.of([{ key: 'Mod-Enter', run: () => (tried(), true) }])),
         EditorView.contentAttributes.of({ 'aria-label': name, tabindex: '0' }),
         EditorView.updateListener.of(({ docChanged, state, transactions }) => {
@@ -79,9 +81,16 @@ export default function Editor({ name, text, fault, onChange, onTry }: Props): R
   }, [text]);
   useEffect(() => {
     const editor = view.current!;
-    if (!fault) return editor.dispatch({ effects: markLineAt.of(null) });
+    if (!fault) return editor.dispatch({ effects: markFault.of(Decoration.none) });
+    if ('from' in fault) {
+      // A mistake at the very end is marked on the last character.
+      const to = Math.min(Math.max(fault.to, fault.from + 1), editor.state.doc.toString().trimEnd().length);
+      const marks = to > 0 ? Decoration.mark({ class: 'fault-range' }).range(Math.min(fault.from, to - 1), to) : [];
+      return editor.dispatch({ effects: markFault.of(Decoration.set(marks)) });
+    }
     const { from, to } = editor.state.doc.line(Math.max(1, Math.min(fault.line, editor.state.doc.lines)));
-    editor.dispatch({ effects: markLineAt.of(from), selection: { anchor: to }, scrollIntoView: true });
+    const mark = Decoration.set(Decoration.line({ class: 'fault-line' }).range(from));
+    editor.dispatch({ effects: markFault.of(mark), selection: { anchor: to }, scrollIntoView: true });
     editor.focus();
   }, [name, fault]);
   return <div ref={parent} className="editor" />;
