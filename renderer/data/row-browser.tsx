@@ -1,7 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import type { Rows } from '../../core/api/contract/calls.ts';
+import type { CallInput, Rows } from '../../core/api/contract/calls.ts';
 import { useCall, useScan } from '../api/client.ts';
 import { formatNumber } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
@@ -9,7 +9,7 @@ import { Button } from '../parts/controls.tsx';
 import { Answered, columnTitle, ErrorNotice, Loading } from '../parts/display.tsx';
 import { useDebounced } from '../parts/hooks.ts';
 import { usePalette } from '../preferences.ts';
-import { fitColumns, trackOf, type Column } from './column-layout.ts';
+import { alignment, fitColumns, trackOf, type Column } from '../parts/column-layout.ts';
 
 /** A browser cannot scroll through millions of rows one by one, so the scroll bar covers this many at a time. */
 const SECTION_ROWS = 100_000;
@@ -18,17 +18,43 @@ const MATCHES_MAX = 1000;
 const SCROLLING_MS = 40;
 
 /** The columns of `page`, fitted to every page so far. */
-function useColumns(page: Rows): (Column & { title: string })[] {
+function useColumns(page: Rows): (Column & { name: string; title: string })[] {
   const [known, setKnown] = useState(() => ({ page, seen: fitColumns(new Map(), page) }));
   const seen = known.page === page ? known.seen : fitColumns(known.seen, page);
   if (known.page !== page) setKnown({ page, seen });
   // Keys with no values are plain lines.
   if (page.columns.join() === 'key,value' && seen.get('value')!.width === 0)
-    return [{ ...seen.get('key')!, title: t('rows.text') }];
-  return page.columns.map((name, index) => ({ ...seen.get(name)!, title: columnTitle(page.columns, index) }));
+    return [{ ...seen.get('key')!, name: 'key', title: t('rows.text') }];
+  return page.columns.map((name, index) => ({ ...seen.get(name)!, name, title: columnTitle(page.columns, index) }));
 }
 
-const alignment = ({ holds }: Column): string | undefined => (holds === 'numbers' ? 'numeric' : undefined);
+type Sort = CallInput<'rows'>['sort'];
+
+interface Sorting {
+  sort: Sort;
+  onSort(this: void, sort: Sort): void;
+}
+
+/** Each click goes on to the next of: smallest first, largest first, and the table's own order. */
+function SortButton({ column, title, sort, onSort }: Sorting & { column: string; title: string }): ReactNode {
+  const own = sort?.column === column ? sort : undefined;
+  const Arrow = own?.descending ? ArrowDown : ArrowUp;
+  return (
+    <button
+      type="button"
+      title={t('rows.sortBy', { column: title })}
+      onClick={() => onSort(own?.descending ? undefined : { column, descending: Boolean(own) })}
+    >
+      <span className="clip">{title}</span>
+      <Arrow />
+    </button>
+  );
+}
+
+function sortState(sort: Sort, column: string): 'ascending' | 'descending' | undefined {
+  if (sort?.column !== column) return undefined;
+  return sort.descending ? 'descending' : 'ascending';
+}
 
 interface TableProps {
   /** The rows in and around sight. */
@@ -39,9 +65,10 @@ interface TableProps {
   onSight?(this: void, row: number): void;
   /** Passing a new object scrolls to its row, even if it is the same row. */
   goal?: { row: number };
+  sorting?: Sorting;
 }
 
-function VirtualTable({ page, firstRow, count, rowAt, onSight, goal }: TableProps): ReactNode {
+function VirtualTable({ page, firstRow, count, rowAt, onSight, goal, sorting }: TableProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const rowHeight = usePalette(({ rem }) => Math.round(rem * 2.1));
   const virtualizer = useVirtualizer({
@@ -73,8 +100,8 @@ function VirtualTable({ page, firstRow, count, rowAt, onSight, goal }: TableProp
       <div role="row" aria-rowindex={1} className="heading" style={style}>
         <span role="columnheader">#</span>
         {columns.map((column, index) => (
-          <span key={index} role="columnheader" className={alignment(column)}>
-            {column.title}
+          <span key={index} role="columnheader" className={alignment(column)} aria-sort={sortState(sorting?.sort, column.name)}>
+            {sorting ? <SortButton column={column.name} title={column.title} {...sorting} /> : column.title}
           </span>
         ))}
       </div>
@@ -103,17 +130,28 @@ function VirtualTable({ page, firstRow, count, rowAt, onSight, goal }: TableProp
   );
 }
 
-function AllRows({ dataset, total, sample }: { dataset: string; total: number; sample: Rows }): ReactNode {
+interface Props {
+  dataset: string;
+  total: number;
+  canSort: boolean;
+}
+
+function AllRows({ dataset, total, canSort, sample }: Props & { sample: Rows }): ReactNode {
+  const [sort, setSort] = useState<Sort>();
   const [goal, setGoal] = useState({ row: 0 });
   const [inSight, setInSight] = useState(0);
   // Each fetch overlaps the next by half, so one always covers the screen.
   const start = useDebounced(inSight - (inSight % (FETCH_ROWS / 2)), SCROLLING_MS);
-  const fetched = useCall('rows', { dataset, start, count: FETCH_ROWS }, { revalidateIfStale: false });
-  const [held, setHeld] = useState({ start: 0, ...sample });
-  if (fetched.data && fetched.data.rows !== held.rows) setHeld({ start, ...fetched.data });
+  const fetched = useCall('rows', { dataset, start, count: FETCH_ROWS, sort }, { revalidateIfStale: false });
+  const [held, setHeld] = useState({ start: 0, sort, ...sample });
+  if (fetched.data && (fetched.data.rows !== held.rows || sort !== held.sort)) setHeld({ start, sort, ...fetched.data });
   const firstRow = goal.row - (goal.row % SECTION_ROWS);
   const count = Math.min(SECTION_ROWS, total - firstRow);
   const go = (row: number): void => setGoal({ row: Math.max(0, Math.min(Math.floor(row), total - 1)) });
+  const onSort = (next: Sort): void => {
+    setSort(next);
+    go(0);
+  };
   return (
     <>
       {fetched.error !== undefined && <ErrorNotice error={fetched.error} retry={() => fetched.mutate()} />}
@@ -121,9 +159,10 @@ function AllRows({ dataset, total, sample }: { dataset: string; total: number; s
         page={held}
         firstRow={firstRow}
         count={count}
-        rowAt={(row) => held.rows[row - held.start]}
+        rowAt={(row) => (held.sort === sort ? held.rows[row - held.start] : undefined)}
         onSight={setInSight}
         goal={goal}
+        sorting={canSort ? { sort, onSort } : undefined}
       />
       <footer className="row">
         <small className="grow">
@@ -193,19 +232,11 @@ function Matches({ dataset, text }: { dataset: string; text: string }): ReactNod
 }
 
 /** A dataset of any length, or its rows that hold some text. */
-export function RowBrowser({
-  dataset,
-  total,
-  search,
-}: {
-  dataset: string;
-  total: number;
-  search: string;
-}): ReactNode {
+export function RowBrowser({ dataset, total, canSort, search }: Props & { search: string }): ReactNode {
   const first = useCall('rows', total > 0 ? { dataset, start: 0, count: FETCH_ROWS } : null);
   if (total === 0) return <p className="rows nothing">{t('rows.none')}</p>;
   if (search) return <Matches key={search} dataset={dataset} text={search} />;
   return (
-    <Answered to={first}>{(sample) => <AllRows dataset={dataset} total={total} sample={sample} />}</Answered>
+    <Answered to={first}>{(sample) => <AllRows {...{ dataset, total, canSort, sample }} />}</Answered>
   );
 }

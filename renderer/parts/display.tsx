@@ -5,6 +5,7 @@ import type { Rows } from '../../core/api/contract/calls.ts';
 import { problemOf } from '../api/client.ts';
 import { problemText, t } from '../i18n/index.ts';
 import { PHASE_LETTERS } from './canvas.ts';
+import { alignment, fitColumns } from './column-layout.ts';
 import { Button } from './controls.tsx';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain' | 'busy';
@@ -183,26 +184,39 @@ export function columnTitle(columns: string[], index: number): string {
   return NODE_COLUMNS.includes(columns.join()) ? t(`rows.${column as 'key'}`) : column;
 }
 
+interface RowsTableProps {
+  label: string;
+  rows: Rows;
+  /** What goes under a column's name. */
+  under?: (column: string) => ReactNode;
+}
+
 /** A table of a few rows. A long one is a RowBrowser. */
-export function RowsTable({ label, rows: { columns, rows } }: { label: string; rows: Rows }): ReactNode {
-  if (rows.length === 0) return <p className="rows nothing">{t('rows.none')}</p>;
+export function RowsTable({ label, rows: page, under }: RowsTableProps): ReactNode {
+  const { columns, rows } = page;
+  if (rows.length === 0 && !under) return <p className="rows nothing">{t('rows.none')}</p>;
+  const fitted = fitColumns(new Map(), page);
+  const alignments = columns.map((name) => alignment(fitted.get(name)!));
+  const cellsOf = (cells: ReactNode[]): ReactNode =>
+      cells.map((cell, index) => (
+        <td key={index} className={alignments[index]}>
+          {cell}
+        </td>
+      ));
   return (
     <div className="rows" role="group" aria-label={label} tabIndex={0}>
       <table>
         <thead>
           <tr>
             {columns.map((_, index) => (
-              <th key={index}>{columnTitle(columns, index)}</th>
+              <th key={index} className={alignments[index]}>{columnTitle(columns, index)}</th>
             ))}
           </tr>
+          {under && <tr>{cellsOf(columns.map(under))}</tr>}
         </thead>
         <tbody>
           {rows.map((cells, row) => (
-            <tr key={row}>
-              {cells.map((cell, index) => (
-                <td key={index}>{cell}</td>
-              ))}
-            </tr>
+            <tr key={row}>{cellsOf(cells)}</tr>
           ))}
         </tbody>
       </table>

@@ -46,6 +46,7 @@ import {
   type ProgramChoice,
   type InputNames,
 } from './draft/request.ts';
+import { mainTableOf } from './sql/main-table.ts';
 import type { Staged } from './data/staged.ts';
 import { streamingPartsOf } from './files/streaming.ts';
 
@@ -86,7 +87,7 @@ export function missingSide(failure: Failure | null | undefined): string | undef
 }
 
 export function filledInputNames(draft: Draft, manifest: JobManifest): InputNames {
-  const inputNames = inputNamesOf(draft, manifest);
+  const inputNames = inputNamesOf(draft.job, manifest, mainTableOf(draft));
   const name = [...inputNames.further, ...inputNames.sides].find((each) => !datasetFor(draft, each));
   if (name !== undefined) throw unchosen(name);
   return inputNames;

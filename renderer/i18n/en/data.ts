@@ -12,6 +12,7 @@ export const data = {
     range: 'Rows {{from}} to {{to}} of {{total}}',
     earlier: 'Earlier rows',
     later: 'Later rows',
+    sortBy: 'Sort by {{column}}',
     goTo: 'Go to row',
     file: 'File',
     line: 'Line',
@@ -34,7 +35,6 @@ export const data = {
     noneTitle: 'No data yet',
     noneText:
       'Drop files or folders anywhere in this window. The cluster keeps three copies, on different PCs.',
-    largest: 'Largest values',
     text: 'Text',
     save: 'Save',
     saveFormat: 'File format',
@@ -48,7 +48,6 @@ export const data = {
     deleteNamed: 'Delete {{name}}',
     deleteQuestion: 'Delete {{name}}?',
     deleteText: 'Every copy on every PC is deleted ({{contents}}). This cannot be undone.',
-    largestOf: 'Column to chart',
   },
   rename: {
     named: 'Rename {{name}}',

@@ -48,7 +48,8 @@ export const tables = {
   stepKind: { join: 'Join', filter: 'Filter', summarise: 'Summarise', top: 'Top', sortby: 'Sort', distinct: 'Distinct' },
   types: {
     of: 'Type of {{column}}',
-    found: '{{kind}} (automatic)',
+    moreProblems_one: 'One more column has such a problem.',
+    moreProblems_other: '{{count, number}} more columns have such problems.',
     firstRows: 'These types fit the first rows. A job settles them from all the rows.',
     dates: 'Dates look like',
     storeToSee: 'Store to see it',

@@ -11,6 +11,7 @@ export const data = {
     range: '第 {{from}} 至 {{to}} 行，共 {{total}} 行',
     earlier: '前面的行',
     later: '后面的行',
+    sortBy: '按 {{column}} 排序',
     goTo: '跳到第几行',
     file: '文件',
     line: '行号',
@@ -32,7 +33,6 @@ export const data = {
     resultOf: '{{name}} 的结果',
     noneTitle: '还没有数据',
     noneText: '把文件或文件夹拖到窗口的任意位置。集群会在不同的电脑上保存三份副本。',
-    largest: '最大的值',
     text: '文本',
     save: '保存',
     saveFormat: '文件格式',
@@ -46,7 +46,6 @@ export const data = {
     deleteNamed: '删除 {{name}}',
     deleteQuestion: '要删除 {{name}} 吗？',
     deleteText: '所有电脑上的全部副本都将被删除（{{contents}}），且无法恢复。',
-    largestOf: '图表所用的列',
   },
   rename: {
     named: '重命名 {{name}}',

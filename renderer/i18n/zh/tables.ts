@@ -47,7 +47,7 @@ export const tables = {
   stepKind: { join: '连接', filter: '筛选', summarise: '汇总', top: '取前几名', sortby: '排序', distinct: '去重' },
   types: {
     of: '{{column}} 的类型',
-    found: '{{kind}}（自动）',
+    moreProblems_other: '另有 {{count, number}} 列存在类似问题。',
     firstRows: '这些类型根据前几行判断，作业运行时会根据所有行确定。',
     dates: '日期写法',
     storeToSee: '存入后查看',

@@ -5,10 +5,10 @@ import type { Answers } from '../../../core/api/contract/calls.ts';
 import { ONCE, useCall } from '../../api/client.ts';
 import { hasColumns, schemaOf } from '../../data/schema.ts';
 import { explain } from '../actions.ts';
-import { datasetFor, readingOf, stepsOf, type Draft } from '../draft/draft.ts';
+import { datasetFor, readingOf, stepsOf, typingOf, type Draft } from '../draft/draft.ts';
 import { inputNamesOf, programChoiceOf, sampleRequestOf } from '../draft/request.ts';
 import type { Columns, JobColumns } from '../forms/builtins.ts';
-import { typingOf, type Input, type Sample } from './preview.ts';
+import type { Input, Sample } from './preview.ts';
 import { mainInput } from './reads.ts';
 import { useDebounced } from '../../parts/hooks.ts';
 
@@ -46,7 +46,7 @@ async function columnsOfSteps(draft: Draft, main: Columns['main'], sample: strin
     if (index === 0 || !main) continue;
     const before = { ...draft, job: { ...job, more: job.more!.slice(0, index - 1) } };
     const choice = programChoiceOf(before.job, found);
-    const request = sampleRequestOf(before, choice, inputNamesOf(before), sample);
+    const request = sampleRequestOf(before, choice, inputNamesOf(before.job), sample);
     found[id].main = await explain(choice.source, request).then(({ columns }) => namesOf(columns), () => []);
   }
   return found;

@@ -6,6 +6,7 @@ const FILES_MAX = 20;
 const TEXT_BYTES_MAX = 256 * 1024;
 /** For what cannot be read from its first part alone. */
 const WHOLE_BYTES_MAX = 16 * 2 ** 20;
+const ROW_GROUP_BYTES_MAX = 64 * 2 ** 20;
 const LINE_FEED = 10;
 
 /** Cutting at a line end keeps every character whole. The node drops a record that is still open there. */
@@ -40,11 +41,17 @@ async function startOfGzip({ name, blob }: PickedFile, reading: ReadOptions): Pr
   };
 }
 
+async function startOfParquet({ name, blob }: PickedFile): Promise<PickedFile> {
+  const { parquetStart } = await import('./parquet-start.ts');
+  return { name, blob: await parquetStart(blob, ROW_GROUP_BYTES_MAX) };
+}
+
 async function startOf({ name, blob }: PickedFile, reading: ReadOptions): Promise<PickedFile | null> {
   if (blob.size <= TEXT_BYTES_MAX) return { name, blob };
   const whole = blob.size <= WHOLE_BYTES_MAX ? { name, blob } : null;
   if (reading.format === 'files' || isArchiveName(name) || /\.json$/i.test(name)) return whole;
   if (/\.gz$/i.test(name)) return whole ?? startOfGzip({ name, blob }, reading).catch(() => null);
+  if (/\.parquet$/i.test(name)) return whole ?? startOfParquet({ name, blob }).catch(() => null);
   if (isPackedName(name)) return whole;
   const end = reading.recordBytes
     ? Math.ceil(TEXT_BYTES_MAX / reading.recordBytes) * reading.recordBytes
@@ -71,3 +78,6 @@ export async function firstPart(files: PickedFile[], reading: ReadOptions): Prom
   }
   return part;
 }
+
+export const isPreviewedWhole = (files: PickedFile[]): boolean =>
+  files.length <= FILES_MAX && files.reduce((sum, { blob }) => sum + blob.size, 0) <= TEXT_BYTES_MAX;

@@ -3,37 +3,20 @@ import { use, type ReactNode } from 'react';
 import type { Problem } from '../../../core/errors.ts';
 import type { ReadOptions } from '../../../core/formats/types.ts';
 import { problemOf, Refused, useCall } from '../../api/client.ts';
-import { problemText, t } from '../../i18n/index.ts';
+import { t } from '../../i18n/index.ts';
 import { Button } from '../../parts/controls.tsx';
-import { Answered, Loading, Notice, RowsTable } from '../../parts/display.tsx';
+import { Notice } from '../../parts/display.tsx';
 import { FieldErrors } from '../../parts/field-errors.tsx';
 import { changeKind } from '../actions.ts';
 import { useOpenDraft } from '../draft/draft-store.ts';
+import { isPreviewedWhole } from './first-part.ts';
+import { useSchema } from './columns.ts';
 import { fileRows, withChoice, type ReadProblem } from './file-choices.ts';
 import { useCheck, type Input, type Sample } from './preview.ts';
+import { ColumnProblems, PreviewTable } from './preview-table.tsx';
 import { ProblemFiles } from './problem-files.tsx';
 import { ReadingOptions } from './reading-options.tsx';
 import { ReadsContext } from './reads.ts';
-
-const PREVIEW_ROWS = 50;
-
-function Preview({ dataset, error }: Sample): ReactNode {
-  const rows = useCall('rows', dataset ? { dataset, start: 0, count: PREVIEW_ROWS } : null);
-  const problem = error ? problemOf(error) : null;
-  return (
-    <div className="preview">
-      {problem && (
-        <Notice tone="plain">
-          {problem.code === 'no-preview' ? problemText(problem) : t('reading.noPreviewYet')}
-        </Notice>
-      )}
-      {!problem && !dataset && <Loading />}
-      {dataset && (
-        <Answered to={rows}>{(found) => <RowsTable label={t('work.preview')} rows={found} />}</Answered>
-      )}
-    </div>
-  );
-}
 
 function CommandOffer(): ReactNode {
   const open = useOpenDraft();
@@ -57,18 +40,21 @@ interface Props {
   onChange: (reading: ReadOptions) => void;
   /** Why the files could not be stored. */
   refusal?: ReadProblem;
+  /** The button that stores the files, for those that cannot be previewed sooner. */
+  store?: ReactNode;
   /** Fields that go before the reading options. */
   children?: ReactNode;
 }
 
 /** Shows how an input starts, with all that can change the way it is read. */
-export function InputPanel({ name, input, sample, onChange, refusal, children }: Props): ReactNode {
+export function InputPanel({ name, input, sample, onChange, refusal, store, children }: Props): ReactNode {
   const reads = use(ReadsContext)!;
   const { source, reading } = input;
   const wanted = reads.wanted(name);
   const described = typeof source === 'string' ? source : sample.dataset;
   const found = useCall('dataset', described ? { dataset: described } : null, { keepPreviousData: true }).data
     ?.reading;
+  const schema = useSchema(input, sample);
   const earlier = [sample.finding, refusal ?? reads.refusalOf(name)].filter((each) => each !== undefined);
   const check = useCheck(
     input,
@@ -80,7 +66,7 @@ export function InputPanel({ name, input, sample, onChange, refusal, children }:
   const problems = [...rows, ...findings].flatMap(({ problem }) => problem ?? []);
   const isAbout = (problem: Problem): boolean => reads.isAbout(name, problem);
   // Problem files have their own list, and having no preview is not an error.
-  const fieldProblem = [sample.error, check.error]
+  const fieldProblem = [sample.error, check.error, schema.error]
     .flatMap((error) => (error ? problemOf(error) : []))
     .find(({ code }) => code !== 'problem-files' && code !== 'no-preview');
   const error =
@@ -94,14 +80,15 @@ export function InputPanel({ name, input, sample, onChange, refusal, children }:
     <div className="input-panel">
       <FieldErrors error={error}>
         <div className="data-step">
-          <Preview {...sample} />
+          <PreviewTable {...{ sample, reading, onChange, store }} schema={schema.data} isPart={typeof source !== 'string' && found?.format !== 'parquet' && !isPreviewedWhole(source)} />
           {/* A result's values have their types already. */}
           {found?.format === 'pairs' && typeof source === 'string' ? null : (
-            <ReadingOptions {...{ input, onChange, wanted, found, problems, isAbout }}>
+            <ReadingOptions {...{ input, onChange, wanted, found, problems, isAbout }} columns={schema.data?.columns}>
               {children}
             </ReadingOptions>
           )}
         </div>
+        <ColumnProblems schema={schema.data} />
         <ProblemFiles
           rows={rows}
           checking={Boolean(check.pending)}

@@ -73,9 +73,6 @@ const readFirstPart: Read = async ({ source, reading }, stale) => {
   return dataset;
 };
 
-/** The options that say what a table's cells mean, and leave its rows as they are. */
-export const typingOf = ({ types, dates }: ReadOptions): ReadOptions => ({ types, dates });
-
 /** Has the node read the first part of an input, just as it would read it all. */
 export function usePreview(given: Input | null): Sample {
   const input = given && { ...given, reading: { ...given.reading, types: undefined, dates: undefined } };

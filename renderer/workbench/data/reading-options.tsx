@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Problem } from '../../../core/errors.ts';
 import type { Contents, Format, ReadOptions } from '../../../core/formats/types.ts';
+import type { SchemaColumn } from '../../data/schema.ts';
 import { t } from '../../i18n/index.ts';
 import { fieldNamesFor } from '../../i18n/problems/index.ts';
 import { NumberField, SelectField, TextField, type Choices } from '../../parts/controls.tsx';
@@ -43,13 +44,14 @@ interface Props {
   /** The current problems. A field that fixes one is always shown. */
   problems: Problem[];
   isAbout: (problem: Problem) => boolean;
+  columns: SchemaColumn[] | undefined;
   children?: ReactNode;
 }
 
 /** Stored text is UTF-8 and stored workbooks are tables, so only files that were kept whole can take those options. */
-function fieldsFor({ input: { source, reading }, wanted, found, problems }: Props): Record<string, boolean> {
+function fieldsFor({ input: { source, reading }, wanted, found, problems, columns }: Props): Record<string, boolean> {
   const names = typeof source === 'string' ? null : source.map(({ name }) => name);
-  const asked = problems.flatMap(fieldNamesFor);
+  const asked = [...problems, ...(columns ?? []).flatMap(({ problem }) => problem ?? [])].flatMap(fieldNamesFor);
   const format = reading.format ?? found?.format;
   const isWhole = format === 'files' || format === 'binary';
   const hasRawFiles = names ? true : isWhole || Boolean(found?.mixed);
@@ -63,6 +65,10 @@ function fieldsFor({ input: { source, reading }, wanted, found, problems }: Prop
       (!reading.format && mayBeTable) ||
       TABLE_OPTIONS.some((option) => reading[option] || asked.includes(option)),
     currencies: Boolean(reading.currencies) || asked.includes('currencies'),
+    dates:
+      Boolean(reading.dates) ||
+      asked.includes('dates') ||
+      (format !== 'parquet' && Boolean(columns?.some(({ kind, problem }) => kind === 'date' || kind === 'timestamp' || problem?.detail?.kind === 'date'))),
     sheet:
       Boolean(reading.sheet) ||
       asked.includes('sheet') ||
@@ -188,6 +194,18 @@ export function ReadingOptions(props: Props): ReactNode {
             />
           )}
         </>
+      )}
+      {shown.dates && (
+        <SelectField
+          label={t('types.dates')}
+          fixes={fixes('dates')}
+          value={reading.dates ?? ''}
+          choices={orAutomatic([
+            ['dmy', '31/12/2026'],
+            ['mdy', '12/31/2026'],
+          ])}
+          onChange={(order) => set({ dates: (order as ReadOptions['dates']) || undefined })}
+        />
       )}
       {shown.sheet && (
         <TextField

@@ -7,6 +7,7 @@ import { ONCE, problemOf } from '../../api/client.ts';
 import { useDebounced } from '../../parts/hooks.ts';
 import { prepare } from '../actions.ts';
 import { datasetFor, readingOf, type Draft } from '../draft/draft.ts';
+import { mainTableOf } from '../sql/main-table.ts';
 import type { ReadProblem } from './file-choices.ts';
 import type { Input } from './preview.ts';
 import { inputNamesOf, type InputNames, type ProgramChoice } from '../draft/request.ts';
@@ -41,7 +42,7 @@ export function useReads(draft: Draft, choice: ProgramChoice): Reads {
   // While the code does not compile, keep the last manifest that did.
   const prepared = useSWR(draft.job.kind !== 'sql' && settled, prepare, { ...ONCE, keepPreviousData: true });
   const manifest = draft.job.kind === 'sql' ? undefined : prepared.data?.manifest;
-  const inputNames = inputNamesOf(draft, manifest);
+  const inputNames = inputNamesOf(draft.job, manifest, mainTableOf(draft));
   const { main, sides } = inputNames;
   const [last, setLast] = useState<{ problem: Problem; draft: Draft }>();
   const isAbout = (name: string, { detail }: Problem): boolean => (detail?.input ?? main) === name;

@@ -213,6 +213,9 @@ export function readingOf({ job, readings }: Draft, dataset: string): ReadOption
   return (job.kind !== 'command' && readings[dataset]) || {};
 }
 
+/** The options that say what a table's cells mean, and leave its rows as they are. */
+export const typingOf = ({ types, dates }: ReadOptions): ReadOptions => ({ types, dates });
+
 export function withReading(dataset: string, reading: ReadOptions): (now: Draft) => Partial<Draft> {
   return (now) => ({ readings: { ...now.readings, [dataset]: reading } });
 }

@@ -2,15 +2,13 @@
 import type { CallInput } from '../../../core/api/contract/calls.ts';
 import type { JobManifest } from '../../../core/job/types.ts';
 import { builtinFor, filledParams, NO_COLUMNS, type BuiltinName, type JobColumns } from '../forms/builtins.ts';
-import { useLive } from '../../api/live.ts';
-import { typingOf } from '../data/preview.ts';
-import { asDataset } from '../files/picked-files.ts';
 import { paramNamesOf } from '../sql/query-text.ts';
 import { commandSourceOf } from '../command/command.ts';
 import {
   datasetFor,
   readingOf,
   stepsOf,
+  typingOf,
   type BuiltinJob,
   type CodeJob,
   type Draft,
@@ -73,19 +71,13 @@ export interface InputNames {
   declared: string[];
 }
 
-/** A query's name for the main data. Unless it has been set, it is that of the file, the folder or the dataset. */
-export function mainTableOf({ job, staged, dataset }: Draft): string {
-  if (job.kind === 'sql' && job.mainName?.trim()) return job.mainName.trim();
-  if (staged) return asDataset(staged.files).title;
-  return useLive.getState().datasets.find(({ id }) => id === dataset)?.name ?? '';
-}
-
+/** `mainTable` is a query's name for the main data. */
 export function inputNamesOf(
-  draft: Draft,
+  job: Job,
   manifest: Pick<JobManifest, 'inputs' | 'sides'> = { inputs: { '': {} }, sides: {} },
+  mainTable = '',
 ): InputNames {
-  const { job } = draft;
-  if (job.kind === 'sql') return { main: mainTableOf(draft), further: job.tables, sides: [], declared: [] };
+  if (job.kind === 'sql') return { main: mainTable, further: job.tables, sides: [], declared: [] };
   if (job.kind === 'builtin') {
     const further = stepsOf(job).flatMap(({ builtin, right }) => (builtin === 'join' ? right : []));
     return { main: job.builtin === 'join' ? 'left' : '', further, sides: [], declared: [] };

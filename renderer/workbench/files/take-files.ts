@@ -20,7 +20,7 @@ import {
   type Draft,
   type JobWithFiles,
 } from '../draft/draft.ts';
-import { mainTableOf } from '../draft/request.ts';
+import { mainTableOf } from '../sql/main-table.ts';
 import { storeFurther } from '../data/further-files.ts';
 import {
   belongElsewhere,

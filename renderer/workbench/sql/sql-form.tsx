@@ -13,9 +13,10 @@ import { explain } from '../actions.ts';
 import { FurtherInput } from '../data/further-inputs.tsx';
 import { useDraft, useOpenDraft } from '../draft/draft-store.ts';
 import type { SqlJob } from '../draft/draft.ts';
-import { mainTableOf, sampleRequestOf, type InputNames, type ProgramChoice, type Request } from '../draft/request.ts';
+import { sampleRequestOf, type InputNames, type ProgramChoice, type Request } from '../draft/request.ts';
 import { askForFiles } from '../files/picked-files.ts';
 import { takeTables, withoutTable } from '../files/take-files.ts';
+import { mainTableOf } from './main-table.ts';
 import { namesUsed, paramNamesOf, sqlName } from './query-text.ts';
 import { useTables } from './tables.ts';
 

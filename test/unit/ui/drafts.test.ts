@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { columnList } from '../../../core/job/builtins/tables/params.ts';
 import { listOfColumns } from '../../../renderer/workbench/forms/column-list.ts';
-import { NO_COLUMNS, paramsOfPastJob } from '../../../renderer/workbench/forms/builtins.ts';
+import { paramsOfPastJob } from '../../../renderer/workbench/forms/builtins.ts';
 import {
   newDraft,
   newJob,
@@ -86,12 +86,12 @@ describe('the roles of files', () => {
 describe('the request', () => {
   test('has no column that its table lacks', () => {
     const job = builtin('join', { on: 'city', rightOn: 'town' });
-    expect(programChoiceOf(job, { main: ['city'], second: ['city'] }).params).toEqual({ on: 'city' });
+    expect(programChoiceOf(job, [{ main: ['city'], second: ['city'] }]).params).toEqual({ on: 'city' });
   });
 
   test('names the chosen columns as the job reads them, whatever signs they hold', async () => {
     const sumOf = (main: string[]) =>
-      programChoiceOf(builtin('summarise', { sum: listOfColumns(main) }), { main, second: null }).params;
+      programChoiceOf(builtin('summarise', { sum: listOfColumns(main) }), [{ main, second: null }]).params;
     expect(sumOf(['Betrag, EUR', '5" disk', 'n'])).toEqual({ sum: '"Betrag, EUR","5"" disk",n' });
     const names = fc.uniqueArray(
       fc.string({ unit: fc.constantFrom('a', ',', '"', ' ', '\n'), minLength: 1 }),
@@ -105,7 +105,7 @@ describe('the request', () => {
 
   test('searches for plain text, unless a past job did not', () => {
     const typed = { pattern: '[E' };
-    const paramsOf = (params: object) => programChoiceOf(builtin('grep', params), NO_COLUMNS).params;
+    const paramsOf = (params: object) => programChoiceOf(builtin('grep', params), {}).params;
     expect(paramsOf(typed)).toEqual({ pattern: '[E', plain: 'true', ignoreCase: 'false', numbered: 'true' });
     expect(paramsOf(paramsOfPastJob('grep', typed))).toEqual({
       pattern: '[E',
@@ -121,7 +121,7 @@ describe('the request', () => {
       job: builtin('join', { on: 'x' }),
     };
     const second = { ...first, ...withBuiltin(first, 'wordcount') } as typeof first;
-    expect(requestOf(second, programChoiceOf(second.job, NO_COLUMNS), inputNamesOf(second.job), 'a')).toEqual(
+    expect(requestOf(second, programChoiceOf(second.job, {}), inputNamesOf(second.job), 'a')).toEqual(
       {
         inputs: [{ name: '', dataset: 'a', reading: {} }],
         sides: [],

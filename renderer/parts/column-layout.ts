@@ -46,8 +46,11 @@ export function fitColumns(seen: ReadonlyMap<string, Column>, { columns, rows }:
 
 /** A track of a CSS grid. A number is never cut short. */
 export function trackOf({ width, holds }: Column, title: string, isLast: boolean): string {
-  const wanted = Math.max(width, widthOf(title));
+  // The heading also holds the arrow of a sort.
+  const wanted = Math.max(width, widthOf(title) + 2);
   const size = (digits: number): string => `calc(${digits} * ${DIGIT} + ${PADDING})`;
   if (holds === 'numbers') return size(wanted);
   return `minmax(${size(Math.min(wanted, SQUEEZED_WIDTH))}, ${isLast ? '1fr' : size(wanted)})`;
 }
+
+export const alignment = ({ holds }: Column): string | undefined => (holds === 'numbers' ? 'numeric' : undefined);
