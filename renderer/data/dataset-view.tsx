@@ -1,62 +1,30 @@
+import { ChartColumn } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { DatasetSummary } from '../../core/api/contract/calls.ts';
-import { useCall, useScan } from '../api/client.ts';
+import { useCall } from '../api/client.ts';
 import { useLive } from '../api/live.ts';
-import { formatNumber } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
-import { Answered, BarChart, Card, Loading } from '../parts/display.tsx';
+import { Button } from '../parts/controls.tsx';
+import { Loading } from '../parts/display.tsx';
 import { useDebounced } from '../parts/hooks.ts';
+import { usualAxes } from './chart/axes.ts';
+import { ChartCard } from './chart/chart-card.tsx';
 import { RenameDataset, SaveAs, UseAsInput } from './dataset-actions.tsx';
 import { RowBrowser } from './row-browser.tsx';
+import { hasColumns } from './schema.ts';
 import { SearchBox } from './search-box.tsx';
 
-const BARS = 15;
 const TYPING_MS = 250;
-
-function Chart({ dataset, column }: { dataset: string; column: string }): ReactNode {
-  return (
-    <Answered to={useScan('largest', { dataset, column, count: BARS })}>
-      {(pairs) => (
-        <BarChart bars={pairs.map(({ key, value }) => ({ name: key, value, text: formatNumber(value) }))} />
-      )}
-    </Answered>
-  );
-}
-
-/** The first column names the bars, and any other that holds numbers can be charted. */
-function Largest({ dataset }: { dataset: string }): ReactNode {
-  const { columns = [], rows = [] } = useCall('rows', { dataset, start: 0, count: 20 }).data ?? {};
-  const [picked, setPicked] = useState<string>();
-  const numeric = columns.filter(
-    (_, index) => index > 0 && rows.some((row) => row[index]?.trim() && Number.isFinite(Number(row[index]))),
-  );
-  const column = picked ?? numeric.at(-1);
-  // Line numbers in search results are not worth charting.
-  if (column === undefined || columns.join() === 'file,line,text') return null;
-  const tools = numeric.length > 1 && (
-    <select
-      className="grow"
-      aria-label={t('data.largestOf')}
-      value={column}
-      onChange={({ target }) => setPicked(target.value)}
-    >
-      {numeric.map((name) => (
-        <option key={name} value={name}>
-          {name}
-        </option>
-      ))}
-    </select>
-  );
-  return (
-    <Card title={t('data.largest')} className="largest" tools={tools}>
-      <Chart key={column} dataset={dataset} column={column} />
-    </Card>
-  );
-}
 
 function Contents({ dataset, showsName }: { dataset: DatasetSummary; showsName?: boolean }): ReactNode {
   const [typed, setTyped] = useState('');
   const search = useDebounced(typed, TYPING_MS);
+  const isTable = hasColumns(dataset) && dataset.records > 0;
+  const columns = useCall('schema', isTable ? { dataset: dataset.id } : null).data?.columns;
+  // Line numbers in search results are not worth charting.
+  const usual = columns && columns.map(({ name }) => name).join() !== 'file,line,text' && usualAxes(columns);
+  // A chart reads every row, so a stored table's waits to be asked for.
+  const [charted, setCharted] = useState(Boolean(dataset.job));
   return (
     <div className="dataset-view">
       <div className="card">
@@ -68,12 +36,20 @@ function Contents({ dataset, showsName }: { dataset: DatasetSummary; showsName?:
         )}
         <div className="row">
           <SearchBox label={t('rows.search')} value={typed} onChange={setTyped} />
+          {usual && (
+            <Button
+              icon={ChartColumn}
+              aria-label={t('chart.show')}
+              aria-pressed={charted}
+              act={() => setCharted(!charted)}
+            />
+          )}
           <UseAsInput dataset={dataset} />
           <SaveAs dataset={dataset} />
         </div>
-        <RowBrowser dataset={dataset.id} total={dataset.records} search={search} />
+        <RowBrowser dataset={dataset.id} total={dataset.records} canSort={isTable} search={search} />
       </div>
-      {dataset.job && dataset.records > 0 && <Largest dataset={dataset.id} />}
+      {usual && charted && <ChartCard dataset={dataset.id} {...{ columns, usual }} />}
     </div>
   );
 }

@@ -25,7 +25,11 @@ function useColumns(page: Rows): (Column & { name: string; title: string })[] {
   // Keys with no values are plain lines.
   if (page.columns.join() === 'key,value' && seen.get('value')!.width === 0)
     return [{ ...seen.get('key')!, name: 'key', title: t('rows.text') }];
-  return page.columns.map((name, index) => ({ ...seen.get(name)!, name, title: columnTitle(page.columns, index) }));
+  return page.columns.map((name, index) => ({
+    ...seen.get(name)!,
+    name,
+    title: columnTitle(page.columns, index),
+  }));
 }
 
 type Sort = CallInput<'rows'>['sort'];
@@ -100,7 +104,12 @@ function VirtualTable({ page, firstRow, count, rowAt, onSight, goal, sorting }: 
       <div role="row" aria-rowindex={1} className="heading" style={style}>
         <span role="columnheader">#</span>
         {columns.map((column, index) => (
-          <span key={index} role="columnheader" className={alignment(column)} aria-sort={sortState(sorting?.sort, column.name)}>
+          <span
+            key={index}
+            role="columnheader"
+            className={alignment(column)}
+            aria-sort={sortState(sorting?.sort, column.name)}
+          >
             {sorting ? <SortButton column={column.name} title={column.title} {...sorting} /> : column.title}
           </span>
         ))}
@@ -144,7 +153,8 @@ function AllRows({ dataset, total, canSort, sample }: Props & { sample: Rows }):
   const start = useDebounced(inSight - (inSight % (FETCH_ROWS / 2)), SCROLLING_MS);
   const fetched = useCall('rows', { dataset, start, count: FETCH_ROWS, sort }, { revalidateIfStale: false });
   const [held, setHeld] = useState({ start: 0, sort, ...sample });
-  if (fetched.data && (fetched.data.rows !== held.rows || sort !== held.sort)) setHeld({ start, sort, ...fetched.data });
+  if (fetched.data && (fetched.data.rows !== held.rows || sort !== held.sort))
+    setHeld({ start, sort, ...fetched.data });
   const firstRow = goal.row - (goal.row % SECTION_ROWS);
   const count = Math.min(SECTION_ROWS, total - firstRow);
   const go = (row: number): void => setGoal({ row: Math.max(0, Math.min(Math.floor(row), total - 1)) });
@@ -236,7 +246,5 @@ export function RowBrowser({ dataset, total, canSort, search }: Props & { search
   const first = useCall('rows', total > 0 ? { dataset, start: 0, count: FETCH_ROWS } : null);
   if (total === 0) return <p className="rows nothing">{t('rows.none')}</p>;
   if (search) return <Matches key={search} dataset={dataset} text={search} />;
-  return (
-    <Answered to={first}>{(sample) => <AllRows {...{ dataset, total, canSort, sample }} />}</Answered>
-  );
+  return <Answered to={first}>{(sample) => <AllRows {...{ dataset, total, canSort, sample }} />}</Answered>;
 }

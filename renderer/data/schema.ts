@@ -9,5 +9,3 @@ export const schemaOf = async (input: CallInput<'schema'>): Promise<SchemaColumn
 /** Lines and whole files have no columns of their own, though a job may still read them as a table. */
 export const hasColumns = ({ reading }: DatasetSummary): boolean =>
   !reading.verbatim && !['lines', 'files', 'binary'].includes(reading.format);
-
-export const isNumeric = ({ kind }: SchemaColumn): boolean => ['integer', 'decimal', 'double'].includes(kind);

@@ -53,4 +53,5 @@ export function trackOf({ width, holds }: Column, title: string, isLast: boolean
   return `minmax(${size(Math.min(wanted, SQUEEZED_WIDTH))}, ${isLast ? '1fr' : size(wanted)})`;
 }
 
-export const alignment = ({ holds }: Column): string | undefined => (holds === 'numbers' ? 'numeric' : undefined);
+export const alignment = ({ holds }: Column): string | undefined =>
+  holds === 'numbers' ? 'numeric' : undefined;

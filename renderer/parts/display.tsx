@@ -198,18 +198,20 @@ export function RowsTable({ label, rows: page, under }: RowsTableProps): ReactNo
   const fitted = fitColumns(new Map(), page);
   const alignments = columns.map((name) => alignment(fitted.get(name)!));
   const cellsOf = (cells: ReactNode[]): ReactNode =>
-      cells.map((cell, index) => (
-        <td key={index} className={alignments[index]}>
-          {cell}
-        </td>
-      ));
+    cells.map((cell, index) => (
+      <td key={index} className={alignments[index]}>
+        {cell}
+      </td>
+    ));
   return (
     <div className="rows" role="group" aria-label={label} tabIndex={0}>
       <table>
         <thead>
           <tr>
             {columns.map((_, index) => (
-              <th key={index} className={alignments[index]}>{columnTitle(columns, index)}</th>
+              <th key={index} className={alignments[index]}>
+                {columnTitle(columns, index)}
+              </th>
             ))}
           </tr>
           {under && <tr>{cellsOf(columns.map(under))}</tr>}

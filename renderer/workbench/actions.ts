@@ -73,7 +73,10 @@ export async function prepare({
 }
 
 /** Checks a query, or table built-ins, and gives the columns of the result. */
-export async function explain(source: ProgramChoice['source'], { inputs, options }: Request): Promise<Answers['explain']> {
+export async function explain(
+  source: ProgramChoice['source'],
+  { inputs, options }: Request,
+): Promise<Answers['explain']> {
   return call('explain', { program: await compile(source), inputs, options });
 }
 
@@ -94,7 +97,11 @@ export function filledInputNames(draft: Draft, manifest: JobManifest): InputName
 }
 
 /** `sample` holds at least the start of the main input. */
-export async function tryOnSample(draft: Draft, choice: ProgramChoice, sample: string | undefined): Promise<Trial & { isQuery: boolean }> {
+export async function tryOnSample(
+  draft: Draft,
+  choice: ProgramChoice,
+  sample: string | undefined,
+): Promise<Trial & { isQuery: boolean }> {
   const { program, manifest } = await prepare(choice);
   const request = sampleRequestOf(draft, choice, filledInputNames(draft, manifest), sample);
   // Retry the failed record only on the dataset where it failed.
@@ -237,7 +244,11 @@ export async function openAsCode(open: OpenDraft, { source, params }: ProgramCho
 }
 
 /** The query is written for the tables as they are, so it needs the data, or at least its first part. */
-export async function openAsSql(open: OpenDraft, choice: ProgramChoice, sample: string | undefined): Promise<void> {
+export async function openAsSql(
+  open: OpenDraft,
+  choice: ProgramChoice,
+  sample: string | undefined,
+): Promise<void> {
   const { draft } = open;
   const { program, manifest } = await prepare(choice);
   const names = filledInputNames(draft, manifest);
@@ -276,8 +287,18 @@ async function jobOf(
 ): Promise<Job> {
   const { name, language, sources } = program;
   if (program.tableSteps) {
-    const steps = program.tableSteps.map(({ builtin, params: own }, id) => ({ id, builtin, params: own ?? params }));
-    return { kind: 'builtin', builtin: steps[0]!.builtin, params: steps[0]!.params, more: steps.slice(1), setAside: {} };
+    const steps = program.tableSteps.map(({ builtin, params: own }, id) => ({
+      id,
+      builtin,
+      params: own ?? params,
+    }));
+    return {
+      kind: 'builtin',
+      builtin: steps[0]!.builtin,
+      params: steps[0]!.params,
+      more: steps.slice(1),
+      setAside: {},
+    };
   }
   if (language === 'sql') {
     const [mainName, ...tables] = names.inputs;
@@ -323,7 +344,11 @@ async function draftOfJob(past: JobSummary, failure?: Failure): Promise<Draft> {
   const [dataset = null, ...alsoReads] = datasetsAs(inputs[0]!, past.inputs);
   const further = [...past.inputs.filter(({ name }) => name !== inputs[0]), ...past.sides];
   // The form has its own name for the table that each step joins.
-  const formName = new Map(program.tableSteps?.flatMap(({ builtin, right = 'right' }, id) => (builtin === 'join' ? [[right, rightOf(id)]] : [])));
+  const formName = new Map(
+    program.tableSteps?.flatMap(({ builtin, right = 'right' }, id) =>
+      builtin === 'join' ? [[right, rightOf(id)]] : [],
+    ),
+  );
   // The form takes one dataset for each further input. Keeping one of several would silently change the result.
   const others = further.flatMap(({ name }) => {
     const datasets = datasetsAs(name, further);

@@ -26,20 +26,23 @@ function SampleTrial({ failure, log, mapped, reduced, tookMs, included, isQuery 
           title={t('trial.title')}
           tools={<span className="muted">{t('trial.took', { time: formatDuration(tookMs) })}</span>}
         >
-{isQuery ? <RowsTable label={t('job.result')} rows={reduced} /> :
-          <div className="halves">
-            {(
-              [
-                ['map', mapped],
-                ['reduce', reduced],
-              ] as const
-            ).map(([phase, rows]) => (
-              <div key={phase} className="stack">
-                <h3>{t(`trial.${phase}`)}</h3>
-                <RowsTable label={t(`trial.${phase}`)} rows={rows} />
-              </div>
-            ))}
-          </div>}
+          {isQuery ? (
+            <RowsTable label={t('job.result')} rows={reduced} />
+          ) : (
+            <div className="halves">
+              {(
+                [
+                  ['map', mapped],
+                  ['reduce', reduced],
+                ] as const
+              ).map(([phase, rows]) => (
+                <div key={phase} className="stack">
+                  <h3>{t(`trial.${phase}`)}</h3>
+                  <RowsTable label={t(`trial.${phase}`)} rows={rows} />
+                </div>
+              ))}
+            </div>
+          )}
         </Card>
       )}
       {log && (

@@ -63,7 +63,8 @@ function Workbench(): ReactNode {
   const [triedFile, setTriedFile] = useTriedFile(draft);
   const hasData = Boolean(staged ?? dataset) || runsOnValues(job);
   // A query may read stored datasets alone.
-  const canRun = job.kind === 'sql' ? Boolean(job.text.trim()) && !draft.toPickAgain : hasData || Boolean(retrying);
+  const canRun =
+    job.kind === 'sql' ? Boolean(job.text.trim()) && !draft.toPickAgain : hasData || Boolean(retrying);
   const canTry = isCommand ? canRun : canRun && Boolean(sample.dataset ?? !hasData);
   const columns = useJobColumns(draft, sample);
   const choice = useMemo(() => programChoiceOf(job, columns), [job, columns]);
@@ -72,12 +73,24 @@ function Workbench(): ReactNode {
   // A trial and a marked line are shown only for as long as what they were found on is unchanged.
   const triedOn = isCommand ? (dataset ?? `${triedFile?.name} ${triedFile?.blob.size}`) : sample.dataset;
   const subject = useMemo(
-    () => JSON.stringify([choice, triedOn, draft.alsoReads, draft.others, draft.readings, staged?.reading, draft.options]),
+    () =>
+      JSON.stringify([
+        choice,
+        triedOn,
+        draft.alsoReads,
+        draft.others,
+        draft.readings,
+        staged?.reading,
+        draft.options,
+      ]),
     [choice, triedOn, draft.alsoReads, draft.others, draft.readings, staged?.reading, draft.options],
   );
   const [lastTried, setTried] = useState<TrialOutcome & { subject: string }>();
   const tried = lastTried?.subject === subject ? lastTried : undefined;
-  const [marked, setMarked] = useState<{ job: Job; at: Failure['at']; problem?: Problem }>({ job, at: fixing?.failure.at });
+  const [marked, setMarked] = useState<{ job: Job; at: Failure['at']; problem?: Problem }>({
+    job,
+    at: fixing?.failure.at,
+  });
   const markFault = (error: unknown): never => {
     const problem = problemOf(error);
     setMarked({ job, at: lineOf(problem), problem });
@@ -158,7 +171,13 @@ function Workbench(): ReactNode {
                       )}
                     </>
                   ) : job.kind === 'sql' ? (
-<SqlForm {...{ job, choice }} inputNames={reads.inputNames} sample={sample.dataset} refusal={marked.job === job ? marked.problem : undefined} onTry={() => tryButton.current!.click()} />
+                    <SqlForm
+                      {...{ job, choice }}
+                      inputNames={reads.inputNames}
+                      sample={sample.dataset}
+                      refusal={marked.job === job ? marked.problem : undefined}
+                      onTry={() => tryButton.current!.click()}
+                    />
                   ) : (
                     <CodeForm
                       choice={choice}
@@ -178,13 +197,7 @@ function Workbench(): ReactNode {
           <footer className="run-bar">
             <div className="row">
               <span className="grow muted">{t(barHint(draft))}</span>
-              <Button
-                ref={tryButton}
-                sendsForm
-                icon={FlaskConical}
-                disabled={!canTry}
-                act={tryIt}
-              >
+              <Button ref={tryButton} sendsForm icon={FlaskConical} disabled={!canTry} act={tryIt}>
                 {t(
                   !isCommand
                     ? 'work.try'
@@ -195,13 +208,7 @@ function Workbench(): ReactNode {
                         : 'command.tryValue',
                 )}
               </Button>
-              <Button
-                type="submit"
-                look="primary"
-                icon={Play}
-                disabled={!canRun}
-                busy={running}
-              >
+              <Button type="submit" look="primary" icon={Play} disabled={!canRun} busy={running}>
                 {t(retrying ? 'command.retry' : 'work.run')}
               </Button>
             </div>

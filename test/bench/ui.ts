@@ -142,7 +142,7 @@ async function result() {
   );
   console.log(`Row 7,654,321 shows in ${jumpMs} ms`);
   console.log(
-    `The chart, which reads every row, follows ${await timeUntilShown(page, '.largest li', () => {})} ms later`,
+    `The chart, which reads every row, follows ${await timeUntilShown(page, '.chart li', () => {})} ms later`,
   );
 }
 

@@ -63,7 +63,7 @@ describe.skipIf(!CHROMIUM)('the app on a cluster of three', () => {
         ['ABOUT', '2'],
       ]);
     await page.getByText('22,107 rows').waitFor();
-    expect(await page.locator('.largest li').first().innerText()).toMatch(/^the\s/);
+    expect(await page.locator('.chart li').first().innerText()).toMatch(/^the\s/);
 
     const saved = await save();
     expect(saved).toBe(await here.cli('run', 'wordcount', BOOKS!, '--local'));
@@ -139,7 +139,7 @@ describe.skipIf(!CHROMIUM)('the app on a cluster of three', () => {
         ['Oslo', '1', '3'],
         ['上海', '2', '12'],
       ]);
-    await expect.poll(() => page.locator('.largest li').first().innerText()).toMatch(/^上海\s+12$/);
+    await expect.poll(() => page.locator('.chart li').first().innerText()).toMatch(/^上海\s+12$/);
     await page.getByRole('searchbox').fill('oslo');
     await expect.poll(() => shownRows(page)).toEqual([['Oslo', '1', '3']]);
 
@@ -193,7 +193,7 @@ describe.skipIf(!CHROMIUM)('the app on a cluster of three', () => {
     await page.getByText('More options').click();
     await page.getByLabel('Skip bad records').check();
     await button(page, 'Run').click();
-    for (const place of ['.virtual', '.largest']) await staysText(place);
+    for (const place of ['.virtual', '.bars']) await staysText(place);
     await button(page, 'See which').click();
     for (const place of ['.failure h2', '.failure figcaption', '.facts', '.bar-chart'])
       await staysText(place);

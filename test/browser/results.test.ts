@@ -78,7 +78,7 @@ describe.skipIf(!CHROMIUM)('jobs and their results', () => {
       await expect.poll(() => shownRows(page)).toEqual([['app.log', '2', '[ERROR disk']]);
       const { file, line, text } = words.rows;
       expect(await page.getByRole('columnheader').allTextContents()).toEqual(['#', file, line, text]);
-      expect(await page.locator('.largest').count()).toBe(0);
+      expect(await page.locator('.chart').count()).toBe(0);
       const saved = await save(link(page, words.data.save));
       expect(saved.name).toBe('grep (logs).csv');
       expect(saved.text).toMatch(/file,line,text\r?\napp.log,2,\[ERROR disk/);

@@ -44,7 +44,14 @@ export const tables = {
     remove: '移除第 {{number}} 步',
     waiting: '填好前面的步骤后，这里会列出可选的列。',
   },
-  stepKind: { join: '连接', filter: '筛选', summarise: '汇总', top: '取前几名', sortby: '排序', distinct: '去重' },
+  stepKind: {
+    join: '连接',
+    filter: '筛选',
+    summarise: '汇总',
+    top: '取前几名',
+    sortby: '排序',
+    distinct: '去重',
+  },
   types: {
     of: '{{column}} 的类型',
     moreProblems_other: '另有 {{count, number}} 列存在类似问题。',
@@ -66,6 +73,7 @@ export const tables = {
   },
   chart: {
     title: '图表',
+    show: '显示图表',
     kind: '图表类型',
     bar: '条形图',
     line: '折线图',

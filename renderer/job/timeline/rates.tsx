@@ -1,11 +1,11 @@
 import { useEffect, useMemo, useRef, type ReactNode } from 'react';
 import UPlot from 'uplot';
-import 'uplot/dist/uPlot.min.css';
 import type { JobDetail } from '../../../core/scheduler/types.ts';
 import { formatBytes, formatDuration, formatRate } from '../../i18n/format.ts';
 import { t } from '../../i18n/index.ts';
 import { Card } from '../../parts/display.tsx';
 import { useSize } from '../../parts/hooks.ts';
+import { axisStyle } from '../../parts/plot-style.ts';
 import { usePalette } from '../../preferences.ts';
 import { ratesOf, type RateKind } from './rate-points.ts';
 
@@ -19,12 +19,7 @@ function Curve({ flow, samples }: { flow: RateKind; samples: JobDetail['rates'] 
   const points = useMemo(() => ratesOf(samples, flow), [samples, flow]);
   useEffect(() => {
     const colour = palette[COLOURS[flow]];
-    const axis = {
-      stroke: palette.muted,
-      font: `${palette.rem * 0.78}px ${palette.font}`,
-      grid: { stroke: palette.line, width: 1 },
-      ticks: { show: false },
-    };
+    const axis = axisStyle(palette);
     const options: UPlot.Options = {
       ...size,
       legend: { show: false },

@@ -33,7 +33,11 @@ export function useSchema(input: Input | null, sample: Sample): SWRResponse<Answ
 }
 
 /** A step that follows one which is not yet right has none to offer. */
-async function columnsOfSteps(draft: Draft, main: Columns['main'], sample: string | undefined): Promise<JobColumns> {
+async function columnsOfSteps(
+  draft: Draft,
+  main: Columns['main'],
+  sample: string | undefined,
+): Promise<JobColumns> {
   const { job } = draft;
   if (job.kind !== 'builtin') return {};
   const found: JobColumns = {};
@@ -47,7 +51,10 @@ async function columnsOfSteps(draft: Draft, main: Columns['main'], sample: strin
     const before = { ...draft, job: { ...job, more: job.more!.slice(0, index - 1) } };
     const choice = programChoiceOf(before.job, found);
     const request = sampleRequestOf(before, choice, inputNamesOf(before.job), sample);
-    found[id].main = await explain(choice.source, request).then(({ columns }) => namesOf(columns), () => []);
+    found[id].main = await explain(choice.source, request).then(
+      ({ columns }) => namesOf(columns),
+      () => [],
+    );
   }
   return found;
 }

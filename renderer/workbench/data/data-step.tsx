@@ -117,7 +117,19 @@ export function DataStep({ sample }: { sample: Sample }): ReactNode {
   return (
     <Card step={1} title={t('work.data')} tools={input && <DataTools />}>
       {input ? (
-        <InputPanel name={reads.inputNames.main} input={input} sample={sample} onChange={read} store={staged && <Button sendsForm act={() => storeStaged(staged, change).catch(reads.refused)}>{t('types.storeToSee')}</Button>}>
+        <InputPanel
+          name={reads.inputNames.main}
+          input={input}
+          sample={sample}
+          onChange={read}
+          store={
+            staged && (
+              <Button sendsForm act={() => storeStaged(staged, change).catch(reads.refused)}>
+                {t('types.storeToSee')}
+              </Button>
+            )
+          }
+        >
           <StoreAsField />
         </InputPanel>
       ) : (

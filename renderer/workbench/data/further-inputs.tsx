@@ -52,7 +52,7 @@ export function FurtherInput({ name, label, children }: Props): ReactNode {
           onChange={(id) => chooseFurther(open, name, id)}
         />
         <Button icon={FileUp} aria-label={t('work.pickFor', { name: label })} act={pick} />
-{children}
+        {children}
       </div>
       {input && (
         <details open={Boolean(staged) || JSON.stringify(input.reading) !== '{}' || undefined}>

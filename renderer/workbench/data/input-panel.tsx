@@ -80,10 +80,17 @@ export function InputPanel({ name, input, sample, onChange, refusal, store, chil
     <div className="input-panel">
       <FieldErrors error={error}>
         <div className="data-step">
-          <PreviewTable {...{ sample, reading, onChange, store }} schema={schema.data} isPart={typeof source !== 'string' && found?.format !== 'parquet' && !isPreviewedWhole(source)} />
+          <PreviewTable
+            {...{ sample, reading, onChange, store }}
+            schema={schema.data}
+            isPart={typeof source !== 'string' && found?.format !== 'parquet' && !isPreviewedWhole(source)}
+          />
           {/* A result's values have their types already. */}
           {found?.format === 'pairs' && typeof source === 'string' ? null : (
-            <ReadingOptions {...{ input, onChange, wanted, found, problems, isAbout }} columns={schema.data?.columns}>
+            <ReadingOptions
+              {...{ input, onChange, wanted, found, problems, isAbout }}
+              columns={schema.data?.columns}
+            >
               {children}
             </ReadingOptions>
           )}

@@ -6,7 +6,11 @@ const MAGIC = 'PAR1';
 
 function endOf({ columns }: RowGroup): number {
   const ends = columns.map(({ meta_data: column }) => {
-    const { dictionary_page_offset: dictionary, data_page_offset: data, total_compressed_size: size } = column!;
+    const {
+      dictionary_page_offset: dictionary,
+      data_page_offset: data,
+      total_compressed_size: size,
+    } = column!;
     return Number((dictionary || data) + size);
   });
   return Math.max(...ends);

@@ -10,7 +10,17 @@ import type { Sample } from './preview.ts';
 
 const PREVIEW_ROWS = 50;
 const PROBLEMS_MAX = 5;
-const KINDS: ChosenKind[] = ['text', 'integer', 'decimal', 'double', 'boolean', 'date', 'time', 'timestamp', 'duration'];
+const KINDS: ChosenKind[] = [
+  'text',
+  'integer',
+  'decimal',
+  'double',
+  'boolean',
+  'date',
+  'time',
+  'timestamp',
+  'duration',
+];
 
 interface Typing {
   reading: ReadOptions;
@@ -60,7 +70,13 @@ interface Props extends Typing {
 }
 
 /** The first records of an input, with each column's type under its name. */
-export function PreviewTable({ sample: { dataset, error }, schema, isPart, store, ...typing }: Props): ReactNode {
+export function PreviewTable({
+  sample: { dataset, error },
+  schema,
+  isPart,
+  store,
+  ...typing
+}: Props): ReactNode {
   const rows = useCall('rows', dataset ? { dataset, start: 0, count: PREVIEW_ROWS } : null);
   const problem = error ? problemOf(error) : null;
   const hasNoPart = problem?.code === 'no-preview';
@@ -95,7 +111,9 @@ export function ColumnProblems({ schema }: Pick<Props, 'schema'>): ReactNode {
       {problems.slice(0, PROBLEMS_MAX).map((problem, index) => (
         <p key={index}>{problemText(problem)}</p>
       ))}
-      {problems.length > PROBLEMS_MAX && <p>{t('types.moreProblems', { count: problems.length - PROBLEMS_MAX })}</p>}
+      {problems.length > PROBLEMS_MAX && (
+        <p>{t('types.moreProblems', { count: problems.length - PROBLEMS_MAX })}</p>
+      )}
     </Notice>
   );
 }

@@ -49,9 +49,17 @@ interface Props {
 }
 
 /** Stored text is UTF-8 and stored workbooks are tables, so only files that were kept whole can take those options. */
-function fieldsFor({ input: { source, reading }, wanted, found, problems, columns }: Props): Record<string, boolean> {
+function fieldsFor({
+  input: { source, reading },
+  wanted,
+  found,
+  problems,
+  columns,
+}: Props): Record<string, boolean> {
   const names = typeof source === 'string' ? null : source.map(({ name }) => name);
-  const asked = [...problems, ...(columns ?? []).flatMap(({ problem }) => problem ?? [])].flatMap(fieldNamesFor);
+  const asked = [...problems, ...(columns ?? []).flatMap(({ problem }) => problem ?? [])].flatMap(
+    fieldNamesFor,
+  );
   const format = reading.format ?? found?.format;
   const isWhole = format === 'files' || format === 'binary';
   const hasRawFiles = names ? true : isWhole || Boolean(found?.mixed);
@@ -68,7 +76,13 @@ function fieldsFor({ input: { source, reading }, wanted, found, problems, column
     dates:
       Boolean(reading.dates) ||
       asked.includes('dates') ||
-      (format !== 'parquet' && Boolean(columns?.some(({ kind, problem }) => kind === 'date' || kind === 'timestamp' || problem?.detail?.kind === 'date'))),
+      (format !== 'parquet' &&
+        Boolean(
+          columns?.some(
+            ({ kind, problem }) =>
+              kind === 'date' || kind === 'timestamp' || problem?.detail?.kind === 'date',
+          ),
+        )),
     sheet:
       Boolean(reading.sheet) ||
       asked.includes('sheet') ||

@@ -40,7 +40,9 @@ export const addressOf = (id: string): string => `/new/${id}`;
 function titleOfJob(job: Job): string | null | undefined {
   if (job.kind === 'sql') return t('sql.query');
   if (job.kind === 'builtin') {
-    const later = stepsOf(job).slice(1).map(({ builtin }) => builtin);
+    const later = stepsOf(job)
+      .slice(1)
+      .map(({ builtin }) => builtin);
     return job.builtin && [job.builtin, ...later].map((name) => t(`builtin.${name}.title`)).join(' → ');
   }
   if (job.kind !== 'command') return job.files[0]?.name;

@@ -182,7 +182,9 @@ export function newDraft(parts?: Partial<Draft>): Draft {
 /** Whether the job holds nothing of the user's, so that another may take its place. */
 export function isUntouched(job: Job): boolean {
   if (job.kind !== 'builtin') return JSON.stringify(job) === JSON.stringify(newJob(job.kind));
-  return [job, ...(job.more ?? []), ...Object.values(job.setAside)].every(({ params }) => !Object.values(params).some(Boolean));
+  return [job, ...(job.more ?? []), ...Object.values(job.setAside)].every(
+    ({ params }) => !Object.values(params).some(Boolean),
+  );
 }
 
 /** Options are replaced with the job: zero reducers, say, suits one job and gives another a wrong result. */

@@ -1,7 +1,13 @@
 // Turns a draft into a request. The form is drawn from these same functions, so what is sent is what is shown.
 import type { CallInput } from '../../../core/api/contract/calls.ts';
 import type { JobManifest } from '../../../core/job/types.ts';
-import { builtinFor, filledParams, NO_COLUMNS, type BuiltinName, type JobColumns } from '../forms/builtins.ts';
+import {
+  builtinFor,
+  filledParams,
+  NO_COLUMNS,
+  type BuiltinName,
+  type JobColumns,
+} from '../forms/builtins.ts';
 import { paramNamesOf } from '../sql/query-text.ts';
 import { commandSourceOf } from '../command/command.ts';
 import {
@@ -116,7 +122,12 @@ export function requestOf(
 }
 
 /** The same before picked files are stored. `sample` holds their first part, which was cut without the chosen types. */
-export function sampleRequestOf(draft: Draft, choice: ProgramChoice, inputNames: InputNames, sample: string | undefined): Request {
+export function sampleRequestOf(
+  draft: Draft,
+  choice: ProgramChoice,
+  inputNames: InputNames,
+  sample: string | undefined,
+): Request {
   if (!draft.staged || !sample) return requestOf(draft, choice, inputNames, draft.dataset);
   const readings = { ...draft.readings, [sample]: typingOf(draft.staged.reading) };
   return requestOf({ ...draft, readings }, choice, inputNames, sample);

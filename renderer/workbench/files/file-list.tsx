@@ -37,10 +37,7 @@ function rolesFor(draft: Draft, listed: ListedFile, role: Role): Role[] {
         ]
       : [
           ['job', fits && canBeJob(listed.name)],
-          [
-            'helper',
-            fits && hasFiles(job) && !isOnlyJob && (!isStreaming || isCodeName(listed.name)),
-          ],
+          ['helper', fits && hasFiles(job) && !isOnlyJob && (!isStreaming || isCodeName(listed.name))],
           ...STEPS.map((step): [Role, boolean] => [step, fits]),
           ['side', isStreaming ? fits && !isCodeName(listed.name) : hasFiles(job)],
           ['data', fits],

@@ -107,8 +107,7 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
     open.show();
     return takeTables(open, rest);
   }
-  const awaited =
-    hasFiles(draft.job) ? draft.job.sides.filter((name) => !datasetFor(draft, name)) : [];
+  const awaited = hasFiles(draft.job) ? draft.job.sides.filter((name) => !datasetFor(draft, name)) : [];
   const { sides = [], data = [] } = Object.groupBy(rest, ({ name }) =>
     runsOnValues(draft.job) || awaited.includes(name) ? 'sides' : 'data',
   );
@@ -146,8 +145,7 @@ export function withoutTable(name: string): (draft: Draft) => Partial<Draft> {
 
 /** Each loose file is a side file of its own, and so is each folder. */
 export async function takeSides(open: OpenDraft, picked: PickedFile[]): Promise<void> {
-  for (const [name, files] of byTopName(picked))
-    open.change(await setUpSide(open, name, files));
+  for (const [name, files] of byTopName(picked)) open.change(await setUpSide(open, name, files));
 }
 
 function changeCode(change: (job: JobWithFiles) => JobWithFiles): (draft: Draft) => Partial<Draft> {

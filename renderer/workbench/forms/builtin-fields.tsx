@@ -6,7 +6,15 @@ import { Button, Checkbox, NumberField, SelectField, TextField } from '../../par
 import { useFieldError, type Fixes } from '../../parts/field-errors.tsx';
 import { FurtherInput } from '../data/further-inputs.tsx';
 import { rightOf, type Params } from '../draft/draft.ts';
-import { filledParams, isCheckbox, shownFields, unlistedParams, type BuiltinName, type Columns, type ParamField } from './builtins.ts';
+import {
+  filledParams,
+  isCheckbox,
+  shownFields,
+  unlistedParams,
+  type BuiltinName,
+  type Columns,
+  type ParamField,
+} from './builtins.ts';
 import { chosenColumns, listOfColumns } from './column-list.ts';
 
 interface ControlProps {
@@ -20,7 +28,13 @@ interface ControlProps {
 }
 
 /** Each choice from the menu is added to a list, whose order matters for sorting and joining. */
-function ColumnList({ field, fixes, value, columns, onChange }: ControlProps & { columns: string[] }): ReactNode {
+function ColumnList({
+  field,
+  fixes,
+  value,
+  columns,
+  onChange,
+}: ControlProps & { columns: string[] }): ReactNode {
   const { control, message } = useFieldError(fixes);
   const chosen = chosenColumns(value, columns);
   return (
@@ -114,8 +128,10 @@ interface Props {
 export function BuiltinFields({ id, index, builtin, params: typed, columns, onChange }: Props): ReactNode {
   const params = filledParams(builtin, typed, columns);
   const setParam = (name: string, value: string): void => onChange({ ...typed, [name]: value });
-  const fixes = (name: string): Fixes => (problem) =>
-    (problem.detail?.step ?? 0) === index && fieldNamesFor(problem).includes(`params.${name}`);
+  const fixes =
+    (name: string): Fixes =>
+    (problem) =>
+      (problem.detail?.step ?? 0) === index && fieldNamesFor(problem).includes(`params.${name}`);
   return (
     <>
       {builtin === 'join' && <FurtherInput name={rightOf(id)} label={t('param.secondTable')} />}
@@ -133,12 +149,19 @@ export function BuiltinFields({ id, index, builtin, params: typed, columns, onCh
       </div>
       {unlistedParams(builtin, params).map(([name, value]) => (
         <div key={name} className="row bottom">
-          <TextField label={name} fixes={fixes(name)} value={value} onChange={(text) => setParam(name, text)} />
+          <TextField
+            label={name}
+            fixes={fixes(name)}
+            value={value}
+            onChange={(text) => setParam(name, text)}
+          />
           <Button
             look="quiet"
             icon={X}
             aria-label={t('files.remove', { name })}
-            act={() => onChange(Object.fromEntries(Object.entries(typed).filter(([other]) => other !== name)))}
+            act={() =>
+              onChange(Object.fromEntries(Object.entries(typed).filter(([other]) => other !== name)))
+            }
           />
         </div>
       ))}

@@ -57,7 +57,8 @@ export default function Editor({ name, text, fault, language, onChange, onTry }:
       doc: text,
       extensions: [
         basicSetup,
-        language ?? (name.endsWith('.py') ? [python(), indentUnit.of('    ')] : javascript({ typescript: true })),
+        language ??
+          (name.endsWith('.py') ? [python(), indentUnit.of('    ')] : javascript({ typescript: true })),
         syntaxHighlighting(colours),
         faultMark,
         Prec.highest(keymap.of([{ key: 'Mod-Enter', run: () => (tried(), true) }])),
@@ -85,7 +86,8 @@ export default function Editor({ name, text, fault, language, onChange, onTry }:
     if ('from' in fault) {
       // A mistake at the very end is marked on the last character.
       const to = Math.min(Math.max(fault.to, fault.from + 1), editor.state.doc.toString().trimEnd().length);
-      const marks = to > 0 ? Decoration.mark({ class: 'fault-range' }).range(Math.min(fault.from, to - 1), to) : [];
+      const marks =
+        to > 0 ? Decoration.mark({ class: 'fault-range' }).range(Math.min(fault.from, to - 1), to) : [];
       return editor.dispatch({ effects: markFault.of(Decoration.set(marks)) });
     }
     const { from, to } = editor.state.doc.line(Math.max(1, Math.min(fault.line, editor.state.doc.lines)));

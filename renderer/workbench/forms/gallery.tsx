@@ -28,47 +28,60 @@ export function Gallery({ job, columns, sample }: Props): ReactNode {
   const isTable = isTableBuiltin(chosen);
   return (
     <>
-    <div className="job-step">
-      <div className="gallery" role="radiogroup" aria-label={t('work.builtins')}>
-        {(Object.keys(BUILTINS) as BuiltinName[]).map((name) => {
-          const Icon = BUILTINS[name].icon;
-          return (
-            <label key={name} className="option">
-              <input
-                type="radio"
-                className="cover"
-                name="builtin"
-                checked={name === chosen}
-                onChange={() => change(withBuiltin({ ...draft, job }, name))}
-              />
-              <Icon />
-              <span className="grow">
-                <b>{t(`builtin.${name}.title`)}</b>
-                <small className="clip">{t(`builtin.${name}.short`)}</small>
-              </span>
-            </label>
-          );
-        })}
-      </div>
-      <div className="job-form">
-        <div className="row">
-          <h3 className="grow">{t(`builtin.${chosen}.title`)}</h3>
-          {isTable ? (
-            <Button sendsForm look="quiet" className="slim" icon={Code} disabled={!sample} act={() => openAsSql(open, choice, sample)}>
-              {t('sql.open')}
-            </Button>
-          ) : (
-            <Button look="quiet" className="slim" icon={Code} act={() => openAsCode(open, choice)}>
-              {t('work.openAsCode')}
-            </Button>
-          )}
+      <div className="job-step">
+        <div className="gallery" role="radiogroup" aria-label={t('work.builtins')}>
+          {(Object.keys(BUILTINS) as BuiltinName[]).map((name) => {
+            const Icon = BUILTINS[name].icon;
+            return (
+              <label key={name} className="option">
+                <input
+                  type="radio"
+                  className="cover"
+                  name="builtin"
+                  checked={name === chosen}
+                  onChange={() => change(withBuiltin({ ...draft, job }, name))}
+                />
+                <Icon />
+                <span className="grow">
+                  <b>{t(`builtin.${name}.title`)}</b>
+                  <small className="clip">{t(`builtin.${name}.short`)}</small>
+                </span>
+              </label>
+            );
+          })}
         </div>
-        <p className="muted">{t(`builtin.${chosen}.text`)}</p>
-        <BuiltinFields id={0} index={0} builtin={chosen} params={job.params} columns={columns[0] ?? NO_COLUMNS}
-          onChange={(params) => change({ job: { ...job, builtin: chosen, params } })} />
+        <div className="job-form">
+          <div className="row">
+            <h3 className="grow">{t(`builtin.${chosen}.title`)}</h3>
+            {isTable ? (
+              <Button
+                sendsForm
+                look="quiet"
+                className="slim"
+                icon={Code}
+                disabled={!sample}
+                act={() => openAsSql(open, choice, sample)}
+              >
+                {t('sql.open')}
+              </Button>
+            ) : (
+              <Button look="quiet" className="slim" icon={Code} act={() => openAsCode(open, choice)}>
+                {t('work.openAsCode')}
+              </Button>
+            )}
+          </div>
+          <p className="muted">{t(`builtin.${chosen}.text`)}</p>
+          <BuiltinFields
+            id={0}
+            index={0}
+            builtin={chosen}
+            params={job.params}
+            columns={columns[0] ?? NO_COLUMNS}
+            onChange={(params) => change({ job: { ...job, builtin: chosen, params } })}
+          />
+        </div>
       </div>
-    </div>
-    {isTable && <LaterSteps job={{ ...job, builtin: chosen }} columns={columns} />}
+      {isTable && <LaterSteps job={{ ...job, builtin: chosen }} columns={columns} />}
     </>
   );
 }

@@ -38,10 +38,19 @@ export function LaterSteps({ job, columns }: { job: BuiltinJob; columns: JobColu
               </div>
             </header>
             <div className="stack">
-              <BuiltinFields {...step} index={index + 1} columns={own}
-                onChange={(params) => setSteps(more.with(index, { ...step, params }))} />
+              <BuiltinFields
+                {...step}
+                index={index + 1}
+                columns={own}
+                onChange={(params) => setSteps(more.with(index, { ...step, params }))}
+              />
             </div>
-            <Button look="quiet" icon={X} aria-label={t('steps.remove', { number })} act={() => remove(step)} />
+            <Button
+              look="quiet"
+              icon={X}
+              aria-label={t('steps.remove', { number })}
+              act={() => remove(step)}
+            />
           </section>
         );
       })}

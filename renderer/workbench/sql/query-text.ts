@@ -1,7 +1,10 @@
 // What the form reads from a query's text as it is typed. The node's parser has the last word.
 
 const STRINGS_AND_COMMENTS = /'[^']*'|--.*|\/\*[^]*?\*\/|\$(\w*)\$[^]*?\$\1\$/.source;
-const TOKEN = new RegExp(`${STRINGS_AND_COMMENTS}|"(?<quoted>(?:[^"]|"")*)"|(?<word>\\$?[\\p{L}\\p{N}_]+)`, 'gu');
+const TOKEN = new RegExp(
+  `${STRINGS_AND_COMMENTS}|"(?<quoted>(?:[^"]|"")*)"|(?<word>\\$?[\\p{L}\\p{N}_]+)`,
+  'gu',
+);
 
 const tokensOf = (text: string): Partial<Record<'quoted' | 'word', string>>[] =>
   Array.from(text.matchAll(TOKEN), ({ groups }) => groups!);

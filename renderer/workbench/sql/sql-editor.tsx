@@ -12,11 +12,16 @@ import type { Table } from './tables.ts';
 const DUCKDB = SQLDialect.define({
   ...PostgreSQL.spec,
   caseInsensitiveIdentifiers: true,
-  keywords: `all and anti any as asc asof between by case cast cross cube desc distinct else end except exclude exists
+  keywords:
+    `all and anti any as asc asof between by case cast cross cube desc distinct else end except exclude exists
     filter first following from full group grouping having ilike in inner intersect interval is join last lateral left like
     limit natural not nulls offset on or order outer over partition pivot preceding qualify range recursive replace right
-    rollup rows select semi sets then unbounded union unpivot using values when where window with`.replaceAll(/\s+/g, ' '),
-  builtin: `avg coalesce count date_diff date_trunc dense_rank lag lead length lower max median min nullif quantile_cont
+    rollup rows select semi sets then unbounded union unpivot using values when where window with`.replaceAll(
+      /\s+/g,
+      ' ',
+    ),
+  builtin:
+    `avg coalesce count date_diff date_trunc dense_rank lag lead length lower max median min nullif quantile_cont
     rank regexp_extract regexp_matches round row_number stddev strftime string_agg substring sum trim try_cast upper
     written`.replaceAll(/\s+/g, ' '),
   types: 'bigint boolean date decimal double integer time timestamp varchar',
@@ -36,10 +41,15 @@ function bareNames(tables: () => Table[]): CompletionSource {
     const typed = (isQuoted ? /"[^"]*$/ : /[\p{L}\p{N}_]*$/u).exec(before)![0];
     const head = before.slice(0, before.length - typed.length);
     if (/[.$]$/.test(head) || /^\d/.test(typed) || (!typed && !context.explicit)) return null;
-    const used = namesUsed(state.doc.toString(), tables().map(({ name }) => name));
+    const used = namesUsed(
+      state.doc.toString(),
+      tables().map(({ name }) => name),
+    );
     const columns = /\b(from|join)\s+$/i.test(head)
       ? []
-      : tables().filter(({ name }) => used.length === 0 || used.includes(name)).flatMap((table) => table.columns);
+      : tables()
+          .filter(({ name }) => used.length === 0 || used.includes(name))
+          .flatMap((table) => table.columns);
     const options = [
       ...columns.map(({ name, type }) => completionOf(name, type.toLowerCase(), 2)),
       ...tables().map(({ name }) => completionOf(name, t('format.csv').toLowerCase(), 1)),
@@ -75,7 +85,10 @@ function languageOf(tables: () => Table[]): Extension {
   ];
 }
 
-export default function SqlEditor({ tables, ...rest }: { tables: Table[] } & ComponentProps<typeof Editor>): ReactNode {
+export default function SqlEditor({
+  tables,
+  ...rest
+}: { tables: Table[] } & ComponentProps<typeof Editor>): ReactNode {
   // A new source of completions would close the list that is open, so the sources look the tables up.
   const latest = useRef(tables);
   useEffect(() => void (latest.current = tables), [tables]);

@@ -47,7 +47,8 @@ function Tables({ job }: { job: SqlJob }): ReactNode {
   const [draft, change] = useDraft();
   const name = mainTableOf(draft);
   const hasData = Boolean(draft.staged ?? draft.dataset);
-  const isUnread = hasData && /\bfrom\s+\S+\s/i.test(`${job.text} `) && namesUsed(job.text, [name]).length === 0;
+  const isUnread =
+    hasData && /\bfrom\s+\S+\s/i.test(`${job.text} `) && namesUsed(job.text, [name]).length === 0;
   return (
     <>
       <h3>{t('sql.tables')}</h3>
@@ -62,7 +63,12 @@ function Tables({ job }: { job: SqlJob }): ReactNode {
       {isUnread && <Notice tone="warn">{t('sql.unread', { name: sqlName(name) })}</Notice>}
       {job.tables.map((table) => (
         <FurtherInput key={table} name={table} label={t('sql.table', { name: sqlName(table) })}>
-          <Button look="quiet" icon={X} aria-label={t('files.remove', { name: table })} act={() => change(withoutTable(table))} />
+          <Button
+            look="quiet"
+            icon={X}
+            aria-label={t('files.remove', { name: table })}
+            act={() => change(withoutTable(table))}
+          />
         </FurtherInput>
       ))}
       <small>{t('sql.storedHint')}</small>
@@ -112,7 +118,8 @@ export function SqlForm({ job, choice, inputNames, sample, refusal, onTry }: Pro
   const inputs = request.inputs.filter(({ dataset }) => dataset);
   const tables = useTables(text, inputs);
   const isFilled = paramNamesOf(text).every((name) => Object.hasOwn(choice.params, name));
-  const canCheck = text.trim() && isFilled && inputs.length === request.inputs.length && (sample ?? !draft.staged);
+  const canCheck =
+    text.trim() && isFilled && inputs.length === request.inputs.length && (sample ?? !draft.staged);
   const check = useCheck(choice, canCheck ? request : null);
   const isMistake = ({ code }: Problem): boolean => code === 'sql-mistake';
   const { control } = useFieldError(isMistake);
@@ -127,7 +134,13 @@ export function SqlForm({ job, choice, inputNames, sample, refusal, onTry }: Pro
     <div className="job-step">
       <div className="stack">
         <div className="field editor-field sql" {...control} aria-invalid={Boolean(problem)}>
-          <Suspense fallback={<div className="editor"><Loading /></div>}>
+          <Suspense
+            fallback={
+              <div className="editor">
+                <Loading />
+              </div>
+            }
+          >
             <SqlEditor name={t('sql.query')} {...{ text, tables, fault, onTry }} onChange={edit} />
           </Suspense>
         </div>
@@ -141,7 +154,10 @@ export function SqlForm({ job, choice, inputNames, sample, refusal, onTry }: Pro
             </small>
           )}
           {range && typeof nearest === 'string' && (
-            <Button className="slim" act={() => edit(text.slice(0, range.from) + sqlName(nearest) + text.slice(range.to))}>
+            <Button
+              className="slim"
+              act={() => edit(text.slice(0, range.from) + sqlName(nearest) + text.slice(range.to))}
+            >
               {t('sql.useNearest', { name: nearest })}
             </Button>
           )}

@@ -16,14 +16,20 @@ export function useTables(text: string, inputs: Request['inputs']): Table[] {
   const datasets = useLive((live) => live.datasets);
   const given = new Set(inputs.map(({ name }) => name.toLowerCase()));
   const stored = datasets.filter((each) => !holdsUncutFiles(each) && !given.has(each.name.toLowerCase()));
-  const used = namesUsed(text, stored.map(({ name }) => name));
+  const used = namesUsed(
+    text,
+    stored.map(({ name }) => name),
+  );
   const wanted = [
     ...inputs,
     ...stored.flatMap(({ name, id }) => (used.includes(name) ? { name, dataset: id, reading: {} } : [])),
   ];
   const known = useSWR(
     ['tables', wanted],
-    () => Promise.all(wanted.map(async ({ name, ...input }) => ({ name, columns: await schemaOf(input).catch(() => []) }))),
+    () =>
+      Promise.all(
+        wanted.map(async ({ name, ...input }) => ({ name, columns: await schemaOf(input).catch(() => []) })),
+      ),
     { ...ONCE, keepPreviousData: true },
   ).data;
   return [...new Set([...inputs, ...stored].map(({ name }) => name))].map(

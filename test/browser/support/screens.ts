@@ -59,7 +59,7 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
   await go('/jobs/failed', '.failure');
   await page.locator('.uplot').first().waitFor();
   yield 'failed';
-  await go('/jobs/done', '.largest li');
+  await go('/jobs/done', '.chart li');
   yield 'result';
   await go('/data', '.badge:not(.busy)');
   yield 'data';

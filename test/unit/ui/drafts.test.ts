@@ -121,13 +121,11 @@ describe('the request', () => {
       job: builtin('join', { on: 'x' }),
     };
     const second = { ...first, ...withBuiltin(first, 'wordcount') } as typeof first;
-    expect(requestOf(second, programChoiceOf(second.job, {}), inputNamesOf(second.job), 'a')).toEqual(
-      {
-        inputs: [{ name: '', dataset: 'a', reading: {} }],
-        sides: [],
-        options: { params: {} },
-      },
-    );
+    expect(requestOf(second, programChoiceOf(second.job, {}), inputNamesOf(second.job), 'a')).toEqual({
+      inputs: [{ name: '', dataset: 'a', reading: {} }],
+      sides: [],
+      options: { params: {} },
+    });
     expect(withBuiltin(second, 'join')).toMatchObject({
       job: { params: { on: 'x' } },
       options: { reducers: 0 },
