@@ -121,7 +121,7 @@ function Packages({ id }: { id: string }): ReactNode {
 
 /** The SQL that a job of stages runs. */
 export function QueryCard({ id }: { id: string }): ReactNode {
-  const text = useCall('jobProgram', { id }).data?.sources[0]?.text;
+  const text = useCall('jobProgram', { id }).data?.code;
   if (!text) return null;
   return (
     <Card title={t('sql.query')} className="query">

@@ -302,7 +302,7 @@ async function jobOf(
   }
   if (language === 'sql') {
     const [mainName, ...tables] = names.inputs;
-    return sqlJob({ text: sources[0]?.text ?? program.code, params, mainName, tables });
+    return sqlJob({ text: program.code, params, mainName, tables });
   }
   const packages = await packagesOf(program);
   if (language === 'command') {

@@ -1,7 +1,7 @@
 // A made-up room and its job, for sizes and states that one machine cannot run for real.
 import type { DatasetDetail, Events, JobSummary, PcSummary } from '../../../core/api/contract/calls.ts';
 import { jobOptionsSchema, type Failure, type TaskStats } from '../../../core/job/types.ts';
-import type { AttemptRecord, JobDetail } from '../../../core/scheduler/types.ts';
+import type { AttemptRecord, JobDetail, PhaseProgress } from '../../../core/scheduler/types.ts';
 
 const SLOTS = 4;
 const AT = Date.UTC(2027, 2, 9, 10, 30);
@@ -100,6 +100,8 @@ export class GeneratedRoom {
     job('stopped', 'sort', 'cancelled', 300),
   ];
   readonly datasets: DatasetDetail[];
+  /** Set if the running job has stages. */
+  stageProgress?: PhaseProgress[];
 
   constructor(count: number) {
     const pcs = (this.pcs = pcsOf(count));
@@ -167,6 +169,7 @@ export class GeneratedRoom {
       return {
         job: 'running',
         kind: roll < 0.25 ? ('reduce' as const) : ('map' as const),
+        stage: this.stageProgress && (roll < 0.25 ? 4 : 3),
         task: Math.floor(roll * 90),
         backup: roll > 0.88,
         fraction: progress % 1,
@@ -204,13 +207,14 @@ export class GeneratedRoom {
             map: runs ? phase(10_000, 0.63) : phase(1560, 0.86),
             shuffle: phase(runs ? 0 : 80, 0.55),
             reduce: phase(runs ? 0 : 80, 0.12),
+            stages: this.stageProgress,
             waiting: null,
           },
         ],
         pcs: online.map((pc, index) => ({
           node: pc.id,
           slots: Array.from({ length: SLOTS }, (_, slot) => slotOf(pc.id, index, slot)),
-          shuffling: workers.includes(pc) && chance(index, 7) < 0.6 ? 2 : 0,
+          shuffling: !this.stageProgress && workers.includes(pc) && chance(index, 7) < 0.6 ? 2 : 0,
           benched:
             pc.id === BENCHED
               ? {

@@ -7,6 +7,7 @@ import { serveStatic } from '@hono/node-server/serve-static';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import { builtPath } from '../../../core/installed.ts';
+import { salesChart, schemaOf } from './generated-query.ts';
 import { FAILURE, WORDS, type GeneratedRoom } from './generated-room.ts';
 
 function rowsOf(dataset: string, start: number, count: number) {
@@ -66,8 +67,13 @@ export async function replay(room: GeneratedRoom, attemptCount = room.pcs.length
     nearbyClusters: () => [{ id: 'lab', name: 'Room 214', pcs: room.pcs.length }],
     dataset: ({ dataset }) => room.datasets.find(({ id }) => id === dataset) ?? room.datasets[1],
     rows: ({ dataset, start, count }) => rowsOf(dataset, start, count),
-    largest: ({ count }) =>
-      rowsOf('counts', 0, count).rows.map(([key, value]) => ({ key, value: Number(value) })),
+    schema: schemaOf,
+    explain: schemaOf,
+    chart: (axes) => {
+      if (axes.kind !== 'bar') return salesChart(axes);
+      const points = rowsOf('counts', 0, 50).rows.map(([label, y], x) => ({ x, label, y: Number(y) }));
+      return { xKind: 'text', points, total: 10_000_000 };
+    },
     upload: () => ({ dataset: 'preview' }),
     remove: () => null,
     compile: () => ({ name: 'job.ts', language: 'javascript', code: '', sources: [] }),

@@ -1,5 +1,6 @@
 // Every screen of the app, and how to get there in a generated room.
 import type { Page } from 'playwright-core';
+import { addQuery } from './generated-query.ts';
 import type { GeneratedRoom } from './generated-room.ts';
 import { addRuns, VIDEOS } from './generated-runs.ts';
 import type { replay } from './replay.ts';
@@ -38,10 +39,18 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
   await page.locator('.preview td').first().waitFor();
   await page.locator('.chips select').first().selectOption('city');
   yield 'preview';
-  await click('.segments input >> nth=3', '.cm-content');
+  await click('.add-step button >> nth=1', '.later-step');
+  await click('.add-step button >> nth=3', '.later-step + .later-step');
+  await page.locator('.add-step').scrollIntoViewIfNeeded();
+  yield 'steps';
+  await click('.segments input >> nth=1', '.cm-content');
+  await page.locator('.cm-content').fill('select city, sum(total)\nfrom orders\ngroup by all');
+  await page.locator('.sql-check .good').scrollIntoViewIfNeeded();
+  yield 'sql';
+  await click('.segments input >> nth=4', '.file-list');
   await page.locator('.job-form').scrollIntoViewIfNeeded();
   yield 'streaming';
-  await click('.segments input >> nth=1', '.cm-content');
+  await click('.segments input >> nth=2', '.cm-content');
   await page.locator('.cm-content').scrollIntoViewIfNeeded();
   yield 'editor';
   await click('.run-bar .button', '.trial td');
@@ -67,6 +76,12 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
   yield 'delete';
   await go('/data/sales', '[role=cell]');
   yield 'dataset';
+  await click('[role=columnheader] button >> nth=3', '[aria-sort]');
+  await click('.button:has(.lucide-chart-column)', '.chart li');
+  await click('.chart .segments input >> nth=1', '.line-kind .uplot');
+  yield 'line';
+  await click('.chart .segments input >> nth=2', '.scatter-kind .uplot');
+  yield 'scatter';
   await go('/settings', '.settings .check');
   yield 'settings';
 
@@ -97,6 +112,13 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
   yield 'runs-fix';
   await go('/jobs', '.list');
   yield 'runs-listed';
+
+  Object.assign(server.answers, addQuery(room));
+  server.send(21);
+  await go('/jobs/running', '.stage-graph');
+  yield 'stages';
+  await go('/', '.phases');
+  yield 'stages-map';
 
   room.jobs.length = room.datasets.length = 0;
   server.send(0);
