@@ -35,11 +35,17 @@ interface Part extends Pick<PhaseProgress, 'done' | 'total' | 'fraction'> {
 }
 
 function partsOf(job: JobSummary, progress: JobProgress): Part[] {
-  const { stages, map, fraction } = progress;
+  const { stages, map } = progress;
   if (stages) {
     const done = stages.filter((stage) => stage.done === stage.total).length;
     return [
-      { title: t('stages.title'), colour: 'accent', done, total: stages.length, fraction },
+      {
+        title: t('stages.title'),
+        colour: 'accent',
+        done,
+        total: stages.length,
+        fraction: done / stages.length,
+      },
       { title: t('totals.tasks'), colour: 'accent', ...map },
     ];
   }

@@ -1,6 +1,7 @@
 import { navigate } from 'wouter/use-hash-location';
 import type { Answers, CallInput, DatasetSummary, JobSummary, Trial } from '../../core/api/contract/calls.ts';
 import type { ReadOptions } from '../../core/formats/types.ts';
+import type { TableStep } from '../../core/job/table-steps.ts';
 import type { Failure, Program, JobManifest } from '../../core/job/types.ts';
 import { call, Refused, UNREACHABLE } from '../api/client.ts';
 import { useLive } from '../api/live.ts';
@@ -243,23 +244,39 @@ export async function openAsCode(open: OpenDraft, { source, params }: ProgramCho
   });
 }
 
-/** The query is written for the tables as they are, so it needs the data, or at least its first part. */
+/** The query is written for the tables' columns, so it needs the data or its first part. They go by their own names in it. */
 export async function openAsSql(
   open: OpenDraft,
-  choice: ProgramChoice,
+  { source, params }: ProgramChoice,
   sample: string | undefined,
 ): Promise<void> {
   const { draft } = open;
-  const { program, manifest } = await prepare(choice);
-  const names = filledInputNames(draft, manifest);
-  const { inputs, options } = sampleRequestOf(draft, choice, names, sample);
-  const { sql, tables } = await call('toSql', { program, inputs, options });
-  const further = names.further.map((name) => {
-    const index = inputs.findLastIndex((input) => input.name === name);
-    return [tables[index]!, inputs[index]!.dataset] as const;
+  const steps =
+    'steps' in source
+      ? source.steps
+      : [{ ...(source as Pick<TableStep, 'builtin'>), params, right: rightOf(0) }];
+  const main = mainTableOf(draft);
+  const others: Draft['others'] = {};
+  const renamed = steps.map((step) => {
+    if (step.builtin !== 'join') return step;
+    const dataset = datasetFor(draft, step.right!);
+    const stored = useLive.getState().datasets.find(({ id }) => id === dataset);
+    if (!stored) throw unchosen(step.right!);
+    const right = unusedName(stored.name, [main, ...Object.keys(others)]);
+    others[right] = dataset;
+    return { ...step, right };
   });
+  const names = { main, further: Object.keys(others), sides: [], declared: [] };
+  const { inputs, options } = sampleRequestOf({ ...draft, others }, { source, params: {} }, names, sample);
+  const { sql, tables } = await call('toSql', {
+    program: await compile({ steps: renamed }),
+    inputs,
+    options,
+  });
+  const further = tables.slice(1).map((name, index) => [name, inputs[index + 1]!.dataset] as const);
   replaceJob(open, {
     job: sqlJob({ text: sql, mainName: tables[0], tables: further.map(([name]) => name) }),
+    alsoReads: [],
     others: Object.fromEntries(further),
   });
 }

@@ -17,14 +17,14 @@ export const reading = {
     quotes: 'Quote marks',
     quotesEnclose: 'Enclose cells',
     quotesText: 'Are plain text',
-    quotesBackslash: 'Are escaped by a backslash',
-    quotesDoubled: 'Are escaped by doubling',
+    quotesBackslash: 'Escaped as \\"',
+    quotesDoubled: 'Escaped as ""',
     totals: 'Rows of totals',
     totalsAuto: 'Are left out',
     totalsKeep: 'Are data',
     currencies: 'Mixed currencies',
     currenciesCheck: 'Are an error',
-    currenciesIgnore: 'Are plain numbers',
+    currenciesIgnore: 'Are allowed',
     leftOut_one:
       'One row was left out as totals, units or a note. To keep it, edit the job and set “Rows of totals”.',
     leftOut_other:

@@ -4,6 +4,8 @@ export const tables = {
     one: 'stage {{number}}',
     tasks_one: '{{done}} of 1 task',
     tasks_other: '{{done}} of {{count, number}} tasks',
+    allTasks_one: '1 task',
+    allTasks_other: '{{count, number}} tasks',
     wrote: 'It wrote {{size}}',
     shared: 'Each task reads its share',
     whole: 'Each task reads all of it',

@@ -24,7 +24,7 @@ export const reading = {
     totalsKeep: '当作数据',
     currencies: '混用货币',
     currenciesCheck: '报错',
-    currenciesIgnore: '当作普通数字',
+    currenciesIgnore: '允许',
     leftOut_other:
       '有 {{count, number}} 行被视为合计、单位或注释而未读取。如需保留，请编辑作业并设置“合计行”。',
     leftOutRow: '{{file}} 第 {{line}} 行：',

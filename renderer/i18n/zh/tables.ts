@@ -3,6 +3,7 @@ export const tables = {
     title: '阶段',
     one: '阶段 {{number}}',
     tasks_other: '{{done}} / {{count, number}} 个任务',
+    allTasks_other: '{{count, number}} 个任务',
     wrote: '写出 {{size}}',
     shared: '每个任务读取自己的一份',
     whole: '每个任务读取全部',

@@ -1,24 +1,37 @@
 // The stages of a job as boxes, with a line from each to those that read it. stage-layout.ts places them.
-import { useMemo, type ReactNode } from 'react';
+import { useMemo, useRef, type ReactNode } from 'react';
 import type { AttemptRecord } from '../../../core/scheduler/types.ts';
 import { formatBytes, formatDuration, formatList, formatNumber } from '../../i18n/format.ts';
 import { t } from '../../i18n/index.ts';
 import { Bar, Card, ToneIcon } from '../../parts/display.tsx';
+import { useSize } from '../../parts/hooks.ts';
+import { usePalette } from '../../preferences.ts';
 import { useProgress } from '../progress.tsx';
 import { layOutStages, type Cell, type Stage } from './stage-layout.ts';
 
-/** In rem. */
-const BOX = { width: 11.5, height: 5.2 };
-const GAP = { x: 2.2, y: 0.7 };
+/** In rem. The boxes narrow to fit the window, down to `widthMin`. */
+const BOX = { widthMin: 8.6, widthMax: 12, height: 5.2 };
+const GAP = { x: 1.8, y: 0.7 };
 
-const leftOf = ({ column }: Cell): number => column * (BOX.width + GAP.x);
-const topOf = ({ row }: Cell): number => row * (BOX.height + GAP.y);
+type Place = Record<'left' | 'top' | 'width' | 'height', number>;
+
+function placesOf(cells: Cell[], roomRem: number): Place[] {
+  const columns = Math.max(...cells.map(({ column }) => column)) + 1;
+  const width = Math.max(BOX.widthMin, Math.min(BOX.widthMax, (roomRem + GAP.x) / columns - GAP.x));
+  const { height } = BOX;
+  return cells.map(({ column, row }) => ({
+    left: column * (width + GAP.x),
+    top: row * (height + GAP.y),
+    width,
+    height,
+  }));
+}
 
 /** It runs along its own row, and bends in the last gap. */
-function lineBetween(from: Cell, to: Cell): string {
-  const [fromY, toY] = [from, to].map((cell) => topOf(cell) + BOX.height / 2);
-  const [end, middle] = [leftOf(to), leftOf(to) - GAP.x / 2];
-  return `M${leftOf(from) + BOX.width} ${fromY}H${end - GAP.x}C${middle} ${fromY} ${middle} ${toY} ${end} ${toY}`;
+function lineBetween(from: Place, to: Place): string {
+  const [fromY, toY] = [from, to].map(({ top, height }) => top + height / 2);
+  const middle = to.left - GAP.x / 2;
+  return `M${from.left + from.width} ${fromY}H${to.left - GAP.x}C${middle} ${fromY} ${middle} ${toY} ${to.left} ${toY}`;
 }
 
 interface Figures {
@@ -50,17 +63,16 @@ function figuresOf({ tasks }: Stage, attempts: AttemptRecord[]): Figures {
 interface BoxProps {
   stage: Stage;
   index: number;
-  cell: Cell;
+  place: Place;
   figures: Figures;
 }
 
-function StageBox({ stage, index, cell, figures }: BoxProps): ReactNode {
+function StageBox({ stage, index, place, figures }: BoxProps): ReactNode {
   const { kind, tables, tasks, reads } = stage;
   const { done, running, fraction, hasFailed, took } = figures;
   const colour = reads.length > 0 ? 'reduce' : 'map';
   const title = t(`stage.${kind}`);
   const sources = [...tables, ...reads.map((read) => t('stages.one', { number: read.stage + 1 }))];
-  const place = { left: leftOf(cell), top: topOf(cell), ...BOX };
   return (
     <li
       className={running > 0 ? 'running' : undefined}
@@ -77,7 +89,11 @@ function StageBox({ stage, index, cell, figures }: BoxProps): ReactNode {
       </small>
       <Bar label={`${index + 1} ${title}`} fraction={fraction} colour={colour} />
       <small className="row number">
-        <span className="grow clip">{t('stages.tasks', { done: formatNumber(done), count: tasks })}</span>
+        <span className="grow clip">
+          {done === tasks
+            ? t('stages.allTasks', { count: tasks })
+            : t('stages.tasks', { done: formatNumber(done), count: tasks })}
+        </span>
         {took && done === tasks && formatDuration(took.ms)}
       </small>
     </li>
@@ -92,15 +108,17 @@ interface Props {
 
 export function StageGraph({ id, stages, attempts }: Props): ReactNode {
   const live = useProgress(id)?.stages;
-  const cells = useMemo(() => layOutStages(stages), [stages]);
+  const scroller = useRef<HTMLDivElement>(null);
+  const roomRem = (useSize(scroller).width - 1) / usePalette(({ rem }) => rem);
+  const places = useMemo(() => placesOf(layOutStages(stages), roomRem), [stages, roomRem]);
   const figures = useMemo(() => {
     const byStage = Map.groupBy(attempts, ({ stage }) => stage);
     return stages.map((stage, index) => figuresOf(stage, byStage.get(index) ?? []));
   }, [stages, attempts]);
-  const width = Math.max(...cells.map(leftOf)) + BOX.width;
-  const height = Math.max(...cells.map(topOf)) + BOX.height;
+  const width = Math.max(...places.map((place) => place.left + place.width));
+  const height = Math.max(...places.map((place) => place.top + place.height));
   const lines = stages.flatMap(({ reads }, index) =>
-    reads.map(({ stage, whole }) => ({ path: lineBetween(cells[stage]!, cells[index]!), whole })),
+    reads.map(({ stage, whole }) => ({ path: lineBetween(places[stage]!, places[index]!), whole })),
   );
   const legend = (
     <div className="legend grow">
@@ -117,7 +135,7 @@ export function StageGraph({ id, stages, attempts }: Props): ReactNode {
   );
   return (
     <Card title={t('stages.title')} tools={legend}>
-      <div className="stage-graph" role="group" aria-label={t('stages.title')} tabIndex={0}>
+      <div ref={scroller} className="stage-graph" role="group" aria-label={t('stages.title')} tabIndex={0}>
         <div style={{ width: `${width}rem`, height: `${height}rem` }}>
           <svg viewBox={`0 0 ${width} ${height}`} aria-hidden>
             {lines.map(({ path, whole }, index) => (
@@ -129,7 +147,7 @@ export function StageGraph({ id, stages, attempts }: Props): ReactNode {
               <StageBox
                 key={index}
                 {...{ stage, index }}
-                cell={cells[index]!}
+                place={places[index]!}
                 figures={{ ...figures[index]!, ...live?.[index] }}
               />
             ))}

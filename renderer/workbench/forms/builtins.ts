@@ -131,15 +131,15 @@ export const BUILTINS: Record<BuiltinName, Builtin> = {
   segment: { icon: Languages, fields: [] },
   summarise: {
     icon: Sigma,
-    fields: fieldsOf(
-      'summarise',
-      Object.fromEntries(
+    fields: fieldsOf('summarise', {
+      ...Object.fromEntries(
         (['by', 'sum', 'mean', 'median', 'stddev', 'min', 'max', 'distinct'] as const).map((name) => [
           name,
           { label: `param.${name}` as const },
         ]),
       ),
-    ),
+      dates: { label: 'param.dates', shown: ({ min, max }) => Boolean(min || max) },
+    }),
   },
   filter: {
     icon: Funnel,

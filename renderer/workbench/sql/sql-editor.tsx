@@ -1,5 +1,5 @@
 import { ifNotIn, type Completion, type CompletionSource } from '@codemirror/autocomplete';
-import { PostgreSQL, schemaCompletionSource, sql, SQLDialect } from '@codemirror/lang-sql';
+import { PostgreSQL, schemaCompletionSource, SQLDialect } from '@codemirror/lang-sql';
 import type { Extension } from '@codemirror/state';
 import { EditorView, placeholder } from '@codemirror/view';
 import { useEffect, useRef, useState, type ComponentProps, type ReactNode } from 'react';
@@ -8,24 +8,28 @@ import Editor from '../forms/editor.tsx';
 import { namesUsed, sqlName } from './query-text.ts';
 import type { Table } from './tables.ts';
 
-/** PostgreSQL's own list has hundreds of words that no SELECT uses, and many are common names of columns. */
+const KEYWORDS =
+  `all and anti any as asc asof between by case cast cross cube desc distinct else end except exclude
+  exists filter first following from full group grouping having ilike in inner intersect interval is join last lateral
+  left like limit natural not null nulls offset on or order outer over partition pivot preceding qualify range recursive
+  replace right rollup rows select semi sets then unbounded union unpivot using values when where window with`.split(
+    /\s+/,
+  );
+const FUNCTIONS =
+  `avg coalesce count date_diff date_trunc dense_rank lag lead length lower max median min nullif
+  quantile_cont rank regexp_extract regexp_matches round row_number stddev strftime string_agg substring sum trim
+  try_cast upper written`.split(/\s+/);
+
+/** PostgreSQL's own lists have hundreds of words that no SELECT uses, and many are common names of columns. */
 const DUCKDB = SQLDialect.define({
   ...PostgreSQL.spec,
   caseInsensitiveIdentifiers: true,
-  keywords:
-    `all and anti any as asc asof between by case cast cross cube desc distinct else end except exclude exists
-    filter first following from full group grouping having ilike in inner intersect interval is join last lateral left like
-    limit natural not nulls offset on or order outer over partition pivot preceding qualify range recursive replace right
-    rollup rows select semi sets then unbounded union unpivot using values when where window with`.replaceAll(
-      /\s+/g,
-      ' ',
-    ),
-  builtin:
-    `avg coalesce count date_diff date_trunc dense_rank lag lead length lower max median min nullif quantile_cont
-    rank regexp_extract regexp_matches round row_number stddev strftime string_agg substring sum trim try_cast upper
-    written`.replaceAll(/\s+/g, ' '),
-  types: 'bigint boolean date decimal double integer time timestamp varchar',
+  keywords: KEYWORDS.join(' '),
+  builtin: FUNCTIONS.join(' '),
+  types: '',
 });
+
+const WORDS: Completion[] = [...KEYWORDS, ...FUNCTIONS].map((label) => ({ label }));
 
 function completionOf(name: string, detail: string, boost: number): Completion {
   return { label: name, apply: sqlName(name), detail, boost };
@@ -40,7 +44,7 @@ function bareNames(tables: () => Table[]): CompletionSource {
     const isQuoted = before.split('"').length % 2 === 0;
     const typed = (isQuoted ? /"[^"]*$/ : /[\p{L}\p{N}_]*$/u).exec(before)![0];
     const head = before.slice(0, before.length - typed.length);
-    if (/[.$]$/.test(head) || /^\d/.test(typed) || (!typed && !context.explicit)) return null;
+    if (/([.$]|\bas\s+)$/i.test(head) || /^\d/.test(typed) || (!typed && !context.explicit)) return null;
     const used = namesUsed(
       state.doc.toString(),
       tables().map(({ name }) => name),
@@ -55,7 +59,10 @@ function bareNames(tables: () => Table[]): CompletionSource {
       ...tables().map(({ name }) => completionOf(name, t('format.csv').toLowerCase(), 1)),
     ];
     const from = pos - typed.length;
-    if (!isQuoted) return { from, options };
+    // A word that is whole gets no list, which would take the Enter that ends its line.
+    const isWhole = [...options, ...WORDS].some(({ label }) => label.toLowerCase() === typed.toLowerCase());
+    if (isWhole && !context.explicit) return null;
+    if (!isQuoted) return { from, options: [...options, ...WORDS] };
     // The editor has typed the closing quote already.
     const quoted = options.map((option) => ({ ...option, apply: option.label.replaceAll('"', '""') }));
     return { from: from + 1, options: quoted };
@@ -78,7 +85,7 @@ function qualifiedNames(tables: () => Table[]): CompletionSource {
 
 function languageOf(tables: () => Table[]): Extension {
   return [
-    sql({ dialect: DUCKDB }),
+    DUCKDB.language,
     [bareNames, qualifiedNames].map((source) => DUCKDB.language.data.of({ autocomplete: source(tables) })),
     placeholder(t('sql.placeholder')),
     EditorView.lineWrapping,
