@@ -43,11 +43,12 @@ export async function parquetStart(blob: Blob, bytesMax: number): Promise<Blob> 
   const first = metadata.row_groups.find(({ num_rows }) => num_rows > 0n);
   const kept = first && endOf(first) <= bytesMax ? first : undefined;
   const footer = new ByteWriter();
+  // The writer's types come from its own, older copy of the reader.
   writeMetadata(footer, {
     ...metadata,
     schema: metadata.schema.map(writable),
     num_rows: kept?.num_rows ?? 0n,
     row_groups: kept ? [withPagesOnly(kept)] : [],
-  });
+  } as Parameters<typeof writeMetadata>[1]);
   return new Blob([blob.slice(0, kept ? endOf(kept) : MAGIC.length), footer.getBuffer(), MAGIC]);
 }

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { usualAxes } from '../../../renderer/data/chart/axes.ts';
 import { numberTicks, timeTicks } from '../../../renderer/data/chart/ticks.ts';
