@@ -51,6 +51,8 @@ import { mainTableOf } from './sql/main-table.ts';
 import type { Staged } from './data/staged.ts';
 import { streamingPartsOf } from './files/streaming.ts';
 
+type Manifest = Pick<JobManifest, 'inputs' | 'sides' | 'runs'>;
+
 const SAMPLE_NAME = 'sample';
 
 export async function environmentFor({
@@ -68,8 +70,10 @@ export async function prepare({
   source,
   params,
   packages,
-}: ProgramChoice): Promise<{ program: Program; manifest: JobManifest }> {
+}: ProgramChoice): Promise<{ program: Program; manifest: Manifest }> {
   const program = { ...(await compile(source)), ...(packages && (await environmentFor(packages))) };
+  // What a query reads is the draft's to say.
+  if ('sql' in source) return { program, manifest: { inputs: {}, sides: {} } };
   return { program, manifest: await call('describe', { program, params }) };
 }
 
@@ -90,7 +94,7 @@ export function missingSide(failure: Failure | null | undefined): string | undef
   return failure?.code === 'no-such-side' && failure.detail ? String(failure.detail.name) : undefined;
 }
 
-export function filledInputNames(draft: Draft, manifest: JobManifest): InputNames {
+export function filledInputNames(draft: Draft, manifest: Manifest): InputNames {
   const inputNames = inputNamesOf(draft.job, manifest, mainTableOf(draft));
   const name = [...inputNames.further, ...inputNames.sides].find((each) => !datasetFor(draft, each));
   if (name !== undefined) throw unchosen(name);
@@ -146,6 +150,8 @@ async function submit(
   }
   const resultName = draft.resultName.trim() || null;
   const inputNames = filledInputNames(draft, manifest);
+  if (draft.job.kind === 'sql' && draft.staged)
+    await call('queryTables', { program, given: [inputNames.main, ...inputNames.further] });
   if (resultName) await call('checkName', { name: resultName }).catch(atResultName);
   const onValues = runsOnValues(draft.job);
   const dataset =

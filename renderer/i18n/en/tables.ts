@@ -60,6 +60,7 @@ export const tables = {
     moreProblems_one: 'One more column has such a problem.',
     moreProblems_other: '{{count, number}} more columns have such problems.',
     firstRows: 'These types fit the first rows. A job settles them from all the rows.',
+    reset: 'Undo the chosen types',
     dates: 'Dates look like',
     storeToSee: 'Store to see it',
   },

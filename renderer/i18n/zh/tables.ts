@@ -57,6 +57,7 @@ export const tables = {
     of: '{{column}} 的类型',
     moreProblems_other: '另有 {{count, number}} 列存在类似问题。',
     firstRows: '这些类型根据前几行判断，作业运行时会根据所有行确定。',
+    reset: '撤销所选类型',
     dates: '日期写法',
     storeToSee: '存入后查看',
   },

@@ -1,6 +1,6 @@
 // The columns that the forms offer. They come from each table's schema, and for a later step from the steps before it.
-import { useMemo } from 'react';
-import useSWR, { type SWRResponse } from 'swr';
+import { useMemo, useState } from 'react';
+import useSWR from 'swr';
 import type { Answers } from '../../../core/api/contract/calls.ts';
 import { ONCE, useCall } from '../../api/client.ts';
 import { hasColumns, schemaOf } from '../../data/schema.ts';
@@ -17,8 +17,11 @@ const TYPING_MS = 200;
 const namesOf = (columns: { name: string }[]): string[] => columns.map(({ name }) => name);
 
 /** The schema of an input that is a table. Picked files have that of their first part. */
-export function useSchema(input: Input | null, sample: Sample): SWRResponse<Answers['schema'], unknown> {
-  const summary = useCall('dataset', sample.dataset ? { dataset: sample.dataset } : null).data;
+export function useSchema(
+  input: Input | null,
+  sample: Sample,
+): { data?: Answers['schema']; error?: unknown } {
+  const summary = useCall('dataset', input && sample.dataset ? { dataset: sample.dataset } : null).data;
   const isTable = summary && hasColumns(summary);
   const asked =
     input && isTable
@@ -26,10 +29,12 @@ export function useSchema(input: Input | null, sample: Sample): SWRResponse<Answ
         ? { dataset: input.source, reading: input.reading }
         : { dataset: summary.id, reading: typingOf(input.reading) }
       : null;
-  const answer = useCall('schema', asked, { keepPreviousData: true });
-  // While a change of options is being read, the last answer stands, so that no menu closes under the user.
-  const isGone = !input || Boolean(sample.error) || isTable === false;
-  return isGone ? { ...answer, data: undefined, error: undefined } : answer;
+  const { data, error } = useCall('schema', asked);
+  // While other options are being tried on the same files, the last answer stands, so that no menu closes under the user.
+  const [last, setLast] = useState<{ source?: Input['source']; data?: Answers['schema'] }>({});
+  if (data && data !== last.data) setLast({ source: input!.source, data });
+  const stands = last.source === input?.source && !sample.error && isTable !== false;
+  return { data: data ?? (stands ? last.data : undefined), error };
 }
 
 /** A step that follows one which is not yet right has none to offer. */

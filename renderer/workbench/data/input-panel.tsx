@@ -8,7 +8,8 @@ import { Button } from '../../parts/controls.tsx';
 import { Notice } from '../../parts/display.tsx';
 import { FieldErrors } from '../../parts/field-errors.tsx';
 import { changeKind } from '../actions.ts';
-import { useOpenDraft } from '../draft/draft-store.ts';
+import { useDraft, useOpenDraft } from '../draft/draft-store.ts';
+import { hasFiles } from '../draft/draft.ts';
 import { isPreviewedWhole } from './first-part.ts';
 import { useSchema } from './columns.ts';
 import { fileRows, withChoice, type ReadProblem } from './file-choices.ts';
@@ -54,7 +55,9 @@ export function InputPanel({ name, input, sample, onChange, refusal, store, chil
   const described = typeof source === 'string' ? source : sample.dataset;
   const found = useCall('dataset', described ? { dataset: described } : null, { keepPreviousData: true }).data
     ?.reading;
-  const schema = useSchema(input, sample);
+  // Code reads a table's cells as they are written, whatever their types.
+  const [{ job }] = useDraft();
+  const schema = useSchema(hasFiles(job) ? null : input, sample);
   const earlier = [sample.finding, refusal ?? reads.refusalOf(name)].filter((each) => each !== undefined);
   const check = useCheck(
     input,

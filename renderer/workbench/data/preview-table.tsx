@@ -1,3 +1,4 @@
+import { Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ChosenKind } from '../../../core/formats/typed/kinds.ts';
 import type { ReadOptions } from '../../../core/formats/types.ts';
@@ -5,6 +6,7 @@ import type { Answers } from '../../../core/api/contract/calls.ts';
 import { problemOf, useCall } from '../../api/client.ts';
 import type { SchemaColumn } from '../../data/schema.ts';
 import { problemText, t } from '../../i18n/index.ts';
+import { Button } from '../../parts/controls.tsx';
 import { Answered, Loading, Notice, RowsTable, ToneIcon } from '../../parts/display.tsx';
 import type { Sample } from './preview.ts';
 
@@ -80,6 +82,8 @@ export function PreviewTable({
   const rows = useCall('rows', dataset ? { dataset, start: 0, count: PREVIEW_ROWS } : null);
   const problem = error ? problemOf(error) : null;
   const hasNoPart = problem?.code === 'no-preview';
+  const { reading, onChange } = typing;
+  const isGuess = dataset && schema && (!schema.complete || isPart);
   const typeOf = (name: string): ReactNode => {
     const column = schema?.columns.find((each) => each.name === name);
     return column && <TypeMenu column={column} {...typing} />;
@@ -97,7 +101,21 @@ export function PreviewTable({
           {(found) => <RowsTable label={t('work.preview')} rows={found} under={schema && typeOf} />}
         </Answered>
       )}
-      {dataset && schema && (!schema.complete || isPart) && <small>{t('types.firstRows')}</small>}
+      {(isGuess || reading.types) && (
+        <div className="row">
+          <small className="grow">{isGuess && t('types.firstRows')}</small>
+          {reading.types && (
+            <Button
+              look="quiet"
+              className="slim"
+              icon={Undo2}
+              act={() => onChange({ ...reading, types: undefined })}
+            >
+              {t('types.reset')}
+            </Button>
+          )}
+        </div>
+      )}
     </div>
   );
 }

@@ -86,7 +86,12 @@ export function inputNamesOf(
   if (job.kind === 'sql') return { main: mainTable, further: job.tables, sides: [], declared: [] };
   if (job.kind === 'builtin') {
     const further = stepsOf(job).flatMap(({ builtin, right }) => (builtin === 'join' ? right : []));
-    return { main: job.builtin === 'join' && !job.more?.length ? 'left' : '', further, sides: [], declared: [] };
+    return {
+      main: job.builtin === 'join' && !job.more?.length ? 'left' : '',
+      further,
+      sides: [],
+      declared: [],
+    };
   }
   if (job.kind === 'command') return { main: '', further: [], sides: job.sides, declared: [] };
   const known = Object.keys(manifest.inputs).sort(mainFirst);
