@@ -66,7 +66,7 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
     await page.getByLabel('$most').fill('50');
     await expect.poll(() => page.locator('.fault-range').allTextContents()).toEqual(['cod']);
     await check(page, 'sql-mistake');
-    await button(page, 'Use code').click();
+    await button(page, 'Use “code”').click();
     await page.getByText('Gives land, total').waitFor();
 
     await page.getByText('Saved as a draft').waitFor();

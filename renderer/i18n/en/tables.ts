@@ -30,7 +30,7 @@ export const tables = {
     keys: 'Ctrl + Space completes a name. Ctrl + Enter tries the query on the first rows.',
     gives: 'Gives {{columns}}',
     unread: 'The query does not read the data above, which is the table {{name}}.',
-    useNearest: 'Use {{name}}',
+    useNearest: 'Use “{{name}}”',
     tables: 'Tables',
     mainName: 'Name of the data above',
     storedHint: 'A stored dataset is a table by its own name. Each file that you drop here is another.',

@@ -28,7 +28,7 @@ export const tables = {
     keys: '输入时会提示表名和列名。按 Ctrl + Enter 用前几行试运行。',
     gives: '结果的列：{{columns}}',
     unread: '查询没有读取上方的数据，它的表名是 {{name}}。',
-    useNearest: '改用 {{name}}',
+    useNearest: '改用“{{name}}”',
     tables: '表',
     mainName: '上方数据的表名',
     storedHint: '已存的数据集可直接用其名称作为表名。拖到这里的每个文件也各是一个表。',

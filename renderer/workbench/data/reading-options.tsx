@@ -62,8 +62,9 @@ function fieldsFor({
   );
   const format = reading.format ?? found?.format;
   const isWhole = format === 'files' || format === 'binary';
-  const hasRawFiles = names ? true : isWhole || Boolean(found?.mixed);
-  const mayBeTable = wanted.format === 'csv' || isTableName(names?.[0] ?? '');
+  const hasRawFiles = names ? format !== 'parquet' : isWhole || Boolean(found?.mixed);
+  const isTyped = format === 'parquet';
+  const mayBeTable = !isTyped && (wanted.format === 'csv' || isTableName(names?.[0] ?? ''));
   return {
     format: names !== null,
     encoding:
@@ -76,7 +77,7 @@ function fieldsFor({
     dates:
       Boolean(reading.dates) ||
       asked.includes('dates') ||
-      (format !== 'parquet' &&
+      (!isTyped &&
         Boolean(
           columns?.some(
             ({ kind, problem }) =>

@@ -133,17 +133,6 @@ export function SqlForm({ job, choice, inputNames, sample, refusal, onTry }: Pro
   return (
     <div className="job-step">
       <div className="stack">
-        <div className="field editor-field sql" {...control} aria-invalid={Boolean(problem)}>
-          <Suspense
-            fallback={
-              <div className="editor">
-                <Loading />
-              </div>
-            }
-          >
-            <SqlEditor name={t('sql.query')} {...{ text, tables, fault, onTry }} onChange={edit} />
-          </Suspense>
-        </div>
         <div id={`${control.id}-fault`} className="row sql-check" role="status">
           {(problem ?? check.columns) && <ToneIcon tone={problem ? 'bad' : 'good'} />}
           {problem ? (
@@ -161,6 +150,17 @@ export function SqlForm({ job, choice, inputNames, sample, refusal, onTry }: Pro
               {t('sql.useNearest', { name: nearest })}
             </Button>
           )}
+        </div>
+        <div className="field editor-field sql" {...control} aria-invalid={Boolean(problem)}>
+          <Suspense
+            fallback={
+              <div className="editor">
+                <Loading />
+              </div>
+            }
+          >
+            <SqlEditor name={t('sql.query')} {...{ text, tables, fault, onTry }} onChange={edit} />
+          </Suspense>
         </div>
       </div>
       <div className="job-form">
