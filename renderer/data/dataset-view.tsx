@@ -47,7 +47,7 @@ function Contents({ dataset, showsName }: { dataset: DatasetSummary; showsName?:
           <UseAsInput dataset={dataset} />
           <SaveAs dataset={dataset} />
         </div>
-        <RowBrowser dataset={dataset.id} total={dataset.records} canSort={Boolean(columns)} search={search} />
+        <RowBrowser dataset={dataset.id} total={dataset.records} schema={columns} search={search} />
       </div>
       {usual && charted && <ChartCard dataset={dataset.id} {...{ columns, usual }} />}
     </div>

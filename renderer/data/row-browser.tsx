@@ -1,7 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import type { CallInput, Rows } from '../../core/api/contract/calls.ts';
+import type { CallInput, Rows, TableSchema } from '../../core/api/contract/calls.ts';
 import { useCall, useScan } from '../api/client.ts';
 import { formatNumber } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
@@ -32,6 +32,7 @@ function useColumns(page: Rows): (Column & { name: string; title: string })[] {
   }));
 }
 
+type Schema = TableSchema['columns'] | undefined;
 type Sort = CallInput<'rows'>['sort'];
 
 interface Sorting {
@@ -63,6 +64,7 @@ function sortState(sort: Sort, column: string): 'ascending' | 'descending' | und
 interface TableProps {
   /** The rows in and around sight. */
   page: Rows;
+  schema: Schema;
   firstRow: number;
   count: number;
   rowAt(this: void, row: number): string[] | undefined;
@@ -72,7 +74,16 @@ interface TableProps {
   sorting?: Sorting;
 }
 
-function VirtualTable({ page, firstRow, count, rowAt, onSight, goal, sorting }: TableProps): ReactNode {
+function VirtualTable({
+  page,
+  schema,
+  firstRow,
+  count,
+  rowAt,
+  onSight,
+  goal,
+  sorting,
+}: TableProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const rowHeight = usePalette(({ rem }) => Math.round(rem * 2.1));
   const virtualizer = useVirtualizer({
@@ -88,7 +99,10 @@ function VirtualTable({ page, firstRow, count, rowAt, onSight, goal, sorting }: 
   useEffect(() => {
     if (goal) scroller.current!.scrollTop = (goal.row - firstRow) * rowHeight;
   }, [goal]);
-  const columns = useColumns(page);
+  const columns = useColumns(page).map((column) => ({
+    ...column,
+    align: alignment(column, schema?.find(({ name }) => name === column.name)?.kind),
+  }));
   const tracks = columns.map((column, index) => trackOf(column, column.title, index === columns.length - 1));
   const numbering = `${formatNumber(firstRow + count).length * 0.6 + 1.6}em`;
   const style = { gridTemplateColumns: [numbering, ...tracks].join(' '), height: rowHeight };
@@ -107,7 +121,7 @@ function VirtualTable({ page, firstRow, count, rowAt, onSight, goal, sorting }: 
           <span
             key={index}
             role="columnheader"
-            className={alignment(column)}
+            className={column.align}
             aria-sort={sortState(sorting?.sort, column.name)}
           >
             {sorting ? <SortButton column={column.name} title={column.title} {...sorting} /> : column.title}
@@ -127,7 +141,7 @@ function VirtualTable({ page, firstRow, count, rowAt, onSight, goal, sorting }: 
             >
               <span role="rowheader">{formatNumber(firstRow + index + 1)}</span>
               {columns.map((column, place) => (
-                <span key={place} role="cell" className={alignment(column)} title={cells?.[place]}>
+                <span key={place} role="cell" className={column.align} title={cells?.[place]}>
                   {cells?.[place]}
                 </span>
               ))}
@@ -142,10 +156,11 @@ function VirtualTable({ page, firstRow, count, rowAt, onSight, goal, sorting }: 
 interface Props {
   dataset: string;
   total: number;
-  canSort: boolean;
+  /** Only a table whose columns are known can be sorted. */
+  schema: Schema;
 }
 
-function AllRows({ dataset, total, canSort, sample }: Props & { sample: Rows }): ReactNode {
+function AllRows({ dataset, total, schema, sample }: Props & { sample: Rows }): ReactNode {
   const [sort, setSort] = useState<Sort>();
   const [goal, setGoal] = useState({ row: 0 });
   const [inSight, setInSight] = useState(0);
@@ -167,12 +182,13 @@ function AllRows({ dataset, total, canSort, sample }: Props & { sample: Rows }):
       {fetched.error !== undefined && <ErrorNotice error={fetched.error} retry={() => fetched.mutate()} />}
       <VirtualTable
         page={held}
+        schema={schema}
         firstRow={firstRow}
         count={count}
         rowAt={(row) => (held.sort === sort ? held.rows[row - held.start] : undefined)}
         onSight={setInSight}
         goal={goal}
-        sorting={canSort ? { sort, onSort } : undefined}
+        sorting={schema ? { sort, onSort } : undefined}
       />
       <footer className="row">
         <small className="grow">
@@ -215,7 +231,7 @@ function AllRows({ dataset, total, canSort, sample }: Props & { sample: Rows }):
   );
 }
 
-function Matches({ dataset, text }: { dataset: string; text: string }): ReactNode {
+function Matches({ dataset, schema, text }: Omit<Props, 'total'> & { text: string }): ReactNode {
   const found = useScan('search', { dataset, text, count: MATCHES_MAX });
   if (found.isLoading) return <Loading>{t('rows.searching')}</Loading>;
   return (
@@ -230,7 +246,13 @@ function Matches({ dataset, text }: { dataset: string; text: string }): ReactNod
           );
         return (
           <>
-            <VirtualTable page={matches} firstRow={0} count={count} rowAt={(row) => matches.rows[row]} />
+            <VirtualTable
+              page={matches}
+              schema={schema}
+              firstRow={0}
+              count={count}
+              rowAt={(row) => matches.rows[row]}
+            />
             <small role="status">
               {t(count === MATCHES_MAX ? 'rows.firstMatches' : 'rows.matches', { count })}
             </small>
@@ -242,9 +264,9 @@ function Matches({ dataset, text }: { dataset: string; text: string }): ReactNod
 }
 
 /** A dataset of any length, or its rows that hold some text. */
-export function RowBrowser({ dataset, total, canSort, search }: Props & { search: string }): ReactNode {
+export function RowBrowser({ dataset, total, schema, search }: Props & { search: string }): ReactNode {
   const first = useCall('rows', total > 0 ? { dataset, start: 0, count: FETCH_ROWS } : null);
   if (total === 0) return <p className="rows nothing">{t('rows.none')}</p>;
-  if (search) return <Matches key={search} dataset={dataset} text={search} />;
-  return <Answered to={first}>{(sample) => <AllRows {...{ dataset, total, canSort, sample }} />}</Answered>;
+  if (search) return <Matches key={search} {...{ dataset, schema }} text={search} />;
+  return <Answered to={first}>{(sample) => <AllRows {...{ dataset, total, schema, sample }} />}</Answered>;
 }

@@ -1,5 +1,8 @@
 import stringWidth from 'string-width';
 import type { Rows } from '../../core/api/contract/calls.ts';
+import type { ColumnKind } from '../../core/formats/typed/kinds.ts';
+
+export const NUMBER_KINDS: ColumnKind[] = ['integer', 'decimal', 'double'];
 
 /** What has been seen of one column. */
 export interface Column {
@@ -53,5 +56,7 @@ export function trackOf({ width, holds }: Column, title: string, isLast: boolean
   return `minmax(${size(Math.min(wanted, SQUEEZED_WIDTH))}, ${isLast ? '1fr' : size(wanted)})`;
 }
 
-export const alignment = ({ holds }: Column): string | undefined =>
-  holds === 'numbers' ? 'numeric' : undefined;
+/** A column's type decides where it is known, and otherwise its cells do. */
+export function alignment({ holds }: Column, kind?: ColumnKind): string | undefined {
+  return (kind ? NUMBER_KINDS.includes(kind) : holds === 'numbers') ? 'numeric' : undefined;
+}

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, Info, LoaderCircle, TriangleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { SWRResponse } from 'swr';
-import type { Rows } from '../../core/api/contract/calls.ts';
+import type { Rows, TableSchema } from '../../core/api/contract/calls.ts';
 import { problemOf } from '../api/client.ts';
 import { problemText, t } from '../i18n/index.ts';
 import { PHASE_LETTERS } from './canvas.ts';
@@ -187,16 +187,19 @@ export function columnTitle(columns: string[], index: number): string {
 interface RowsTableProps {
   label: string;
   rows: Rows;
+  schema?: TableSchema['columns'];
   /** What goes under a column's name. */
   under?: (column: string) => ReactNode;
 }
 
 /** A table of a few rows. A long one is a RowBrowser. */
-export function RowsTable({ label, rows: page, under }: RowsTableProps): ReactNode {
+export function RowsTable({ label, rows: page, schema, under }: RowsTableProps): ReactNode {
   const { columns, rows } = page;
   if (rows.length === 0 && !under) return <p className="rows nothing">{t('rows.none')}</p>;
   const fitted = fitColumns(new Map(), page);
-  const alignments = columns.map((name) => alignment(fitted.get(name)!));
+  const alignments = columns.map((name) =>
+    alignment(fitted.get(name)!, schema?.find((column) => column.name === name)?.kind),
+  );
   const cellsOf = (cells: ReactNode[]): ReactNode =>
     cells.map((cell, index) => (
       <td key={index} className={alignments[index]}>

@@ -82,7 +82,7 @@ export async function explain(
   source: ProgramChoice['source'],
   { inputs, options }: Request,
 ): Promise<Answers['explain']> {
-  return call('explain', { program: await compile(source), inputs, options });
+  return call('explain', { program: await compile(source), inputs, options, outline: true });
 }
 
 export function unchosen(name: string): Refused {

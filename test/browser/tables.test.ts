@@ -8,7 +8,7 @@ import { check } from './support/room-words.ts';
 
 const ORDERS = `city;day;amount;code
 Oslo;31.01.2026;1.200,50;7
-Lagos;01.02.2026;90,00;10
+Lagos;01.02.2026;90,25;10
 Oslo;15.02.2026;300,25;9
 Bergen;20.02.2026;5,00;100
 `;
@@ -75,7 +75,7 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
     await expect.poll(query).toBe(written);
     await button(page, 'Try on a sample').click();
     const answer = [
-      ['Nigeria', '90.00'],
+      ['Nigeria', '90.25'],
       ['Norway', '1500.75'],
     ];
     await expect.poll(() => page.locator('.trial td').allTextContents()).toEqual(answer.flat());
@@ -97,7 +97,7 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
     await expect.poll(query).toBe(written);
     await page.getByLabel('$most').fill('8');
     await button(page, 'Run').click();
-    await expectRows([['Norway', '1200.50']]);
+    await expectRows([['Norway', '1200.5']]);
   });
 
   test('steps stack into one job, which is edited and opened as SQL', async () => {
@@ -131,7 +131,7 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
     await page.getByText('Gives land, count, sum_amount').waitFor();
     await check(page, 'steps-as-sql');
     await button(page, 'Run').click();
-    await expectRows([['Nigeria', '1', '90.00']]);
+    await expectRows([['Nigeria', '1', '90.25']]);
   });
 
   test('a type chosen in the preview holds in the job, whose result sorts by its values', async () => {
@@ -141,22 +141,24 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
       .toEqual(['Text', 'Date', 'Decimal', 'Whole number']);
     await page.getByLabel('Type of code').selectOption('text');
     await page.getByRole('radio', { name: 'Sort a table' }).check();
-    await page.getByLabel('Sort by').selectOption('code');
+    await page.getByLabel('Sort by').selectOption('city');
     await button(page, 'Run').click();
     const expectColumn = (index: number, cells: string[]) =>
       expect.poll(async () => (await shownRows(page)).map((row) => row[index])).toEqual(cells);
+    await expectColumn(3, ['100', '10', '7', '9']);
+    await button(page, 'code').click();
     await expectColumn(3, ['10', '100', '7', '9']);
     await button(page, 'amount').click();
-    await expectColumn(2, ['5,00', '90,00', '300,25', '1.200,50']);
+    await expectColumn(2, ['5,00', '90,25', '300,25', '1.200,50']);
     await button(page, 'amount').click();
-    await expectColumn(2, ['1.200,50', '300,25', '90,00', '5,00']);
+    await expectColumn(2, ['1.200,50', '300,25', '90,25', '5,00']);
     await tab('Line');
     expect(await page.getByLabel('X axis').inputValue()).toBe('day');
     await page.locator('.plot .u-over').hover({ position: { x: 5, y: 50 } });
     await page.getByText('31.01.2026 · 1,200.5').waitFor();
     await check(page, 'sorted');
     await button(page, 'amount').click();
-    await expectColumn(3, ['10', '100', '7', '9']);
+    await expectColumn(3, ['100', '10', '7', '9']);
   });
 
   test('a column of numbers with a stray cell says so', async () => {

@@ -285,8 +285,16 @@ export const callSchemas = {
   toSql: z.object({ program: programSchema, inputs, options: jobOptionsSchema }),
   /** Checks a query's text, and that each table which is not among `given` is stored. */
   queryTables: z.object({ program: programSchema, given: z.array(z.string()) }),
-  /** Plans a query and does not run it. A table that has no typed form yet gets one. */
-  explain: z.object({ program: programSchema, inputs, options: jobOptionsSchema }),
+  /**
+   * Plans a query, or table built-ins, and runs nothing. A table that has no typed form yet gets one, unless only
+   * an `outline` is asked for. That takes the types which `schema` gives, so it starts no job, and has no stages.
+   */
+  explain: z.object({
+    program: programSchema,
+    inputs,
+    options: jobOptionsSchema,
+    outline: z.boolean().optional(),
+  }),
   runAgain: z.object({ id }),
   renameJob: z.object({ id, name: z.string() }),
   jobs: z.object({}),

@@ -6,7 +6,7 @@ import { filter } from './filter.ts';
 import { distinct, summarise } from './groups.ts';
 import { firstInputs } from './inputs.ts';
 import { join } from './join.ts';
-import { checkStep, type Checked } from './params.ts';
+import { checkStep, inStep, type Checked } from './params.ts';
 import { isBadSql, type CellCheck, type Scope } from './readings.ts';
 import { freeName, Passage, selectSql, through, type Field, type Rows, type Select } from './select.ts';
 import { sortby, top } from './sort.ts';
@@ -63,7 +63,9 @@ class QueryWriter {
     const first = firstInputs(steps, inputs).map((index) => this.#tables[index]!);
     let select = this.#step(steps[0]!, this.#read(first, 't'));
     for (const [index, step] of steps.slice(1).entries())
-      select = this.#step(step, this.#through(CTE_NAMES[steps[index]!.builtin], select, 't'));
+      select = inStep(index + 1, () =>
+        this.#step(step, this.#through(CTE_NAMES[steps[index]!.builtin], select, 't')),
+      );
 
     const items = select.fields.map((field): [string, string] => [
       field.isValue ? field.value() : field.written(),

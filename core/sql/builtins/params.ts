@@ -32,7 +32,19 @@ export type Checked<Name extends keyof Steps = keyof Steps> = {
   [Each in Name]: { builtin: Each; exact: boolean; dates: DateOrder } & Steps[Each];
 }[Name];
 
-export function checkStep(step: TableStep): Checked {
+/** An error of a later step says which, counting from 0, so that a form can show it there. */
+export function inStep<Value>(index: number, work: () => Value): Value {
+  try {
+    return work();
+  } catch (error) {
+    if (index === 0 || !(error instanceof UserError)) throw error;
+    throw new UserError(error.code, error.message, { ...error.detail, step: index });
+  }
+}
+
+export const checkStep = (step: TableStep, index = 0): Checked => inStep(index, () => checkAlone(step));
+
+function checkAlone(step: TableStep): Checked {
   try {
     return check(step);
   } catch (error) {

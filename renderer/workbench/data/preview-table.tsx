@@ -98,7 +98,14 @@ export function PreviewTable({
       {!problem && !dataset && <Loading />}
       {dataset && (
         <Answered to={rows}>
-          {(found) => <RowsTable label={t('work.preview')} rows={found} under={schema && typeOf} />}
+          {(found) => (
+            <RowsTable
+              label={t('work.preview')}
+              rows={found}
+              schema={schema?.columns}
+              under={schema && typeOf}
+            />
+          )}
         </Answered>
       )}
       {(isGuess || reading.types) && (

@@ -1,10 +1,9 @@
 // This folder owns drafts: what one holds, how it is saved, and the request that it becomes.
 // This file has the types, and the pure functions that change a draft.
 import type { ReadOptions } from '../../../core/formats/types.ts';
-import type { TableBuiltin } from '../../../core/job/table-steps.ts';
 import type { Failure, JobOptions, Program } from '../../../core/job/types.ts';
 import type { BuiltinName } from '../forms/builtins.ts';
-import { isTableBuiltin } from '../forms/table-builtins.ts';
+import { isTableBuiltin, type TableBuiltin } from '../forms/table-builtins.ts';
 import type { Staged } from '../data/staged.ts';
 import { commandsBy, type Commands } from '../files/streaming.ts';
 import { TEMPLATES } from '../forms/templates.ts';

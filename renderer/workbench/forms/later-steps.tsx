@@ -1,13 +1,12 @@
 import { CornerDownRight, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { TableBuiltin } from '../../../core/job/table-steps.ts';
 import { t } from '../../i18n/index.ts';
 import { Button } from '../../parts/controls.tsx';
 import { useDraft } from '../draft/draft-store.ts';
 import { rightOf, type BuiltinJob, type Step } from '../draft/draft.ts';
 import { BuiltinFields } from './builtin-fields.tsx';
 import { BUILTINS, type JobColumns } from './builtins.ts';
-import { STEP_KINDS } from './table-builtins.ts';
+import { STEP_KINDS, type TableBuiltin } from './table-builtins.ts';
 
 /** The steps that follow a table built-in, each on the result of the one before, and the buttons that add one. */
 export function LaterSteps({ job, columns }: { job: BuiltinJob; columns: JobColumns }): ReactNode {

@@ -1,4 +1,6 @@
-import type { TableBuiltin } from '../../../core/job/table-steps.ts';
+import type { TableStep } from '../../../core/job/table-steps.ts';
+
+export type TableBuiltin = TableStep['builtin'];
 
 /** In the order in which a question is usually put. */
 export const STEP_KINDS: TableBuiltin[] = ['join', 'filter', 'summarise', 'top', 'sortby', 'distinct'];

@@ -101,6 +101,18 @@ async function describe(
   return { columns: columnsOf({ contents }, choices, dataset), complete: complete && isWhole };
 }
 
+/** A typed table with these columns and no rows, on which a query can be checked. */
+export async function outlineOf(
+  services: NodeServices,
+  dataset: Dataset,
+  given: ReadOptions,
+  caller: Caller,
+): Promise<Dataset> {
+  const { columns } = await describe(services, dataset, given, caller);
+  const typed = { version: 1 as const, columns: columns.map((column) => ({ ...column, ranges: undefined })) };
+  return { ...dataset, contents: { ...dataset.contents, chunks: [], typed } };
+}
+
 export async function schemaOf(
   services: NodeServices,
   dataset: Dataset,

@@ -12,7 +12,13 @@ import { newestFirst, summariseJob, summariseJobs } from '../data/summaries.ts';
 import { describeJob } from './describe.ts';
 import { detailOf } from './skips.ts';
 import { programOf } from './program.ts';
-import { describeTableSteps, submitTableSteps, tableStepsSql, tryTableSteps } from './table-steps.ts';
+import {
+  describeTableSteps,
+  explainTableSteps,
+  submitTableSteps,
+  tableStepsSql,
+  tryTableSteps,
+} from './table-steps.ts';
 import { prepareJob, submitJob } from './submit.ts';
 import { shippedSources } from '../../../job/streaming/scripts.ts';
 import { queryProgram } from '../../../job/query-program.ts';
@@ -86,7 +92,10 @@ export function jobCalls(
       const { tables } = await findTables(services, program, given, caller);
       return tables.map(({ name, stored }) => ({ name, dataset: stored?.name ?? undefined }));
     },
-    explain: (request, caller) => explainQuery(services, request, caller),
+    explain({ outline, ...request }, caller) {
+      const explain = request.program.tableSteps ? explainTableSteps : explainQuery;
+      return explain(services, request, caller, outline ? 'outline' : 'whole');
+    },
     toSql(request, caller) {
       if (!request.program.tableSteps)
         throw new UserError('bad-request', 'Only table built-ins can be written as SQL.');

@@ -12,6 +12,7 @@ import type { Answers, Trial } from '../../contract/calls.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { findDataset, refresh } from '../data/lookup.ts';
+import { outlineOf } from '../data/schema.ts';
 import { columnNamesOf, typedFormOf, type TypedFormRequest } from '../data/typed-form.ts';
 import { rechunkFor } from './rechunk.ts';
 import { enqueueStages, type Submission } from './submit.ts';
@@ -20,6 +21,8 @@ const TRIAL_ROWS = 1000;
 const NAMES_SHOWN_MAX = 10;
 
 export type Request = Pick<Submission, 'program' | 'inputs' | 'options'>;
+/** How much of a table is typed. An outline has its columns and no rows. */
+export type Extent = 'whole' | 'trial' | 'outline';
 export type Input = Omit<JobEntry['inputs'][number], 'dataset'> & { dataset: Dataset };
 
 async function ask<Answer>(
@@ -95,7 +98,7 @@ async function typedInputs(
   services: NodeServices,
   { program, inputs, options }: Request,
   caller: Caller,
-  isTrial: boolean,
+  extent: Extent,
 ): Promise<Input[]> {
   const { tables, columns } = await findTables(
     services,
@@ -133,7 +136,7 @@ async function typedInputs(
   }
   return Promise.all(
     found.map((input) =>
-      typedInput(services, input, { given: input.reading ?? {}, columns, options }, caller, isTrial),
+      typedInput(services, input, { given: input.reading ?? {}, columns, options }, caller, extent),
     ),
   );
 }
@@ -143,9 +146,11 @@ export async function typedInput(
   { name, dataset, reading }: Input,
   request: TypedFormRequest,
   caller: Caller,
-  isTrial: boolean,
+  extent: Extent,
 ): Promise<Input> {
-  const isCut = isTrial && !dataset.contents.typed && !dataset.job;
+  if (extent === 'outline')
+    return { name, reading, dataset: await outlineOf(services, dataset, request.given, caller) };
+  const isCut = extent === 'trial' && !dataset.contents.typed && !dataset.job;
   const read = isCut
     ? (await rechunkFor(services, dataset, { wanted: {}, given: request.given }, 'first-part', caller))
         .dataset
@@ -163,7 +168,7 @@ async function planned(
   request: Request,
   caller: Caller,
 ): Promise<QueryPlan & { inputs: Input[] }> {
-  const inputs = await typedInputs(services, request, caller, false);
+  const inputs = await typedInputs(services, request, caller, 'whole');
   return { ...(await planOn(services, request, inputs, caller)), inputs };
 }
 
@@ -195,8 +200,17 @@ export async function explainQuery(
   services: NodeServices,
   request: Request,
   caller: Caller,
+  extent: Extent,
 ): Promise<Answers['explain']> {
-  const { columns, stages, steps, indivisible } = await planned(services, request, caller);
+  const inputs = await typedInputs(services, request, caller, extent);
+  return explanationOf(await planOn(services, request, inputs, caller), extent);
+}
+
+export function explanationOf(
+  { columns, stages, steps, indivisible }: QueryPlan,
+  extent: Extent,
+): Answers['explain'] {
+  if (extent === 'outline') return { columns, stages: [] };
   return {
     columns,
     indivisible,
@@ -218,7 +232,7 @@ export async function submitQuery(
 
 /** Runs the query on this PC, on the first rows of each table. */
 export async function tryQuery(services: NodeServices, request: Request, caller: Caller): Promise<Trial> {
-  return trialOn(services, request, await typedInputs(services, request, caller, true), caller);
+  return trialOn(services, request, await typedInputs(services, request, caller, 'trial'), caller);
 }
 
 export async function trialOn(

@@ -19,7 +19,15 @@ import type { NodeServices } from '../../server/services.ts';
 import { browse } from '../data/browse.ts';
 import { findDataset } from '../data/lookup.ts';
 import { columnNamesOf } from '../data/typed-form.ts';
-import { planOn, trialOn, typedInput, type Input, type Request } from './query.ts';
+import {
+  explanationOf,
+  planOn,
+  trialOn,
+  typedInput,
+  type Extent,
+  type Input,
+  type Request,
+} from './query.ts';
 import { enqueueStages, type Submission } from './submit.ts';
 
 /** `inputs` have the query's names for them. */
@@ -76,7 +84,7 @@ async function write(
   services: NodeServices,
   request: Request,
   caller: Caller,
-  isTrial: boolean,
+  extent: Extent,
 ): Promise<Written> {
   const { program, options } = request;
   const steps = stepsOf(program, options.params);
@@ -126,7 +134,7 @@ async function write(
         table,
         { given: { ...given, dates: dates ?? given.dates }, columns, options },
         caller,
-        isTrial,
+        extent,
       ).catch(blaming(input))),
       input,
       title,
@@ -150,8 +158,18 @@ export async function tableStepsSql(
   request: Request,
   caller: Caller,
 ): Promise<Answers['toSql']> {
-  const { sql, inputs } = await write(services, request, caller, false);
+  const { sql, inputs } = await write(services, request, caller, 'whole');
   return { sql, tables: inputs.map(({ name }) => name) };
+}
+
+export async function explainTableSteps(
+  services: NodeServices,
+  request: Request,
+  caller: Caller,
+  extent: Extent,
+): Promise<Answers['explain']> {
+  const { sql, inputs } = await write(services, request, caller, extent);
+  return explanationOf(await planOn(services, asQuery(request, sql), inputs, caller), extent);
 }
 
 export async function tryTableSteps(
@@ -160,7 +178,7 @@ export async function tryTableSteps(
   caller: Caller,
 ): Promise<Trial> {
   try {
-    const { sql, inputs } = await write(services, request, caller, true);
+    const { sql, inputs } = await write(services, request, caller, 'trial');
     return await trialOn(services, asQuery(request, sql), inputs, caller);
   } catch (error) {
     // As for any job, a wrong parameter or cell is the trial's outcome, and an unreadable input is an error.
@@ -176,7 +194,7 @@ export async function submitTableSteps(
   resultName: string | null,
   caller: Caller,
 ): Promise<Answers['submit']> {
-  const written = await write(services, submission, caller, false);
+  const written = await write(services, submission, caller, 'whole');
   const query = asQuery(submission, written.sql);
   const plan = await planOn(services, query, written.inputs, caller);
   const tables = written.inputs.map(({ name, title, dataset }) => ({
