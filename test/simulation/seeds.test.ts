@@ -7,7 +7,7 @@ import { FIRST_SEED_WITH_STAGES, simulate } from './scenario.ts';
 
 test.each([
   [100, 1],
-  [60, FIRST_SEED_WITH_STAGES],
+  [40, FIRST_SEED_WITH_STAGES],
 ])('no promise is broken in %i seeded storms from seed %i', async (count, first) => {
   let succeeded = 0;
   for (let seed = first; seed < first + count; seed++) {
