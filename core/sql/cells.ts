@@ -2,7 +2,15 @@
 import { kindOf } from '../formats/typed/kinds.ts';
 import type { Column } from '../formats/typed/table.ts';
 import { literal } from './text.ts';
-import { booleanSql, durationSql, instantSql, isMissingSql, numberSql } from './written.ts';
+import {
+  booleanSql,
+  durationSql,
+  instantSql,
+  isMissingSql,
+  numberSql,
+  quickInstantSql,
+  quickNumberSql,
+} from './written.ts';
 
 export { instantSql, isMissingSql, numberSql };
 
@@ -46,13 +54,13 @@ function freeSql({ type, notation }: Column, text: string): string {
       return booleanSql(text);
     case 'date':
     case 'timestamp':
-      return `cast(${instantSql(text, notation)} as ${type})`;
+      return `cast(${quickInstantSql(text, notation)} as ${type})`;
     case 'time':
       return `(time '00:00:00' + ${durationSql(text)})`;
     case 'duration':
       return durationSql(text);
     default:
-      return numberSql(text, notation, type);
+      return quickNumberSql(text, notation, type);
   }
 }
 

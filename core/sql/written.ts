@@ -100,3 +100,30 @@ export function durationSql(text: string): string {
 }
 
 export const booleanSql = (text: string): string => `try_cast(${trimmed(text)} as BOOLEAN)`;
+
+/** As `numberSql`, and several times faster for the usual ways of writing an amount. */
+export function quickNumberSql(text: string, notation: Notation = {}, type: string): string {
+  const [mark, thousands] = notation.decimal === ',' ? [',', '.'] : ['.', ','];
+  const digits = notation.decimal
+    ? String.raw`(?:\d+|[1-9]\d?\d?(?:[${thousands} ]\d{3})+)(?:[${mark}]\d+)?`
+    : String.raw`\d+`;
+  const bare = `replace(regexp_replace(${text}, '[^-0-9${mark}]+', '', 'g'), ',', '.')`;
+  return `case when regexp_full_match(${text}, '-?[$€£¥]?${digits}(?: ?€)?') then try_cast(${bare} as ${type})
+    when regexp_full_match(${text}, '-?${digits} ?%') then try_cast(${bare} || 'e-2' as ${type})
+    else ${numberSql(text, notation, type)} end`;
+}
+
+/** As `instantSql`, and several times faster for a date in digits with a plain time. */
+export function quickInstantSql(text: string, notation: Notation = {}): string {
+  const days: [RegExp, string][] = [
+    [/\d\d?\.\d\d?\.[12]\d{3}/, '%d.%m.%Y'],
+    [/[12]\d{3}\/\d\d?\/\d\d?/, '%Y/%m/%d'],
+  ];
+  if (notation.dates)
+    days.unshift([/\d\d?\/\d\d?\/[12]\d{3}/, { dmy: '%d/%m/%Y', mdy: '%m/%d/%Y' }[notation.dates]]);
+  const usual = days.map(([{ source }, format]) => {
+    const formats = list(['', ' %H:%M:%S', ' %H:%M'].map((time) => format + time));
+    return String.raw`when regexp_full_match(${text}, '${source}( \d\d?(:\d\d){1,2})?') then try_strptime(${text}, ${formats})`;
+  });
+  return `coalesce(case ${usual.join(' ')} end, ${instantSql(text, notation)})`;
+}

@@ -116,7 +116,8 @@ async function gather(
 ): Promise<Gathered[]> {
   // When files are given too, the format options apply to them and not to the stored datasets.
   const allStored = sources.every(({ source }) => datasetNamedBy(source));
-  const again = allStored ? given : { exclude: given.exclude, encodings: given.encodings };
+  const { exclude, encodings, dates, types } = given;
+  const again = allStored ? given : { exclude, encodings, dates, types };
   const pathIn = ({ source, reading }: NamedSource): string[] =>
     !reading && typeof source === 'string' && !source.startsWith('@') ? [source] : [];
   const gathered: Gathered[] = [];

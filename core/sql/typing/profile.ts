@@ -12,7 +12,8 @@ const NO_FORM = 0;
 /** With at most four marks, the form of a number this long fits in a double. */
 const FORM_BYTES_MAX = 30;
 const FORM_MARKS_MAX = 4;
-const TALLIES_MAX = 2000;
+/** The later columns of a wide table remember fewer verdicts, which bounds the memory that all take. */
+const TALLIES_MAX = { columns: 64, early: 2000, late: 32 };
 /** A column with this many cells of text, and more of them than of all else, is text beyond doubt. */
 const TEXT_CELLS_ENOUGH = 1000;
 const EXAMINED_BYTES_MAX = 1200;
@@ -31,6 +32,7 @@ interface Tally {
 
 export class Profile {
   readonly #place: Place;
+  readonly #talliesMax: number;
   readonly #seen: ColumnFindings['seen'] = {};
   /** By form, or by origin and text. Null for a form that proved to be no number's. */
   readonly #tallies = new Map<number | string, Tally | null>();
@@ -51,8 +53,9 @@ export class Profile {
   #greatest = -Infinity;
 
   /** `place` is always that of the current row. */
-  constructor(place: Place) {
+  constructor(place: Place, column: number) {
     this.#place = place;
+    this.#talliesMax = column < TALLIES_MAX.columns ? TALLIES_MAX.early : TALLIES_MAX.late;
   }
 
   /** How a chunk can hold these cells with no loss. */
@@ -194,7 +197,7 @@ export class Profile {
   }
 
   #keep(key: number | string, tally: Tally | null): void {
-    if (this.#tallies.size >= TALLIES_MAX) this.#countTallies();
+    if (this.#tallies.size >= this.#talliesMax) this.#countTallies();
     this.#tallies.set(key, tally);
   }
 

@@ -25,9 +25,9 @@ export class Slot {
   row = -1;
   key = '';
 
-  constructor(name: string, place: Place) {
+  constructor(name: string, profile: Profile) {
     this.name = name;
-    this.profile = new Profile(place);
+    this.profile = profile;
   }
 
   set(bytes: Buffer, start: number, end: number, origin: Origin): void {
@@ -151,9 +151,9 @@ export class Rows implements Place {
   }
 
   takeFindings(): ColumnFindings[] {
-    const findings = this.slots.map((slot) => {
+    const findings = this.slots.map((slot, index) => {
       const { name, marks, profile } = slot;
-      slot.profile = new Profile(this);
+      slot.profile = new Profile(this, index);
       return { name, marks, bytes: 0, ...profile.finish(this.count) };
     });
     this.count = 0;
@@ -164,7 +164,7 @@ export class Rows implements Place {
     const known = this.#byKey.get(nameKey(name));
     if (known) return known;
     if (this.slots.length >= COLUMNS_MAX) throw tooManyColumns(this.file);
-    const slot = new Slot(name, this);
+    const slot = new Slot(name, new Profile(this, this.slots.length));
     this.#byKey.set(nameKey(name), slot);
     this.slots.push(slot);
     return slot;

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import type { Connection } from '../../../core/api/client/connection.ts';
 import type { TableSchema } from '../../../core/api/contract/calls.ts';
+import { looseName } from '../../../core/formats/csv/columns.ts';
 import {
   download,
   formFor,
@@ -34,6 +35,18 @@ async function store(paths: string[], flags: ReadingFlags & { as: string }, comm
   progress.say(
     `Stored @${flags.as}: ${what}, in ${how}.${stored.copies < 3 ? ' More copies are made when PCs arrive.' : ''}`,
   );
+  if (options.reading.types) await warnOfTypes(node, stored.dataset, Object.keys(options.reading.types));
+}
+
+/** The files are stored whatever their types, which each query may choose again. */
+async function warnOfTypes(node: Connection, dataset: string, chosen: string[]): Promise<void> {
+  const { columns } = await node.call('schema', { dataset });
+  for (const name of chosen) {
+    const column = columns.find((other) => looseName(other.name) === looseName(name));
+    if (!column)
+      say(`--type names "${name}", but no such column was found. See them with: labreduce ls NAME`);
+    else if (column.problem) say(column.problem.message);
+  }
 }
 
 async function listAll(node: Connection, json?: boolean): Promise<void> {

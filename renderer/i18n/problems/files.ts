@@ -218,6 +218,10 @@ export const files: Wordings = {
     en: '“{cell}” in the column “{column}” could have its day or its month first. Choose the order of dates.',
     zh: '“{column}”列中的“{cell}”可能日在前，也可能月在前。请选择日期顺序。',
   },
+  'no-column-to-type': {
+    en: 'A type was chosen for the column “{column}”, which no input has. The columns are {columns}.',
+    zh: '为“{column}”列选择了类型，但没有任何输入包含这一列。现有的列：{columns}。',
+  },
   'not-a-table': {
     en: 'This data is whole files or bytes, and cannot be read as a table.',
     zh: '这份数据是完整文件或字节，无法作为表格读取。',

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
 import { typedFormOf } from '../../../core/api/handlers/data/typed-form.ts';
 import { storeFiles } from '../../../core/api/handlers/data/upload.ts';
@@ -125,6 +126,7 @@ test('types that are kept with a dataset apply to each query, on Parquet too', a
     { types: { zip: 'integer', ok: 'boolean' } },
   );
   expect(await ask('select sum(zip), count_if(ok) from t', table)).toEqual(['19 1']);
+  await expect(ask('from t', table, { types: { zap: 'text' } })).rejects.toThrow('"zap", which no input has');
   const file = await put({ 'a.parquet': await parquet(`from (values ('007', 1.5), ('1,200', 2)) v(a, b)`) });
   expect(await ask('select sum(a) from t', file, { types: { a: 'integer' } })).toEqual(['1207']);
   await expect(ask('select sum(b) from t', file, { types: { b: 'integer' } })).rejects.toThrow(
@@ -189,4 +191,33 @@ test("text is lines unless it is clearly a table, and a job's pairs keep their t
 test('a table with no rows has its columns', async () => {
   expect(await ask('select count(a), count(b) from t', await put({ 'a.csv': 'a,b\n' }))).toEqual(['0 0']);
   expect(await ask('select count(*) from t', await put({ 'a.jsonl': '{}\n{}\n' }))).toEqual(['2']);
+});
+
+test('any text comes through whole, however long or wide', async () => {
+  const cells = ['a\0b', '\ufeffx', ' a ', 'a\rb', 'a\r\n', '"', '\\"x', '#', '\\N', 'é'.repeat(3_000_000)];
+  const expected = cells.map((cell) => hash('md5', cell));
+  const csv = `n,v\n${cells.map((cell) => `1,"${cell.replaceAll('"', '""')}"\n`).join('')}`;
+  expect(await ask('select md5(v) from t', await put({ 'a.csv': csv }, { escape: 'quote' }))).toEqual(
+    expected,
+  );
+  const json = cells.map((v, n) => JSON.stringify({ v, [`late${n}`]: 1 })).join('\n');
+  expect(await ask('select md5(v) from t', await put({ 'a.jsonl': json }))).toEqual(expected);
+  const row = (cell: (index: number) => string) =>
+    Array.from({ length: 1500 }, (_, index) => cell(index)).join();
+  const wide = await put({ 'a.csv': `${row((index) => `c${index}`)}\n${lines(3, () => row(String))}` });
+  expect(await ask('select sum(c1499), sum(c0) from t', wide)).toEqual(['4497 0']);
+});
+
+test("an earlier version's result of a filter keeps its decimal mark", async () => {
+  const code = `export default { map(line, emit) { emit([], { 2026: 'x', betrag: line }); } };`;
+  const job = await run(
+    { sources: [{ name: 'a.ts', text: code }] },
+    await put({ 'a.txt': '1.200\n12.500\n700\n' }),
+  );
+  const { job: _, contents, ...result } = catalog.dataset(job.result!)!;
+  const id = services.runtime.newId();
+  const known = { columns: ['2026', 'betrag'], decimals: [['betrag', ',']] };
+  await catalog.add({ ...result, id, name: 'filtered', contents: { ...contents, ...known } } as never);
+  expect(Object.keys(await typesOf(id))).toEqual(known.columns);
+  expect(await ask('select sum(betrag) from t', id)).toEqual(['14400']);
 });

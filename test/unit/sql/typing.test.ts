@@ -7,6 +7,7 @@ import { mergeFindings } from '../../../core/formats/typed/findings.ts';
 import { instantSql, isMissingSql, numberSql, valueSql } from '../../../core/sql/cells.ts';
 import { Database } from '../../../core/sql/database.ts';
 import { literal } from '../../../core/sql/text.ts';
+import { quickInstantSql, quickNumberSql } from '../../../core/sql/written.ts';
 import { decideColumn } from '../../../core/sql/typing/decide.ts';
 import { examine, ORIGIN } from '../../../core/sql/typing/examine.ts';
 import { JsonRows } from '../../../core/sql/typing/json-rows.ts';
@@ -82,6 +83,11 @@ test.each(['.', ',', '?'] as const)('SQL reads numbers as jobs do, with the mark
     const expected = number === undefined || number === 'ambiguous' ? null : Number(number) + 0;
     expect([cell, asDouble(values[index]!)]).toEqual([cell, expected]);
   }
+  const quick = await each(
+    NUMBERS,
+    quickNumberSql('c', { decimal: mark === '?' ? undefined : mark }, 'DOUBLE'),
+  );
+  expect(quick.map(asDouble)).toEqual(values.map(asDouble));
   expect(await each(NUMBERS, isMissingSql('c'))).toEqual(NUMBERS.map((cell) => String(isMissing(cell))));
 });
 
@@ -151,6 +157,10 @@ test('SQL reads a cell as a date just where typing does', async () => {
     rarely('Z', ' CET', '+0530', ' GMT-8 (Pacific)', ' CST', ' Europe/Oslo', ' '),
   );
   const cells = await fc.sample(dateLike, { seed, numRuns: 3000 });
+  for (const dates of [undefined, 'dmy', 'mdy'] as const)
+    expect(await each(cells, quickInstantSql('c', { dates }))).toEqual(
+      await each(cells, instantSql('c', { dates })),
+    );
   for (const [index, value] of (await each(cells, instantSql('c'))).entries()) {
     const date = examineDate(cells[index]!);
     expect([cells[index], value !== null]).toEqual([
@@ -166,6 +176,10 @@ test.each<[string[], string, (string | null)[]]>([
   [['1.5', '2', '1,234.25'], 'DECIMAL(18,2)', ['1.50', '2.00', '1234.25']],
   [['0.30000000000000004', 'NaN'], 'DOUBLE', ['0.30000000000000004', null]],
   [['1.000000000000000001'], 'DECIMAL(38,18)', ['1.000000000000000001']],
+  [['36:00:00', ' ', '-', 'n/a'], 'INTERVAL', ['36:00:00', null, null, null]],
+  [['10:00:00', ' ', '-', 'none'], 'TIME', ['10:00:00', null, null, null]],
+  [['2026-01-31', ' ', '-', 'NaN'], 'DATE', ['2026-01-31', null, null, null]],
+  [['true', ' ', '-', 'None'], 'BOOLEAN', ['true', null, null, null]],
   [['00420', '420'], 'VARCHAR', ['00420', '420']],
   [['+4712345678'], 'VARCHAR', ['+4712345678']],
   [['NA', 'NO'], 'VARCHAR', ['NA', 'NO']],

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { UserError } from '../../../errors.ts';
 import { ChunkFile } from '../../../formats/chunk/chunk-file.ts';
+import { listColumns, looseName } from '../../../formats/csv/columns.ts';
 import { formatOfLines } from '../../../formats/import/text-start.ts';
 import {
   impliedFormat,
@@ -16,6 +17,7 @@ import { applyChoice, decideColumn, type Choices } from '../../../sql/typing/dec
 import { distinctNames, tooManyColumns } from '../../../sql/typing/rows.ts';
 import { LINE_COLUMNS, type TableSource } from '../../../sql/typing/sources.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
+import type { Catalog } from '../../../storage/types.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { rechunkFor, type Purpose } from '../jobs/rechunk.ts';
@@ -40,6 +42,27 @@ export function choicesFor({ contents: { reading } }: Dataset, given: ReadOption
     currencies: given.currencies ?? reading.currencies,
     types: { ...reading.types, ...given.types },
   };
+}
+
+/** A job's `--type` is for all its inputs, so each name need only be in one of them. `dataset` is the typed table. */
+export function requireChosenColumns(
+  catalog: Catalog,
+  inputs: { dataset: Dataset; cutFrom?: string; reading?: ReadOptions }[],
+): void {
+  const names = inputs.flatMap(({ dataset: { contents } }) => [
+    ...(contents.columns ?? []),
+    ...contents.typed!.columns.map(({ name }) => name),
+  ]);
+  const known = new Set(names.map(looseName));
+  for (const { dataset, cutFrom, reading } of inputs) {
+    const original = catalog.dataset(cutFrom ?? dataset.id);
+    const types = { ...(original?.name === null && original.contents.reading.types), ...reading?.types };
+    const column = Object.keys(types).find((name) => !known.has(looseName(name)));
+    if (column === undefined) continue;
+    const columns = listColumns([...new Set(names)]);
+    const message = `--type names the column "${column}", which no input has. The columns are ${columns}.`;
+    throw new UserError('no-column-to-type', message, { column, columns });
+  }
 }
 
 /** The options to cut a dataset again with, or undefined if it can be typed as it is stored. */

@@ -78,7 +78,9 @@ function columnsToRead(dataset: Dataset, { columns, given }: TypedFormRequest): 
   const header = dataset.name === null ? headerOf(dataset) : undefined;
   if (!columns || !header) return undefined;
   const [names, wanted] = [distinctNames(header), new Set(columns.map(nameKey))];
-  const only = names.filter((name) => wanted.has(nameKey(name)) || chosenKind(name, given));
+  const only = names.filter(
+    (name) => wanted.has(nameKey(name)) || chosenKind(name, choicesFor(dataset, given)),
+  );
   return only.length === names.length ? undefined : only.length > 0 ? only : names.slice(0, 1);
 }
 

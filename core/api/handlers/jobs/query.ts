@@ -14,6 +14,7 @@ import type { NodeServices } from '../../server/services.ts';
 import { findDataset, refresh } from '../data/lookup.ts';
 import { outlineOf } from '../data/schema.ts';
 import { columnNamesOf, typedFormOf, type TypedFormRequest } from '../data/typed-form.ts';
+import { requireChosenColumns } from '../data/table-reading.ts';
 import { rechunkFor } from './rechunk.ts';
 import { enqueueStages, type Submission } from './submit.ts';
 
@@ -180,6 +181,7 @@ export function planOn(
   caller: Caller,
   trialRows?: number,
 ): Promise<QueryPlan> {
+  if (trialRows === undefined) requireChosenColumns(services.catalog, inputs);
   const step: PlanRequest = {
     op: 'plan',
     query: program.code,
