@@ -8,7 +8,7 @@ import { castBack, withoutNullType } from '../storable.ts';
 import { withInputs, type Delivery, type QueryInput, type QueryStep } from '../tasks/query.ts';
 import { quoted } from '../text.ts';
 import { Chooser } from './choose.ts';
-import { bytesOf, rowsOf, scanColumn, typeOfColumn } from './columns.ts';
+import { rowsOf, scanColumn, typeOfColumn } from './columns.ts';
 import { Estimates } from './estimates.ts';
 import { KeyTypes } from './keys.ts';
 import { check, toSql, type Checked } from './parse.ts';
@@ -157,8 +157,10 @@ async function bind(
     const fresh = request.tables.filter(
       ({ name }) => stage.tables.includes(name) && !plan.stages.some(({ tables }) => tables.includes(name)),
     );
-    const together = { name: '', columns: [], chunks: fresh.flatMap(({ chunks }) => chunks) };
-    const counted = { records: rowsOf(together), bytes: bytesOf(together) };
+    const counted = fresh.reduce(
+      (sum, table) => ({ records: sum.records + rowsOf(table), bytes: sum.bytes + (table.fileBytes ?? 0) }),
+      { records: 0, bytes: 0 },
+    );
     plan.stages.push(stage);
     plan.steps.push({
       op: 'query',

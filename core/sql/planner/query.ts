@@ -7,6 +7,8 @@ import { columnRef, isExpr, isTree, type Expr, type TableRef } from './syntax.ts
 export interface Table {
   name: string;
   columns: Column[];
+  /** Of the files that it was made from. */
+  fileBytes?: number;
   chunks: { records: number; bytes: number }[];
 }
 

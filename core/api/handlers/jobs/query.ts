@@ -17,6 +17,7 @@ import { columnNamesOf, typedFormOf, type TypedFormRequest } from '../data/typed
 import { requireChosenColumns } from '../data/table-reading.ts';
 import { rechunkFor } from './rechunk.ts';
 import { enqueueStages, type Submission } from './submit.ts';
+import { totals } from '../data/summaries.ts';
 
 const TRIAL_ROWS = 1000;
 const NAMES_SHOWN_MAX = 10;
@@ -186,8 +187,9 @@ export function planOn(
     op: 'plan',
     query: program.code,
     params: options.params,
-    tables: inputs.map(({ name, dataset: { contents } }) => ({
+    tables: inputs.map(({ name, cutFrom, dataset: { contents } }) => ({
       name,
+      fileBytes: totals((services.catalog.dataset(cutFrom ?? '')?.contents ?? contents).chunks).bytes,
       columns: contents.typed!.columns,
       chunks: contents.chunks,
     })),
