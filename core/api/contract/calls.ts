@@ -234,8 +234,6 @@ export const callSchemas = {
   /** Points from the whole of a table or result. `y` is a column of numbers. */
   chart: z.object({ dataset, kind: z.enum(['bar', 'line', 'scatter']), x: z.string(), y: z.string() }),
   search: z.object({ dataset, text: z.string().min(1).max(1000), count: z.int().min(1).max(1000) }),
-  /** The pairs with the largest numeric values, or a table's rows with the largest in `column`. */
-  largest: z.object({ dataset, column: z.string().default('value'), count: z.int().min(1).max(100) }),
   /**
    * A built-in's name, table built-ins stacked as `steps`, or files with the entry first. Imports resolve among those files alone.
    * With `streaming`, the sources are the scripts that its commands run.
@@ -321,7 +319,6 @@ export interface Answers extends RunAnswers {
   rows: Rows;
   search: Rows;
   chart: Chart;
-  largest: { key: string; value: number }[];
   compile: Program;
   environments: EnvironmentSummary[];
   environment: EnvironmentSummary;

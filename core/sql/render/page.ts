@@ -32,8 +32,8 @@ export async function page(
   let filter = '';
   if ('places' in wanted) filter = `where place in (${wanted.places.join()}) order by place`;
   if ('holding' in wanted) {
-    const pattern = `regexp_escape(${literal(wanted.holding.toWellFormed())})`;
-    filter = `where ${cells.map(({ as }) => `regexp_matches(${as}, ${pattern}, 'i')`).join(' or ')} limit ${wanted.count}`;
+    const text = `lower(${literal(wanted.holding.toWellFormed())})`;
+    filter = `where ${cells.map(({ as }) => `contains(lower(${as}), ${text})`).join(' or ')} limit ${wanted.count}`;
   }
   const shown = cells.map(({ as }) => `coalesce(left(${as}, ${SHOWN_CHARS_MAX}), '')`);
   const rows = await database.rows<string[]>(`select ${shown.join()} from (${scan}) ${filter}`);

@@ -50,10 +50,6 @@ export const storage: Wordings = {
     en: 'This job reads another job’s result. Choose a stored result as its data.',
     zh: '此作业读取的是另一个作业的结果。请选择一个已存的结果作为数据。',
   },
-  'not-rankable': {
-    en: 'Only a job’s result can be ranked.',
-    zh: '只有作业的结果可以排名。',
-  },
   'not-chartable': {
     en: 'The column “{column}” holds no numbers to draw. Choose another, or change its type.',
     zh: '“{column}”列中没有可绘制的数字。请选择其他列，或更改其类型。',

@@ -100,8 +100,9 @@ test('a result can be searched and ranked', async () => {
     ['B', '1'],
     ['ab', '1'],
   ]);
-  expect(await node.call('largest', { dataset: 'counts', count: 2 })).toEqual([
-    { key: 'a', value: 3 },
-    { key: 'b', value: 2 },
+  const bars = await node.call('chart', { dataset: 'counts', kind: 'bar', x: 'key', y: 'value' });
+  expect(bars.points.slice(0, 2)).toMatchObject([
+    { label: 'a', y: 3 },
+    { label: 'b', y: 2 },
   ]);
 });

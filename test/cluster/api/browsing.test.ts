@@ -31,8 +31,10 @@ test('browsing gets past a damaged copy, which is then made again', async () => 
     node.call('search', { dataset: 'counts', text: 'a', count: 9 }),
   );
   expect(found.rows).toEqual([['a', '1']]);
-  const largest = await withDamage('counts', () => node.call('largest', { dataset: 'counts', count: 1 }));
-  expect(largest).toEqual([{ key: 'b', value: 2 }]);
+  const bars = await withDamage('counts', () =>
+    node.call('chart', { dataset: 'counts', kind: 'bar', x: 'key', y: 'value' }),
+  );
+  expect(bars.points[0]).toMatchObject({ label: 'b', y: 2 });
   expect(await withDamage('counts', () => pc.cli('get', 'counts'))).toBe('a\t1\nb\t2\n');
 });
 

@@ -65,9 +65,8 @@ test("a result keeps its input's decimal commas, through any number of jobs", as
   expect((await node.call('rows', { dataset: 'largest', start: 0, count: 1 })).rows).toEqual([
     ['3', 'c', '12.500'],
   ]);
-  expect(await node.call('largest', { dataset: 'kept', column: 'betrag', count: 1 })).toMatchObject([
-    { value: 12_500 },
-  ]);
+  const bars = await node.call('chart', { dataset: 'kept', kind: 'bar', x: 'betrag', y: 'betrag' });
+  expect(bars.points[0]).toMatchObject({ label: '12.500', y: 12_500 });
   const typed = await builtin('filter', '@kept', { column: 'betrag', is: '>', value: '1.000' });
   expect(typed).toMatchObject({
     code: 1,

@@ -1,17 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { showValue } from '../../../engine/codec/values.ts';
-import { UserError } from '../../../errors.ts';
 import { storedRows, type ParquetRows } from '../../../formats/records/stored.ts';
-import { isRow, rowsAsText, type Pair } from '../../../formats/export/table-rows.ts';
+import { rowsAsText } from '../../../formats/export/table-rows.ts';
 import type { OpenChunk } from '../../../formats/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
-import type { Answers, Rows } from '../../contract/calls.ts';
+import type { Rows } from '../../contract/calls.ts';
 import { chunksOf, CorruptionReporter } from './chunks.ts';
 import { isResult, pageOf, pairsOf } from './results.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { ClusterServices, NodeServices } from '../../server/services.ts';
 import { TypedPages } from './typed-pages.ts';
-import { readNumber, type DecimalMark } from '../../../formats/csv/numbers.ts';
 
 const PAIR_COLUMNS = ['key', 'value'];
 const PAGE_ROWS = 5000;
@@ -94,46 +92,4 @@ async function firstMatches(pages: AsyncIterable<Rows>, pattern: RegExp, count: 
   }
   const columns = [...new Set(found.flatMap((row) => [...row.keys()]))];
   return { columns, rows: found.map((row) => columns.map((name) => row.get(name) ?? '')) };
-}
-
-/** A table's row is named by its first cell, and by the next ones until a number. */
-function nameOf(pair: Pair): string {
-  if (!isRow(pair)) return showValue(pair[0]);
-  const [first, ...others] = rowsAsText([pair]).rows[0]!;
-  const end = others.findIndex((cell) => Number.isFinite(Number(cell)));
-  return [first, ...others.slice(0, Math.max(end, 0))].join(' · ');
-}
-
-export async function largestValues(
-  services: ClusterServices,
-  dataset: Dataset,
-  { column, count }: { column: string; count: number },
-  signal: AbortSignal,
-): Promise<Answers['largest']> {
-  if (!isResult(dataset)) throw new UserError('not-rankable', "Only a job's result can be ranked.");
-  const mark = new Map(dataset.contents.decimals).get(column) ?? '.';
-  return browse(services, dataset, (open) =>
-    largestOf(pairsOf(dataset.contents, open, { signal }), column, count, mark),
-  );
-}
-
-async function largestOf(
-  batches: AsyncIterable<Pair[]>,
-  column: string,
-  count: number,
-  mark: DecimalMark,
-): Promise<Answers['largest']> {
-  let best: { pair: Pair; value: number }[] = [];
-  for await (const batch of batches) {
-    const floor = best[count - 1]?.value ?? -Infinity;
-    for (const pair of batch) {
-      const cell = isRow(pair) ? pair[1][column] : pair[1];
-      // Streaming jobs and filtered tables give their numbers as text.
-      const number = typeof cell === 'string' ? readNumber(cell, mark) : cell;
-      const value = typeof number === 'number' || typeof number === 'bigint' ? Number(number) : NaN;
-      if (value > floor && value < Infinity) best.push({ pair, value });
-    }
-    best = best.sort((a, b) => b.value - a.value).slice(0, count);
-  }
-  return best.map(({ pair, value }) => ({ key: nameOf(pair), value }));
 }

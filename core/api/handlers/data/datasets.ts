@@ -8,7 +8,7 @@ import type { Answers, callSchemas, DatasetDetail } from '../../contract/calls.t
 import { requireOwner } from '../../server/access.ts';
 import type { Caller, Handlers } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
-import { largestValues, rowsAt, rowsHolding } from './browse.ts';
+import { rowsAt, rowsHolding } from './browse.ts';
 import { findDataset, refresh, requireFreeName } from './lookup.ts';
 import { addChecked } from './pending-entries.ts';
 import { summariseDataset, summariseDatasets } from './summaries.ts';
@@ -39,16 +39,7 @@ export function datasetCalls(
   services: NodeServices,
 ): Pick<
   Calls,
-  | 'datasets'
-  | 'dataset'
-  | 'checkName'
-  | 'contents'
-  | 'remove'
-  | 'rename'
-  | 'rows'
-  | 'search'
-  | 'chart'
-  | 'largest'
+  'datasets' | 'dataset' | 'checkName' | 'contents' | 'remove' | 'rename' | 'rows' | 'search' | 'chart'
 > {
   const { catalog, runtime } = services;
   const find = ({ dataset }: { dataset: string }, { signal }: Caller): Promise<Dataset> =>
@@ -113,7 +104,5 @@ export function datasetCalls(
         : rowsAt(services, await find(input, caller), input, caller),
     search: async (input, caller) => rowsHolding(services, await find(input, caller), input, caller),
     chart: async (input, caller) => (await typedPages(input, caller)).chart(input.kind, input.x, input.y),
-    largest: async (input, caller) =>
-      largestValues(services, await find(input, caller), input, caller.signal),
   };
 }

@@ -3,6 +3,7 @@ import { fromProblem, UserError } from '../../../errors.ts';
 import { kindOf } from '../../../formats/typed/kinds.ts';
 import type { Column } from '../../../formats/typed/table.ts';
 import type { Chunk } from '../../../formats/types.ts';
+import { remember } from '../../../remember.ts';
 import type { Chart, ChartKind } from '../../../sql/render/chart-types.ts';
 import type { Page } from '../../../sql/render/page.ts';
 import { nameKey } from '../../../sql/text.ts';
@@ -15,6 +16,12 @@ import { titleOf } from './summaries.ts';
 import { TableWorker } from './table-work.ts';
 
 const COLUMNS_LISTED_MAX = 30;
+const PAGE_ROWS_MAX = 1000;
+const WINDOW_ROWS = 10_000;
+const WINDOWS_MAX = 16;
+
+/** The places of some rows of a sorted table, so that scrolling does not sort it again for each page. */
+const windows = new Map<string, number[]>();
 
 interface Sort {
   column: string;
@@ -58,11 +65,8 @@ export class TypedPages {
     return this.#named(rows);
   }
 
-  async sortedRowsAt(start: number, count: number, { column, descending }: Sort): Promise<Rows> {
-    const places = await this.#worker.answer<number[]>(
-      { does: 'order', column: this.#column(column), descending, start, count },
-      this.#table.contents.chunks,
-    );
+  async sortedRowsAt(start: number, count: number, sort: Sort): Promise<Rows> {
+    const places = await this.#sortedPlaces(start, count, sort);
     const rising = places.toSorted((a, b) => a - b);
     const found = new Map<number, string[]>();
     for (const { chunk, first } of this.#placedChunks()) {
@@ -95,6 +99,23 @@ export class TypedPages {
     const columns = this.#table.contents.typed?.columns.map((column) => ({ ...column, ranges: undefined }));
     const asWritten = this.#original.contents.reading.format === 'csv';
     return await this.#worker.answer({ does: 'page', columns, asWritten, wanted }, [chunk]);
+  }
+
+  async #sortedPlaces(start: number, count: number, { column: name, descending }: Sort): Promise<number[]> {
+    const column = { ...this.#column(name), ranges: undefined };
+    const first = start - (start % WINDOW_ROWS);
+    const work = {
+      does: 'order',
+      column,
+      descending,
+      start: first,
+      count: WINDOW_ROWS + PAGE_ROWS_MAX,
+    } as const;
+    const key = JSON.stringify([this.#table.id, work]);
+    const places =
+      windows.get(key) ?? (await this.#worker.answer<number[]>(work, this.#table.contents.chunks));
+    remember(windows, key, places, WINDOWS_MAX);
+    return places.slice(start - first, start - first + count);
   }
 
   *#placedChunks(): Generator<{ chunk: Chunk; first: number }, void> {

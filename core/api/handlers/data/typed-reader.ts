@@ -140,7 +140,10 @@ export class TypedReader {
   /** A step would fetch them too, but would not wait out a failover, or say which PC is missing. */
   async #fetch(chunks: Chunk[]): Promise<Disposable> {
     using loans = new DisposableStack();
-    for (const { id } of chunks) loans.use(await this.#reporter.open(id, this.#signal));
+    const opened = await Promise.allSettled(
+      chunks.map(async ({ id }) => loans.use(await this.#reporter.open(id, this.#signal))),
+    );
+    for (const each of opened) if (each.status === 'rejected') throw each.reason;
     return loans.move();
   }
 
@@ -192,10 +195,12 @@ export class TypedReader {
   }
 
   async *#parquetParts(): AsyncGenerator<ParquetPart, void> {
-    if (await this.#areAsSaved()) return yield* this.#storedParts();
     // An empty table is rendered too, for its schema.
-    const shares = this.#chunks.length > 0 ? inShares(this.#chunks) : [{ chunks: [] }];
-    for await (const path of this.#files('parquet', shares)) {
+    const [first = { chunks: [] }, ...rest] = inShares(this.#chunks);
+    // The parts of a small result lie on several PCs, and are fetched all at once.
+    using _here = await this.#fetch(first.chunks);
+    if (await this.#areAsSaved()) return yield* this.#storedParts();
+    for await (const path of this.#files('parquet', [first, ...rest])) {
       await using handle = await openFile(path);
       const bytes = await bytesOf(handle);
       yield { ...bytes, ...readParquetFooter(await footerOf(bytes), bytes.size) };
