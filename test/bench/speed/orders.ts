@@ -12,6 +12,6 @@ export function* orders(count) {
   }
 }
 
-const line = (row) => `${row.map((cell) => (String(cell).includes(',') ? `"${cell}"` : cell)).join(',')}\n`;
+export const csvLine = (row) => `${row.map((cell) => (String(cell).includes(',') ? `"${cell}"` : cell)).join(',')}\n`;
 
-export const csvOfOrders = (count) => Buffer.from(line(columns) + orders(count).map(line).toArray().join(''));
+export const csvOfOrders = (count) => Buffer.from(csvLine(columns) + orders(count).map(csvLine).toArray().join(''));
