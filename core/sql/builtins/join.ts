@@ -2,11 +2,11 @@
 import { kindOf } from '../../formats/typed/kinds.ts';
 import type { Column } from '../../formats/typed/table.ts';
 import { nameKey } from '../text.ts';
-import { hasOneForm, textOf, textOrder, valueOrder } from './labels.ts';
+import { textOf, textOrder, valueOrder } from './labels.ts';
 import type { Checked } from './params.ts';
 import { valuesOf } from './readings.ts';
 import { findField, freeName, type Field, type Rows, type Select, type SortKey, type Sql } from './select.ts';
-import { isExact, isNumeric, united } from './tables.ts';
+import { hasOneForm, isExact, isNumeric, united } from './tables.ts';
 
 const JOINS = { matched: 'join', left: 'left join', right: 'right join', all: 'full join' };
 

@@ -1,8 +1,8 @@
 // What rows are grouped and matched by: a cell's text, in which spaces around it and the form of accents do not count.
 import { kindOf } from '../../formats/typed/kinds.ts';
-import type { Column } from '../../formats/typed/table.ts';
 import { trimmed } from '../written.ts';
 import { asValue, type Field, type SortKey, type Sql } from './select.ts';
+import { hasOneForm } from './tables.ts';
 
 /** A column as it is grouped. */
 export interface Label {
@@ -11,12 +11,6 @@ export interface Label {
   keys: [Sql, ...Sql[]];
   /** Empty first, then numbers, then text by code point. */
   order: SortKey[];
-}
-
-/** Whether equal values were written alike, which 1.1 and 1.10 were not. A column with no notation came as values. */
-export function hasOneForm({ type, notation }: Column): boolean {
-  if (type === 'VARCHAR' || kindOf(type) === 'nested') return false;
-  return !notation || (!notation.style && ['integer', 'date'].includes(kindOf(type)));
 }
 
 /** NULL for an empty cell. */

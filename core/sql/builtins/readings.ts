@@ -35,6 +35,7 @@ export interface Scope {
 /** Holds any 64-bit id, and the digits of any double from 0.01 up. */
 export const AMOUNT_TYPE = 'DECIMAL(38,18)';
 
+const ISO_DATE = String.raw`\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d)?`;
 const MONTH = `(?:${MONTHS.join('|')})`;
 const NUMBER_LIKE = String.raw`\P{L}*(?:\p{Nd}\P{L}*(?:[eｅ]\P{L}+)?|inf(?:inity)?\P{L}*)$`;
 const DATE_LIKE = String.raw`[\s\p{Z}]*(?:[a-z]+,? )?(?:\d{1,4}[-/.年]\d\d?[-/.月]\d|\d\d?[ -]${MONTH}|${MONTH}[a-z]*\.? \d)`;
@@ -49,8 +50,19 @@ export const FAULTS = {
   rank: 'is no number or date.',
 } as const;
 
-/** NULL for a cell that does not meet the demand. A date's rank is its milliseconds since 1970. */
-export function leniently(text: string, { need, notation }: Demand): string {
+/** Most cells of a column with a few bad ones are plain. This test and its cast are many times faster than reading them. */
+function plainly(text: string, { need, notation: { decimal } }: Demand): { test: string; value: string } {
+  const matches = (form: string): string => `regexp_full_match(${text}, '${form}')`;
+  if (need === 'date') {
+    const value = `try_cast(${text} as TIMESTAMP)`;
+    return { test: `${matches(ISO_DATE)} and ${value} is not null`, value };
+  }
+  const test = matches(String.raw`-?\d{1,19}` + (decimal ? String.raw`([${decimal}]\d{1,12})?` : ''));
+  const digits = decimal === ',' ? `replace(${text}, ',', '.')` : text;
+  return { test, value: `cast(${digits} as ${need === 'amount' ? AMOUNT_TYPE : 'DOUBLE'})` };
+}
+
+function readSql(text: string, { need, notation }: Demand): string {
   switch (need) {
     case 'amount':
       return numberSql(text, notation, AMOUNT_TYPE);
@@ -60,28 +72,37 @@ export function leniently(text: string, { need, notation }: Demand): string {
       return instantSql(text, notation);
     default: {
       const rank = `coalesce(${numberSql(text, notation)}, epoch_ms(${instantSql(text, notation)}))`;
-      return `if(regexp_matches(${text}, ${pattern(VALUE_LIKE)}), ${rank}, null)`;
+      const date = plainly(text, { need: 'date', notation });
+      return `case when ${date.test} then epoch_ms(${date.value}) when regexp_matches(${text}, ${pattern(VALUE_LIKE)}) then ${rank} end`;
     }
   }
 }
 
+/** NULL for a cell that does not meet the demand. A date's rank is its milliseconds since 1970. */
+export function leniently(text: string, demand: Demand): string {
+  const { test, value } = plainly(text, demand);
+  return `case when ${test} then ${value} when ${text} is not null then ${readSql(text, demand)} end`;
+}
+
 /** Never NULL. */
-export function isBadSql(text: string, demand: Demand): string {
+export const isBadSql = (text: string, demand: Demand): string =>
+  `case when ${text} is null or ${plainly(text, demand).test} then false ${faultCases(text, demand)} end`;
+
+function faultCases(text: string, demand: Demand): string {
   const { need, notation } = demand;
-  const unread = `${leniently(text, demand)} is null`;
+  const read = readSql(text, demand);
   if (need === 'amount') {
-    const double = numberSql(text, notation);
-    const isKept = `coalesce(abs(${leniently(text, demand)} / nullif(${double}, 0) - 1) < 1e-12, ${double} = 0, false)`;
-    return `(not ${isKept} and not ${isMissingSql(text)})`;
+    const isKept = `list_transform([${numberSql(text, notation)}], lambda _v: abs(${read} - _v) <= abs(_v) * 1e-12)[1]`;
+    return `when ${isKept} then false else not ${isMissingSql(text)}`;
   }
-  if (need !== 'clear') return `(${unread} and not ${isMissingSql(text)})`;
+  if (need !== 'clear') return `when ${read} is not null then false else not ${isMissingSql(text)}`;
   const day = `trim(regexp_replace(${text}, ${pattern(TIME)}, ''))`;
   const doubts = [
-    `${numberSql(text, { decimal: '.' })} is not null`,
+    ...(notation.decimal ? [] : [`${numberSql(text, { decimal: '.' })} is not null`]),
     `${instantSql(day, notation)} is not null`,
     ...EITHER_WAY.map((form) => `regexp_matches(${day}, ${pattern(form)})`),
   ];
-  return `case when not coalesce(regexp_matches(${text}, ${pattern(VALUE_LIKE)}), false) then false when ${unread} then ${doubts.join(' or ')} else false end`;
+  return `when not regexp_matches(${text}, ${pattern(VALUE_LIKE)}) then false when ${read} is not null then false else ${doubts.join(' or ')}`;
 }
 
 /** Whether the column's own values meet the need. */

@@ -1,6 +1,7 @@
 // One SELECT in the making. Expressions are functions, so that a CTE passes on only what a later step asks for.
 import { looseName, noSuchColumn } from '../../formats/csv/columns.ts';
 import type { Column } from '../../formats/typed/table.ts';
+import { printedSql } from '../render/values.ts';
 import { nameKey, quoted } from '../text.ts';
 
 export type Sql = () => string;
@@ -65,7 +66,7 @@ export const asValue = ({ name, type }: Column, value: Sql): Omit<Field, 'origin
   name,
   column: { name, type },
   value,
-  written: () => `cast(${value()} as VARCHAR)`,
+  written: () => printedSql({ name, type }, { sql: value(), type }),
   isValue: true,
   writtenAs: undefined,
 });

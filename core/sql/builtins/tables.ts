@@ -30,6 +30,12 @@ export const isExact = ({ type }: Column): boolean => ['integer', 'decimal'].inc
 export const isNumeric = (column: Column): boolean => isExact(column) || kindOf(column.type) === 'double';
 export const isInstant = ({ type }: Column): boolean => ['date', 'timestamp'].includes(kindOf(type));
 
+/** Whether equal values were written alike, which 1.1 and 1.10 were not. A column with no notation came as values. */
+export function hasOneForm({ type, notation }: Column): boolean {
+  if (type === 'VARCHAR' || kindOf(type) === 'nested') return false;
+  return !notation || (!notation.style && ['integer', 'date'].includes(kindOf(type)));
+}
+
 /** Of an exact number: the most digits before and after the point. */
 export function digitsOf({ type }: Column): { whole: number; scale: number } {
   const [digits = type.includes('HUGE') ? DECIMAL_DIGITS_MAX : 20, scale = 0] =
@@ -45,9 +51,11 @@ export function storedRows({ name, table, title = name }: NamedTable, alias: str
   const fields = table.columns.map((column): Field => {
     const cell = `${alias}.${identifier(column.name)}`;
     const field = { ...asValue(column, () => cell), column, origins: [{ table: name, column }] };
-    const { type, notation, problem } = column;
-    if (type === 'VARCHAR') return { ...field, written: field.value };
-    return notation || problem ? { ...field, written: () => `written(${cell})`, isValue: false } : field;
+    if (column.type === 'VARCHAR') return { ...field, written: field.value };
+    // Values are smaller than their text, and sort and save faster.
+    return hasOneForm(column) || !column.notation
+      ? field
+      : { ...field, written: () => `written(${cell})`, isValue: false };
   });
   return {
     title: { file: title, names: fields.map((field) => field.name) },

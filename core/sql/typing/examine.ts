@@ -60,6 +60,8 @@ function examineNumber(cell: string, origin: Origin): Verdict | undefined {
   if (cell !== '0' && cell !== '1') traits.push('notBit');
   const currency = currencyOf(cell);
   if (currency) traits.push(`currency ${currency}`);
+  // An integer with no style prints as it was written, which these would not.
+  if (cell === '-0' || isCode) traits.push('marks');
   if (!CASTABLE_NUMBER.test(cell)) traits.push(/^-?\d(?:[\d.,]*\d)?$/.test(cell) ? 'marks' : 'free');
   if (/^i/i.test(digits)) return { traits: [...traits, 'scientific'] };
 

@@ -14,7 +14,8 @@ const pc = room.pc('alone');
 const rows = Math.round((megabytes * 1e6) / ROW_BYTES);
 const ordersPath = room.write('orders.csv', csvLine(columns));
 const lines: string[] = [];
-for (const row of orders(rows)) if (lines.push(csvLine(row)) === 1e5) appendFileSync(ordersPath, lines.splice(0).join(''));
+for (const row of orders(rows))
+  if (lines.push(csvLine(row)) === 1e5) appendFileSync(ordersPath, lines.splice(0).join(''));
 appendFileSync(ordersPath, lines.join(''));
 // From 224 MB up, every order has its user.
 const users = Array.from({ length: Math.min(1e6, rows >> 2) }, (_, n) => `u${n},name-${n},land-${n % 50}\n`);
@@ -62,9 +63,12 @@ for (const [name, { args, ending, sql }] of named.length > 0 ? named : Object.en
     times[0].push(await seconds(() => pc.cli('run', name, ...args, '-o', ours)));
     times[1].push(await seconds(() => duckdb(`copy (${sql}) to '${theirs}'`)));
   }
-  const digest = (path: string) => duckdb(`select count(*), sum(hash(concat_ws(',', *columns(*)))) from '${path}'`);
+  const digest = (path: string) =>
+    duckdb(`select count(*), sum(hash(concat_ws(',', *columns(*)))) from '${path}'`);
   assert.deepEqual(await digest(ours), await digest(theirs));
   const [own, other] = times.map(median) as [number, number];
   const ratio = (own / other).toFixed(1);
-  console.log(`${name} of ${megabytes} MB: ${own.toFixed(2)} s, DuckDB ${other.toFixed(2)} s, ${ratio} times as long`);
+  console.log(
+    `${name} of ${megabytes} MB: ${own.toFixed(2)} s, DuckDB ${other.toFixed(2)} s, ${ratio} times as long`,
+  );
 }

@@ -12,6 +12,8 @@ export function* orders(count) {
   }
 }
 
-export const csvLine = (row) => `${row.map((cell) => (String(cell).includes(',') ? `"${cell}"` : cell)).join(',')}\n`;
+export const csvLine = (row) =>
+  `${row.map((cell) => (String(cell).includes(',') ? `"${cell}"` : cell)).join(',')}\n`;
 
-export const csvOfOrders = (count) => Buffer.from(csvLine(columns) + orders(count).map(csvLine).toArray().join(''));
+export const csvOfOrders = (count) =>
+  Buffer.from(csvLine(columns) + orders(count).map(csvLine).toArray().join(''));

@@ -225,6 +225,7 @@ test('sums are exact', async () => {
   expect(await sum(['12345678901234567.01', '0.02'])).toBe('12345678901234567.03');
   expect(await sum(['1e-1', '2e-1'])).toBe('0.3');
   expect(await sum(['007', '1.25', 'NA'])).toBe('8.25');
+  await expect(sum(['007', '1e-30'])).rejects.toMatchObject({ message: expect.stringContaining('=double') });
   const ids = ['1790000000000000104', '1790000000000000101', ''];
   expect(await printed('summarise', tableOf(ids), { min: 'x', max: 'x', sum: 'x', median: 'x' })).toContain(
     '\n3\t3580000000000000205\t1790000000000000101\t1790000000000000104\t1790000000000000102.5\n',
@@ -335,6 +336,7 @@ test('sorting keeps cells as they are written, and large ids in order', async ()
     ...cells.slice(0, -1).reverse(),
     '',
   ]);
+  expect(await column('sortby', ['1', '-0'], {})).toEqual(['-0', '1']);
   expect(await column('sortby', ['9', '10'], { as: 'text' })).toEqual(['10', '9']);
   expect(await column('filter', cells, { value: '9007199254740993' })).toEqual(['9007199254740993']);
 });

@@ -90,7 +90,7 @@ export async function submitJob(
 ): Promise<Answers['submit']> {
   const { manifest, inputs, sides } = await prepareJob(services, submission, caller, 'job');
   const contents = inputs.map(({ name, dataset }) => ({ name, contents: dataset.contents }));
-  const { program, options } = submission;
+  const { options } = submission;
   const plan = manifest.runs
     ? decideRunPlan(manifest.runs.values, contents)
     : decidePlan(manifest, options, contents);

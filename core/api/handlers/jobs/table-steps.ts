@@ -7,7 +7,7 @@ import type { ReadOptions } from '../../../formats/types.ts';
 import type { TableStep } from '../../../job/table-steps.ts';
 import type { JobManifest, JobOptions, Program } from '../../../job/types.ts';
 import { withChecks } from '../../../sql/builtins/check-stage.ts';
-import { writeSteps, type StepsQuery } from '../../../sql/builtins/index.ts';
+import { stepsToSql, writeSteps, type StepsQuery } from '../../../sql/builtins/index.ts';
 import { columnsNeeded, datesOf, describeSteps } from '../../../sql/builtins/inputs.ts';
 import { freeName } from '../../../sql/builtins/select.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
@@ -114,7 +114,7 @@ async function write(
   );
   if (names.every((each) => each !== undefined)) {
     const asText = (name: string): Column => ({ name, type: 'VARCHAR' });
-    writeSteps(
+    stepsToSql(
       steps,
       tables.map((table, index) => ({ ...table, table: { version: 1, columns: names[index]!.map(asText) } })),
     );
