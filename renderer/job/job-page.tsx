@@ -42,6 +42,9 @@ function Running({ job }: { job: JobSummary }): ReactNode {
   );
 }
 
+/** The node starts such a job by itself, when a table is first used. Its result is kept with the table. */
+const findsTypes = ({ stages }: JobSummary): boolean => stages?.[0]?.kind === 'type';
+
 function JobActions({ job }: { job: JobSummary }): ReactNode {
   const { id, name } = job;
   if (job.state === 'running') {
@@ -57,6 +60,7 @@ function JobActions({ job }: { job: JobSummary }): ReactNode {
       </ConfirmButton>
     );
   }
+  if (findsTypes(job)) return null;
   return (
     <>
       <Button icon={Pencil} act={() => editJob(job)}>
@@ -72,7 +76,9 @@ function JobActions({ job }: { job: JobSummary }): ReactNode {
 type Tab = 'runs' | 'result' | 'work' | 'logs' | 'setup';
 
 /** The first is the one that opens. A command has no log, since each run keeps what it printed. */
-function tabsOf({ runs, state, result }: JobSummary): Tab[] {
+function tabsOf(job: JobSummary): Tab[] {
+  const { runs, state, result } = job;
+  if (findsTypes(job)) return ['work', 'setup'];
   if (runs) return ['runs', ...(result ? (['result'] as const) : []), 'work', 'setup'];
   return [...(state === 'succeeded' ? (['result'] as const) : []), 'work', 'logs', 'setup'];
 }
@@ -126,6 +132,7 @@ function Job({ job, onRenamed }: { job: JobSummary; onRenamed: () => unknown }):
         />
         <JobActions job={job} />
       </header>
+      {findsTypes(job) && <Notice tone="plain">{t('stages.typing')}</Notice>}
       {running && <Running job={job} />}
       {tab === 'work' && detail.data && <SkipsNotice job={job} detail={detail.data} />}
       {tab === 'work' && <Failures job={job} detail={detail.data} />}

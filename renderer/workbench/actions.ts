@@ -170,7 +170,7 @@ export async function run(open: OpenDraft, choice: ProgramChoice): Promise<void>
   const builtin = 'builtin' in source && isBuiltin(source.builtin) ? source.builtin : null;
   const name = titleOf({
     ...draft,
-    job: draft.job.kind === 'builtin' ? { ...draft.job, builtin } : draft.job,
+    job: draft.job.kind === 'builtin' ? { ...draft.job, builtin: builtin ?? draft.job.builtin } : draft.job,
     ...withData({}),
   });
   const { id, dataset } = await submit(open, choice, name);
@@ -274,7 +274,7 @@ export async function openAsSql(
   });
   const names = { main, further: Object.keys(others), sides: [], declared: [] };
   const { inputs, options } = sampleRequestOf({ ...draft, others }, { source, params: {} }, names, sample);
-  const { sql, tables } = await call('toSql', {
+  const { sql, tables, readings } = await call('toSql', {
     program: await compile({ steps: renamed }),
     inputs,
     options,
@@ -283,6 +283,12 @@ export async function openAsSql(
   replaceJob(open, {
     job: sqlJob({ text: sql, mainName: tables[0], tables: further.map(([name]) => name) }),
     alsoReads: [],
+    // A form may read a table otherwise than a query would by itself.
+    staged: draft.staged && { ...draft.staged, reading: { ...draft.staged.reading, ...readings[0] } },
+    readings: {
+      ...draft.readings,
+      ...Object.fromEntries(inputs.map(({ dataset }, index) => [dataset, readings[index]!])),
+    },
     others: Object.fromEntries(further),
   });
 }

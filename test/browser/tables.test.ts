@@ -134,6 +134,34 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
     await expectRows([['Nigeria', '1', '90.25']]);
   });
 
+  test('a large table is checked and tried with no job, and a later step shows its own error', async () => {
+    const rows = Array.from({ length: 250_000 }, (_, row) => `${row},city ${row % 7},1/2/2026\n`);
+    await pc.cli('put', room.write('large.csv', `id,city,day\n${rows.join('')}`), '--as', 'large');
+    using node = await pc.connect();
+    const jobs = (await node.call('jobs', {})).length;
+    await start(room.write('count.sql', 'select count(*) as n from large'));
+    await page.getByText('Gives n').waitFor();
+    await button(page, 'Try on a sample').click();
+    await expect.poll(() => page.locator('.trial td').allTextContents()).toEqual(['1000']);
+    expect(await node.call('jobs', {})).toHaveLength(jobs);
+
+    await tab('Built-in');
+    await page.getByLabel('Or use a stored dataset').selectOption('lands');
+    await page.getByRole('radio', { name: 'Filter rows' }).check();
+    await page
+      .locator('select')
+      .and(page.getByLabel('Column', { exact: true }))
+      .selectOption('city');
+    await page.getByLabel('Value', { exact: true }).fill('Oslo');
+    await button(page, 'Filter').click();
+    const second = page.getByRole('region', { name: 'Step 2' });
+    await second.getByLabel('Column').selectOption('land');
+    await second.getByLabel('Condition').selectOption('matches');
+    await second.getByLabel('Value').fill('(');
+    await button(page, 'Run').click();
+    await second.getByRole('alert').waitFor();
+  });
+
   test('a type chosen in the preview holds in the job, whose result sorts by its values', async () => {
     await start(room.write('coded.csv', ORDERS));
     await expect

@@ -328,8 +328,8 @@ export interface Answers extends RunAnswers {
   describe: JobManifest;
   tryJob: Trial;
   submit: { id: string; copies: number; matches: Matches[] };
-  /** `tables` has the query's name for each input, in order. */
-  toSql: { sql: string; tables: string[] };
+  /** For each input in order, the query's name for it, and the options under which a query reads it as the steps do. */
+  toSql: { sql: string; tables: string[]; readings: ReadOptions[] };
   /** `dataset` is the name of the stored one that a table means. */
   queryTables: { name: string; dataset?: string }[];
   explain: { columns: Column[]; stages: (Stage & { sql: string })[]; indivisible?: string };

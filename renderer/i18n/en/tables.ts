@@ -6,6 +6,7 @@ export const tables = {
     tasks_other: '{{done}} of {{count, number}} tasks',
     allTasks_one: '1 task',
     allTasks_other: '{{count, number}} tasks',
+    typing: 'This job finds the types of a table’s columns. It runs once, when the table is first used.',
     wrote: 'It wrote {{size}}',
     shared: 'Each task reads its share',
     whole: 'Each task reads all of it',

@@ -2,7 +2,7 @@
 import { useMemo, useState } from 'react';
 import useSWR from 'swr';
 import type { Answers } from '../../../core/api/contract/calls.ts';
-import { ONCE, useCall } from '../../api/client.ts';
+import { ONCE, problemOf, useCall } from '../../api/client.ts';
 import { hasColumns, schemaOf } from '../../data/schema.ts';
 import { explain } from '../actions.ts';
 import { datasetFor, readingOf, stepsOf, typingOf, type Draft } from '../draft/draft.ts';
@@ -37,7 +37,7 @@ export function useSchema(
   return { data: data ?? (stands ? last.data : undefined), error };
 }
 
-/** A step that follows one which is not yet right has none to offer. */
+/** After a step that is not filled in there are none to offer. After any other fault they are not known, and are typed. */
 async function columnsOfSteps(
   draft: Draft,
   main: Columns['main'],
@@ -58,7 +58,10 @@ async function columnsOfSteps(
     const request = sampleRequestOf(before, choice, inputNamesOf(before.job), sample);
     found[id].main = await explain(choice.source, request).then(
       ({ columns }) => namesOf(columns),
-      () => [],
+      (error: unknown) =>
+        problemOf(error).code === 'param-missing' || request.inputs.some((input) => !input.dataset)
+          ? []
+          : null,
     );
   }
   return found;

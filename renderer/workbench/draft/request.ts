@@ -37,7 +37,8 @@ export function builtinOf({ builtin }: BuiltinJob, columns: JobColumns): Builtin
 function builtinChoiceOf(job: BuiltinJob, columns: JobColumns): ProgramChoice {
   const steps = stepsOf(job).map(({ id, builtin, params, right }) => ({
     builtin,
-    params: filledParams(builtin, params, columns[id] ?? NO_COLUMNS),
+    // A step with no columns is waiting for those above it, and keeps what it was given.
+    params: filledParams(builtin, params, columns[id]?.main?.length ? columns[id] : NO_COLUMNS),
     ...(builtin === 'join' && { right }),
   }));
   if (steps.length > 1) return { source: { steps }, params: {} };

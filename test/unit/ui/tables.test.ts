@@ -7,9 +7,9 @@ import { isUntouched, type BuiltinJob } from '../../../renderer/workbench/draft/
 import { inputNamesOf, programChoiceOf } from '../../../renderer/workbench/draft/request.ts';
 import { namesUsed, paramNamesOf, sqlName } from '../../../renderer/workbench/sql/query-text.ts';
 
-test('no two stages share a place, and no line between them passes behind a third', () => {
+test('no two stages share a place, and no line between them passes behind a third', async () => {
   const plans = fc.array(fc.array(fc.nat(), { maxLength: 3 }), { minLength: 1, maxLength: 16 });
-  fc.assert(
+  await fc.assert(
     fc.property(plans, (plan) => {
       const stages = plan.map((picks, index) => ({
         reads: index === 0 ? [] : picks.map((pick) => ({ stage: pick % index, whole: false })),

@@ -13,6 +13,7 @@ import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { findDataset, refresh } from '../data/lookup.ts';
 import { outlineOf } from '../data/schema.ts';
+import { isSmall } from '../data/table-reading.ts';
 import { columnNamesOf, typedFormOf, type TypedFormRequest } from '../data/typed-form.ts';
 import { requireChosenColumns } from '../data/table-reading.ts';
 import { rechunkFor } from './rechunk.ts';
@@ -153,9 +154,18 @@ export async function typedInput(
   if (extent === 'outline')
     return { name, reading, dataset: await outlineOf(services, dataset, request.given, caller) };
   const isCut = extent === 'trial' && !dataset.contents.typed && !dataset.job;
+  // A trial must not start the job that types a large table.
+  const always = !isSmall(dataset) && services.catalog.typedForms(dataset.id).length === 0;
   const read = isCut
-    ? (await rechunkFor(services, dataset, { wanted: {}, given: request.given }, 'first-part', caller))
-        .dataset
+    ? (
+        await rechunkFor(
+          services,
+          dataset,
+          { wanted: {}, given: request.given, always },
+          'first-part',
+          caller,
+        )
+      ).dataset
     : dataset;
   const typed = await typedFormOf(services, read, request, caller);
   return {

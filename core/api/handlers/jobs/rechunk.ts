@@ -66,11 +66,11 @@ async function* filesToRechunk(
   for await (const file of filesOf(services, dataset, caller)) yield { ...file, last: --left === 0 };
 }
 
-/** `given` are the user's read options. The job's own, `wanted`, override them. */
+/** `given` are the user's read options. The job's own, `wanted`, override them. `always` cuts even what reads right as it is. */
 export async function rechunkFor(
   services: NodeServices,
   dataset: Dataset,
-  { wanted, given }: { wanted: ReadOptions; given?: ReadOptions },
+  { wanted, given, always }: { wanted: ReadOptions; given?: ReadOptions; always?: boolean },
   purpose: Purpose,
   caller: Caller,
 ): Promise<Rechunked> {
@@ -82,7 +82,7 @@ export async function rechunkFor(
       ? { decimal: given?.decimal, currencies: given?.currencies, ...wanted }
       : { ...given, ...wanted };
   const { runs, fileStarts } = dataset.contents;
-  if (readsAs(stored, asked) && (fileStarts || !asked.verbatim)) return { dataset };
+  if (!always && readsAs(stored, asked) && (fileStarts || !asked.verbatim)) return { dataset };
   if (runs && runs.succeeded < runs.total) {
     const message = `Some runs of @${dataset.name} failed or never ran, so it is not whole. Finish it with: labreduce retry ${dataset.job}`;
     throw new UserError('runs-missing', message, { name: dataset.name });

@@ -31,7 +31,7 @@ import {
 import { enqueueStages, type Submission } from './submit.ts';
 
 /** `inputs` have the query's names for them. */
-type Written = StepsQuery & { inputs: (Input & { title: string })[] };
+type Written = StepsQuery & { inputs: (Input & { title: string })[]; readings: ReadOptions[] };
 
 function stepsOf({ tableSteps }: Program, params: JobOptions['params']): TableStep[] {
   return tableSteps!.map((step) => ({ params, ...step }));
@@ -127,12 +127,13 @@ async function write(
     ),
     datesOf(steps),
   ];
+  const readings = tables.map(({ given }) => ({ ...given, dates: dates ?? given.dates }));
   const inputs = await Promise.all(
-    tables.map(async ({ input, given, title, ...table }) => ({
+    tables.map(async ({ input, title, ...table }, index) => ({
       ...(await typedInput(
         services,
         table,
-        { given: { ...given, dates: dates ?? given.dates }, columns, options },
+        { given: readings[index]!, columns, options },
         caller,
         extent,
       ).catch(blaming(input))),
@@ -144,7 +145,7 @@ async function write(
     ...input,
     table: withChoices(input.dataset.contents.typed!, input.reading),
   }));
-  return { ...writeSteps(steps, typed, options.skipBadRecords), inputs };
+  return { ...writeSteps(steps, typed, options.skipBadRecords), inputs, readings };
 }
 
 /** The parameters are written into the query, which has none of its own. */
@@ -158,8 +159,8 @@ export async function tableStepsSql(
   request: Request,
   caller: Caller,
 ): Promise<Answers['toSql']> {
-  const { sql, inputs } = await write(services, request, caller, 'whole');
-  return { sql, tables: inputs.map(({ name }) => name) };
+  const { sql, inputs, readings } = await write(services, request, caller, 'whole');
+  return { sql, tables: inputs.map(({ name }) => name), readings };
 }
 
 export async function explainTableSteps(
