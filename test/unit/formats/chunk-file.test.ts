@@ -36,7 +36,7 @@ test('a flipped bit or a cut at any place is noticed', () => {
 test('a chunk from a newer version is refused, and not taken for damaged', () => {
   const { path } = writeBlob(scratch(), Buffer.alloc(0));
   const file = readFileSync(path);
-  file.writeUInt32LE(2, file.length - 12);
+  file.writeUInt32LE(3, file.length - 12);
   file.writeUInt32LE(crc32(file.subarray(0, -8)), file.length - 8);
   writeFileSync(path, file);
   expect(() => readBlob(path)).toThrow(/newer LabReduce/);

@@ -257,3 +257,17 @@ test.each([
 ])('a sheet that cannot be read is refused as %s: %s', async (code, xml) => {
   await expect(read({ Data: { xml: `<worksheet>${xml}` } })).rejects.toMatchObject({ code });
 });
+
+test('plain cells read alike beside others, and a cell in a comment is none', async () => {
+  const text = (place: string, xml: string) => `<c r="${place}" t="inlineStr"><is>${xml}</is></c>`;
+  const rows = [
+    text('A1', '<t>a</t>') + text('B1', '<t xml:space="preserve">b</t>'),
+    text('A2', '<t>x &amp; y</t>') + '<c r="B2" s="0"><f>1+1</f><v>2</v></c><c r="C2" s="0"/>',
+    text('A3', '<t>p > q</t>') + '<c t="n" r="B3"><v>3</v></c>',
+    text('A4', '<r><t>r,</t></r><r><t>s</t></r>') + '<c><v>4</v></c>',
+  ].map((cells, index) => `<row r="${index + 1}" spans="1:2">${cells}</row>`);
+  for (const comment of ['', '<!-- <c r="D4"><v>9</v></c> -->']) {
+    const xml = `<worksheet><sheetData>${rows.join('')}${comment}</sheetData></worksheet>`;
+    expect(await table({ Sheet: { xml } })).toEqual(['a|b', 'x & y|2', 'p > q|3', 'r,s|4']);
+  }
+});

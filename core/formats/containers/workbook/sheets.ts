@@ -34,8 +34,12 @@ function csvOf(file: string, rows: Rows): Iterable<Buffer> {
   const width = rows.reduce((widest, row) => Math.max(widest, row?.length ?? 0), 0);
   if (width * rows.length > CELLS_MAX) throw tooManyCells(file);
   const cells = Array<string>(width).fill('');
+  // With just so many commas and no other sign, no cell needs quotes.
+  const plain = new RegExp(`^[^",;\\t\\r\\n]*(?:,[^",;\\t\\r\\n]*){${Math.max(0, width - 1)}}$`);
   return inBuffers(rows, (row: Row | undefined) => {
     if (!row?.some(isFilled)) return '\n';
+    const line = row.join(',') + ','.repeat(width - row.length);
+    if (plain.test(line)) return `${line}\n`;
     for (let column = 0; column < width; column++) cells[column] = row[column] ?? '';
     return csvLine(cells);
   });
