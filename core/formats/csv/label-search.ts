@@ -50,13 +50,20 @@ function hasStem(bytes: Buffer, place: number, trigram: number): boolean {
   return STEMS_BY_TRIGRAM.get(trigram)?.some(isThere) ?? false;
 }
 
+/** It calls nothing that is not inlined, which keeps its loop in registers. */
+function nextMarked(view: DataView, from: number, last: number): number {
+  const marked = MARKED;
+  let at = from | 0;
+  while (at <= last && marked[hash(trigramOf(view.getInt32(at, true)))] === 0) at = (at + STRIDE) | 0;
+  return at;
+}
+
 /** A place within the next stem, or Infinity. The last three bytes are always such a place. */
 export function nextLabelStem(bytes: Buffer, from: number): number {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  let at = from;
-  for (const last = bytes.length - 4; at <= last; at += STRIDE) {
-    const trigram = trigramOf(view.getInt32(at, true));
-    if (MARKED[hash(trigram)] === 1 && hasStem(bytes, at, trigram)) return at + 1;
-  }
+  const last = bytes.length - 4;
+  let at = nextMarked(view, from, last);
+  for (; at <= last; at = nextMarked(view, at + STRIDE, last))
+    if (hasStem(bytes, at, trigramOf(view.getInt32(at, true)))) return at + 1;
   return at < bytes.length ? at : Infinity;
 }

@@ -45,6 +45,8 @@ export type Trait =
   | 'free'
   | `currency ${string}`;
 
+/** Among a column's `marks`: a point that we wrote, to which `--decimal` does not apply. */
+export const OWN_POINT = '!';
 export const TEXT_CELLS_NAMED_MAX = 3;
 const CURRENCIES_MAX = 4;
 const RANGES_MAX = 4096;
@@ -70,6 +72,7 @@ function mergeColumn(a: ColumnFindings, b: ColumnFindings): ColumnFindings {
   const shape = a.shape && b.shape ? mergeShapes(a.shape, b.shape) : (a.shape ?? b.shape);
   return {
     name: a.name,
+    ...(a.isUnread && { isUnread: true }),
     seen,
     digits: widest(a.digits, b.digits),
     marks: [...new Set(a.marks + b.marks)].join(''),

@@ -32,6 +32,8 @@ const columnSchema = z.object({
   isTidy: z.boolean().optional(),
   /** For text: no cell is a number or a date. */
   isWords: z.boolean().optional(),
+  /** The job that its table was typed for does not name it, so no chunk has its cells. */
+  isUnread: z.boolean().optional(),
   /** Its compressed size in all chunks. */
   bytes: z.number().optional(),
   /** It has at most this many different values. */
@@ -60,7 +62,7 @@ const shapeSchema: z.ZodType<Shape, Shape> = z.lazy(() =>
   ]),
 );
 
-const columnFindingsSchema = columnSchema.pick({ name: true, ranges: true }).extend({
+const columnFindingsSchema = columnSchema.pick({ name: true, isUnread: true, ranges: true }).extend({
   /** By `Trait`. */
   seen: z.record(z.string(), sightingSchema),
   /** The most digits before and after the mark if that is a point, the same if it is a comma, and the most that count. */

@@ -63,6 +63,8 @@ export const parquetFiles = (paths: string[]): string =>
 function selectList(columns: ScanColumn[], stored: Map<string, Stored>, place: string): string {
   const cellsOf = (wanted: ScanColumn): string => {
     if (wanted.form === 'place') return place;
+    if (wanted.column.isUnread)
+      throw new Error(`The column ${wanted.column.name} is needed, but was not typed.`);
     const own = stored.get(nameKey(wanted.column.name));
     if (wanted.form === 'written') return own ? writtenSql(own) : 'cast(null as VARCHAR)';
     if (wanted.form === 'printed') return own ? printedSql(wanted.column, own) : 'cast(null as VARCHAR)';

@@ -1,6 +1,6 @@
 // Decides each column's type from what was found in all its cells, and from the user's choices. Pure.
 import { looseName } from '../../formats/csv/columns.ts';
-import { isCurrency, type Trait } from '../../formats/typed/findings.ts';
+import { isCurrency, OWN_POINT, type Trait } from '../../formats/typed/findings.ts';
 import { kindOf, type ChosenKind } from '../../formats/typed/kinds.ts';
 import type { Shape } from '../../formats/typed/shapes.ts';
 import type { Column, ColumnFindings, Notation } from '../../formats/typed/table.ts';
@@ -74,7 +74,8 @@ export function applyChoice(column: Column, choices: Choices): Column {
 
 /** A column that cannot have the type chosen for it is text, with a problem. */
 export function decideColumn(found: ColumnFindings, choices: Choices, chunkCount: number): Column {
-  const { name, bytes, ranges } = found;
+  const { name, bytes, ranges, isUnread } = found;
+  if (isUnread) return { name, type: 'VARCHAR', bytes, isUnread };
   const notation = { decimal: markOf(found, choices), dates: orderOf(found, choices) };
   const kind = chosenKind(name, choices);
   const meaning = kind ? asChosen(found, kind, notation, choices) : asFound(found, notation, choices);
@@ -97,6 +98,7 @@ const strays = ({ seen }: ColumnFindings, fitting: Trait[]): Trait[] =>
 
 function markOf({ seen, marks }: ColumnFindings, { decimal }: Choices): Notation['decimal'] {
   if (seen.literal) return '.';
+  if (marks.includes(OWN_POINT)) return /^[!.]+$/.test(marks) && !seen.comma ? '.' : undefined;
   if (decimal) return decimal;
   if (seen.point && seen.comma) return undefined;
   if (seen.point || seen.comma) return seen.point ? '.' : ',';

@@ -55,9 +55,11 @@ export class JsonRows {
     let at = this.#pastSpace(open + 1);
     for (let place = 0; place > 0 || bytes[at] !== CLOSE_BRACE; place++) {
       let field = this.#fields[place];
-      if (field === undefined || !this.#has(field.written, at)) field = this.#readKey(at);
-      if (field === undefined) return false;
-      this.#fields[place] = field;
+      if (field === undefined || !this.#has(field.written, at)) {
+        field = this.#readKey(at);
+        if (field === undefined) return false;
+        this.#fields[place] = field;
+      }
       at = this.#pastSpace(at + field.written.length);
       if (bytes[at] !== COLON) return false;
       field.slot = this.#rows.slotOf(field.key, field.slot);
@@ -121,13 +123,15 @@ export class JsonRows {
 
   #has(expected: Buffer, at: number): boolean {
     const bytes = this.#bytes;
-    for (let index = 0; index < expected.length; index++)
-      if (bytes[at + index] !== expected[index]) return false;
-    return at + expected.length <= this.#end;
+    const { length } = expected;
+    if (at + length > this.#end) return false;
+    for (let index = 0; index < length; index++) if (bytes[at + index] !== expected[index]) return false;
+    return true;
   }
 
   #pastSpace(from: number): number {
     const bytes = this.#bytes;
+    if (from >= this.#end || bytes[from]! > SPACE) return from;
     let at = from;
     for (; at < this.#end; at++) {
       const byte = bytes[at]!;

@@ -12,6 +12,8 @@ import type { Spool } from './spool.ts';
 /** A column, and its cell in the row that is being read. */
 export class Slot {
   readonly name: string;
+  /** JSON's fields are found even if they are not wanted, so that a mistake in a name can be told of the nearest. */
+  readonly isWanted: boolean;
   profile: Profile;
   /** As in `ColumnFindings`. */
   marks = '';
@@ -25,7 +27,8 @@ export class Slot {
   row = -1;
   key = '';
 
-  constructor(name: string, profile: Profile) {
+  constructor(name: string, isWanted: boolean, profile: Profile) {
+    this.isWanted = isWanted;
     this.name = name;
     this.profile = profile;
   }
@@ -90,7 +93,7 @@ export class Rows implements Place {
   readonly #spool: Spool | undefined;
   #row = 0;
 
-  /** The `known` columns come first. With `only`, there are no others. */
+  /** The `known` columns come first. With `only`, no others are read. */
   constructor({ known = [], only }: { known?: string[]; only?: string[] }, spool?: Spool) {
     this.#wanted = only && new Set(only.map(nameKey));
     this.#spool = spool;
@@ -120,7 +123,7 @@ export class Rows implements Place {
       if (this.#byName.size < 2 * COLUMNS_MAX) this.#byName.set(key, slot);
     }
     slot.row = this.#row;
-    slot.key = key;
+    if (slot.key !== key) slot.key = key;
     return slot;
   }
 
@@ -128,6 +131,7 @@ export class Rows implements Place {
   add(): void {
     const spool = this.#spool;
     for (const slot of this.slots) {
+      if (!slot.isWanted) continue;
       const { bytes, start, end, origin, profile } = slot;
       spool?.addCell(bytes, start, end);
       if (bytes === undefined) continue;
@@ -154,7 +158,13 @@ export class Rows implements Place {
     const findings = this.slots.map((slot, index) => {
       const { name, marks, profile } = slot;
       slot.profile = new Profile(this, index);
-      return { name, marks, bytes: 0, ...profile.finish(this.count) };
+      return {
+        name,
+        marks,
+        bytes: 0,
+        ...(!slot.isWanted && { isUnread: true }),
+        ...profile.finish(this.count),
+      };
     });
     this.count = 0;
     return findings;
@@ -164,7 +174,7 @@ export class Rows implements Place {
     const known = this.#byKey.get(nameKey(name));
     if (known) return known;
     if (this.slots.length >= COLUMNS_MAX) throw tooManyColumns(this.file);
-    const slot = new Slot(name, new Profile(this, this.slots.length));
+    const slot = new Slot(name, this.isWanted(name), new Profile(this, this.slots.length));
     this.#byKey.set(nameKey(name), slot);
     this.slots.push(slot);
     return slot;

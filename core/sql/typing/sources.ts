@@ -7,6 +7,7 @@ import type { Layout } from '../../formats/chunk/chunk-index.ts';
 import { columnsOf } from '../../formats/csv/columns.ts';
 import { CsvCursor } from '../../formats/csv/csv-cursor.ts';
 import { eachCell, inTableOrder } from '../../formats/export/table-rows.ts';
+import { OWN_POINT } from '../../formats/typed/findings.ts';
 import { recordsOf, textScanner } from '../../formats/records/records.ts';
 import type { Contents, OpenChunk } from '../../formats/types.ts';
 import { ORIGIN } from './examine.ts';
@@ -24,6 +25,9 @@ export interface TableSource {
   /** For a job's result. With `isWritten`, its text is cells as a file or a program wrote them, and so may be numbers. */
   result?: { contents: Contents; isWritten: boolean };
 }
+
+/** A table that import made of typed values. */
+const CONVERTED = /\.(?:jsonl?|ndjson|parquet)\.csv$/i;
 
 const fromBytes = (text: string): string => Buffer.from(text, 'latin1').toString();
 
@@ -47,12 +51,13 @@ export class BlockReader {
     else this.#readLines(block);
   }
 
-  #slotsOf(layout: Layout): (Slot | undefined)[] {
+  #slotsOf({ layout, file }: Block): (Slot | undefined)[] {
     const known = this.#slots.get(layout);
     if (known) return known;
     const slots = this.#rows.slotsOf(columnsOf(layout));
+    const isConverted = CONVERTED.test(file) && layout.separator === ',' && !layout.decimals?.includes(',');
     for (const [index, slot] of slots.entries()) {
-      const mark = layout.decimals?.[index] ?? '.';
+      const mark = isConverted ? OWN_POINT : (layout.decimals?.[index] ?? '.');
       if (slot && !slot.marks.includes(mark)) slot.marks += mark;
     }
     this.#slots.set(layout, slots);
@@ -62,7 +67,7 @@ export class BlockReader {
   #readTable(block: Block): void {
     const { bytes, layout } = block;
     const rows = this.#rows;
-    const slots = this.#slotsOf(layout);
+    const slots = this.#slotsOf(block);
     const width = layout.columns?.length ?? 0;
     const own = slots.slice(0, width).flatMap((slot, index) => (slot ? [{ slot, index }] : []));
     const fromFolders = (layout.folderCells ?? []).flatMap(([, cell], index) => {

@@ -110,7 +110,8 @@ class TypingTask implements Disposable {
 
   async #seal(): Promise<void> {
     const { database, spec, workFolder } = this.#context;
-    const { slots, count } = this.#rows;
+    const { count } = this.#rows;
+    const slots = this.#rows.slots.filter(({ isWanted }) => isWanted);
     if (count === 0) return;
     const table = this.#spool.take(slots.map(({ profile }) => profile.storedType));
     // Parquet needs a column. An empty one is the same as none.
@@ -122,10 +123,10 @@ class TypingTask implements Disposable {
     const sizes = await database.rows<[number]>(
       `select cast(sum(total_compressed_size) as DOUBLE) from parquet_metadata(${literal(path)}) group by column_id order by column_id`,
     );
-    let rising = 0;
-    const columns = this.#rows.takeFindings().map(({ ranges, ...column }, index) => ({
+    let [rising, stored] = [0, 0];
+    const columns = this.#rows.takeFindings().map(({ ranges, ...column }) => ({
       ...column,
-      bytes: sizes[index]![0],
+      bytes: column.isUnread ? 0 : sizes[stored++]![0],
       ...(ranges && rising++ < RISING_COLUMNS_MAX && { ranges }),
     }));
     this.#findings = mergeFindings(this.#findings, { columns, skipped: 0 })!;

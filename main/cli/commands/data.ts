@@ -84,7 +84,7 @@ async function listOne(node: Connection, name: string, json?: boolean): Promise<
     absent: chunk.absent.map(nameOf),
   }));
   const { format, mixed } = dataset.reading;
-  const isTable = dataset.isTable || (!mixed && ['csv', 'jsonl', 'parquet'].includes(format));
+  const isTable = dataset.isTable || (!mixed && ['csv', 'jsonl', 'parquet', 'lines'].includes(format));
   // The chunks are worth listing above all when they cannot be read.
   const isOnline = chunks.every(({ holders }) => holders.length > 0);
   const schema =
@@ -95,7 +95,8 @@ async function listOne(node: Connection, name: string, json?: boolean): Promise<
   say(
     `${dataset.name}: ${counted(dataset.files, 'file')}, ${prettyBytes(dataset.bytes)}, ${counted(dataset.records, 'record')}`,
   );
-  if (schema) await printSchema(schema);
+  if (schema && schema.columns.map((column) => column.name).join() !== 'file,line,text')
+    await printSchema(schema);
   const rows = chunks.map(({ id, bytes, holders, absent }) => [
     id.slice(0, 12),
     prettyBytes(bytes),

@@ -21,6 +21,7 @@ const cases: Record<string, any[]> = {
   csv: ['a.csv', csvOfOrders],
   'csv-two-columns': ['a.csv', csvOfOrders, ['city', 'cents']],
   jsonl: ['a.jsonl', json],
+  'jsonl-two-columns': ['a.jsonl', json, ['city', 'cents']],
   'jsonl-nested': [
     'a.jsonl',
     (rows) => json(rows, ({ city, cents, ...rest }) => ({ ...rest, sale: { city, cents } })),
@@ -68,5 +69,5 @@ for (const name of names.length > 0 ? names : Object.keys(cases)) {
     ),
   );
   const speed = (microseconds) => (content.length / microseconds).toFixed(0).padStart(4);
-  console.log(`${name.padEnd(16)} stored at ${speed(storing)} MB/s, typed at ${speed(typing)} MB/s`);
+  console.log(`${name.padEnd(17)} stored at ${speed(storing)} MB/s, typed at ${speed(typing)} MB/s`);
 }

@@ -221,3 +221,28 @@ test("an earlier version's result of a filter keeps its decimal mark", async () 
   expect(Object.keys(await typesOf(id))).toEqual(known.columns);
   expect(await ask('select sum(betrag) from t', id)).toEqual(['14400']);
 });
+
+test('JSON for one job has only the fields that it names typed, and can still name the nearest', async () => {
+  const upload = async () => {
+    const bytes = ReadableStream.from([
+      Buffer.from(lines(40, (n) => `{"note":"x","n":${n},"user":{"age":${n % 2}}}`)),
+    ]);
+    const files = ReadableStream.from([{ name: 'a.jsonl', bytes }]);
+    return (await storeFiles(services, files, { name: null, reading: { chunkBytes: 100 } }, caller)).dataset;
+  };
+  const query =
+    'select a.user.age, sum(b.n), max(r) from t a join (select n, rank() over (order by n) r from t) b using (n) group by 1 order by 1';
+  expect(await ask(query, await upload())).toEqual(['0 380 39', '1 400 40']);
+  expect(await ask('select count(*) from t', await upload())).toEqual(['40']);
+  expect(await ask('select t from t limit 1', await upload())).toEqual([expect.stringContaining('note')]);
+  await expect(ask('select nore from t', await upload())).rejects.toThrow('Did you mean "note"');
+});
+
+test("a decimal comma does not apply to JSON's numbers", async () => {
+  expect(
+    await ask('select sum(a) from t', await put({ 'a.jsonl': '{"a":1.234}\n' }, { decimal: ',' })),
+  ).toEqual(['1.234']);
+  expect(
+    await ask('select sum(a) from t', await put({ 'a.jsonl': '{"a":1.234}\n' }), { decimal: ',' }),
+  ).toEqual(['1.234']);
+});

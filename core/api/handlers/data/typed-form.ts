@@ -75,12 +75,13 @@ async function withoutExcluded(
 
 /** Undefined for all. A table keeps at least one column, for its rows to be counted by. */
 function columnsToRead(dataset: Dataset, { columns, given }: TypedFormRequest): string[] | undefined {
-  const header = dataset.name === null ? headerOf(dataset) : undefined;
-  if (!columns || !header) return undefined;
+  if (!columns || dataset.name !== null) return undefined;
+  const choices = choicesFor(dataset, given);
+  if (dataset.contents.reading.format === 'jsonl') return [...columns, ...Object.keys(choices.types ?? {})];
+  const header = headerOf(dataset);
+  if (!header) return undefined;
   const [names, wanted] = [distinctNames(header), new Set(columns.map(nameKey))];
-  const only = names.filter(
-    (name) => wanted.has(nameKey(name)) || chosenKind(name, choicesFor(dataset, given)),
-  );
+  const only = names.filter((name) => wanted.has(nameKey(name)) || chosenKind(name, choices));
   return only.length === names.length ? undefined : only.length > 0 ? only : names.slice(0, 1);
 }
 
