@@ -44,6 +44,12 @@ export async function loadSql({ folders, memoryBytes }: Start): Promise<LoadedJo
 function explained({ reason, facts, message }: SqlError, memoryBytes: number): Error {
   if (/No space left|quota exceeded|not enough space/i.test(reason))
     return Object.assign(new Error(message), { code: 'ENOSPC' });
+  // A chunk has passed its checksums by now, so the fault came with the file.
+  const unread = /^Failed to read file "[^"]*[/\\]in[/\\]\w+": (.*)/.exec(reason)?.[1];
+  if (unread && facts.exception_type !== 'IO') {
+    const text = `A Parquet file that was read is damaged (${unread}). Copy or save it again, and store it anew.`;
+    return new UserError('query-failed', text, { reason: text });
+  }
   if (facts.exception_type === 'IO') return Object.assign(new Error(message), { syscall: 'read' });
   if (facts.exception_type === 'Out of Memory') {
     const advice =
