@@ -51,11 +51,12 @@ export function storedRows({ name, table, title = name }: NamedTable, alias: str
   const fields = table.columns.map((column): Field => {
     const cell = `${alias}.${identifier(column.name)}`;
     const field = { ...asValue(column, () => cell), column, origins: [{ table: name, column }] };
+    const written = (): string => `written(${cell})`;
+    // A query may order a column of mostly numbers as text only if it says so.
+    if (column.problem) return { ...field, value: written, written };
     if (column.type === 'VARCHAR') return { ...field, written: field.value };
     // Values are smaller than their text, and sort and save faster.
-    return hasOneForm(column) || !column.notation
-      ? field
-      : { ...field, written: () => `written(${cell})`, isValue: false };
+    return hasOneForm(column) || !column.notation ? field : { ...field, written, isValue: false };
   });
   return {
     title: { file: title, names: fields.map((field) => field.name) },
