@@ -24,15 +24,14 @@ function sortKeys(field: Field, rows: Rows, step: Checked<'sortby'>, scope: Scop
   const text = textOf(field);
   const { isWords, notation, type } = field.column;
   if (step.asText || isWords || type === 'BOOLEAN') return [{ sql: text, how }];
-  const isEmpty: SortKey = { sql: () => `${text()} is null` };
-  // A word such as NA has no value either, and stays before the empty cells.
-  if (suits(field, 'rank', scope))
-    return [{ sql: valuesOf(field), how }, ...(notation?.style ? [isEmpty] : [])];
+  const isTyped = suits(field, 'rank', scope);
+  if (isTyped && !notation?.style) return [{ sql: valuesOf(field), how }];
+  // Even a typed column can have text, such as NA.
   const rank = loosely(field, rows, 'rank', scope);
   return [
-    isEmpty,
+    { sql: () => `${text()} is null` },
     { sql: rank, how: how && 'desc nulls first' },
-    { sql: () => longIdSql(field.written()), how },
+    ...(isTyped ? [] : [{ sql: () => longIdSql(field.written()), how }]),
     { sql: () => `if(${rank()} is null, ${text()}, null)`, how },
   ];
 }

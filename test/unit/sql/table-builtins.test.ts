@@ -215,6 +215,7 @@ test('groups are labelled as written, with empty first and numbers before text',
   const labels = async (cells) =>
     (await rowsOf('distinct', tableOf(cells), { columns: 'x' })).map(({ x }) => x);
   expect(await labels(['b', '10', '', 'a', '2', 'c', 'd '])).toEqual(['', '2', '10', 'a', 'b', 'c', 'd']);
+  expect(await labels(['10', 'oops', '2'])).toEqual(['2', '10', 'oops']);
   expect(await labels(['1.10', 'NA', '1.1', '', '0.5', ' 0.5'])).toEqual(['', '0.5', '1.1', '1.10', 'NA']);
   expect(await printed('summarise', 'Count,n\na,1\n', { by: 'Count' })).toBe('Count\tcount_2\na\t1\n');
 });
@@ -336,6 +337,7 @@ test('sorting keeps cells as they are written, and large ids in order', async ()
     ...cells.slice(0, -1).reverse(),
     '',
   ]);
+  expect(await column('sortby', ['1', '', 'NA', '2'], { order: 'descending' })).toEqual(['NA', '2', '1', '']);
   expect(await column('sortby', ['1', '-0'], {})).toEqual(['-0', '1']);
   expect(await column('sortby', ['9', '10'], { as: 'text' })).toEqual(['10', '9']);
   expect(await column('filter', cells, { value: '9007199254740993' })).toEqual(['9007199254740993']);

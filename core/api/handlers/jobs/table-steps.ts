@@ -2,7 +2,7 @@
 import { ChunkFile } from '../../../formats/chunk/chunk-file.ts';
 import { storedReading } from '../../../formats/index.ts';
 import { impliedFormat } from '../../../formats/read-options.ts';
-import type { Column, TypedTable } from '../../../formats/typed/table.ts';
+import type { TypedTable } from '../../../formats/typed/table.ts';
 import type { ReadOptions } from '../../../formats/types.ts';
 import type { TableStep } from '../../../job/table-steps.ts';
 import type { JobManifest, JobOptions, Program } from '../../../job/types.ts';
@@ -10,6 +10,7 @@ import { withChecks } from '../../../sql/builtins/check-stage.ts';
 import { stepsToSql, writeSteps, type StepsQuery } from '../../../sql/builtins/index.ts';
 import { columnsNeeded, datesOf, describeSteps } from '../../../sql/builtins/inputs.ts';
 import { freeName } from '../../../sql/builtins/select.ts';
+import type { NamedTable } from '../../../sql/builtins/tables.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Answers, Trial } from '../../contract/calls.ts';
 import { requireInputs } from '../../contract/job-inputs.ts';
@@ -80,6 +81,33 @@ async function titleOf(services: NodeServices, dataset: Dataset, signal: AbortSi
   return file || 'The input';
 }
 
+/** The steps have dealt with these. The planner knows them by name alone, and would refuse a sound column of that name. */
+function withoutProblems<Typed extends Input>(input: Typed): Typed {
+  const { contents } = input.dataset;
+  const columns = contents.typed!.columns.map(({ problem: _, ...column }) => column);
+  return {
+    ...input,
+    dataset: { ...input.dataset, contents: { ...contents, typed: { ...contents.typed!, columns } } },
+  };
+}
+
+/** Typing takes a while, so a missing column is looked for first. `names` has each table's, where they are known. */
+function requireColumns(
+  steps: TableStep[],
+  tables: Omit<NamedTable, 'table'>[],
+  names: (string[] | undefined)[],
+): void {
+  if (names.includes(undefined)) return;
+  const asText = (index: number): TypedTable => ({
+    version: 1,
+    columns: names[index]!.map((name) => ({ name, type: 'VARCHAR' })),
+  });
+  stepsToSql(
+    steps,
+    tables.map((table, index) => ({ ...table, table: asText(index) })),
+  );
+}
+
 async function write(
   services: NodeServices,
   request: Request,
@@ -106,27 +134,15 @@ async function write(
     throw fromProblem({ ...toProblem(error), detail: { ...error.detail, input } });
   };
 
-  // Typing takes a while, so a missing column is looked for first.
   const names = await Promise.all(
     tables.map(({ dataset, given, input }) =>
       columnNamesOf(services, dataset, given, caller).catch(blaming(input)),
     ),
   );
-  if (names.every((each) => each !== undefined)) {
-    const asText = (name: string): Column => ({ name, type: 'VARCHAR' });
-    stepsToSql(
-      steps,
-      tables.map((table, index) => ({ ...table, table: { version: 1, columns: names[index]!.map(asText) } })),
-    );
-  }
+  requireColumns(steps, tables, names);
 
-  const [columns, dates] = [
-    columnsNeeded(
-      steps,
-      names.flatMap((each) => each ?? []),
-    ),
-    datesOf(steps),
-  ];
+  const known = names.flatMap((each) => each ?? []);
+  const [columns, dates] = [columnsNeeded(steps, known), datesOf(steps)];
   const readings = tables.map(({ given }) => ({ ...given, dates: dates ?? given.dates }));
   const inputs = await Promise.all(
     tables.map(async ({ input, title, ...table }, index) => ({
@@ -145,7 +161,11 @@ async function write(
     ...input,
     table: withChoices(input.dataset.contents.typed!, input.reading),
   }));
-  return { ...writeSteps(steps, typed, options.skipBadRecords), inputs, readings };
+  return {
+    ...writeSteps(steps, typed, options.skipBadRecords),
+    inputs: inputs.map(withoutProblems),
+    readings,
+  };
 }
 
 /** The parameters are written into the query, which has none of its own. */
