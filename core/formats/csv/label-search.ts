@@ -24,10 +24,12 @@ const STEMS = [
 ].map((stem) => Buffer.from(stem).subarray(0, 5));
 const STRIDE = 3;
 const ANY = 0x3f;
+const FOLD = 0x202020;
+const SPREAD = 0x3779b1;
 
 /** The low three bytes, in any case. */
-const trigramOf = (word: number): number => (word | 0x202020) & 0xffffff;
-const hash = (trigram: number): number => Math.imul(trigram, 0x9e3779b1) >>> 16;
+const trigramOf = (word: number): number => (word | FOLD) & 0xffffff;
+const hash = (trigram: number): number => Math.imul(trigram << 8, SPREAD) >>> 16;
 
 /** The stems that have each trigram, and where. `MARKED` is a quick first test. */
 const STEMS_BY_TRIGRAM = new Map<number, [stem: Buffer, offset: number][]>();
@@ -50,20 +52,26 @@ function hasStem(bytes: Buffer, place: number, trigram: number): boolean {
   return STEMS_BY_TRIGRAM.get(trigram)?.some(isThere) ?? false;
 }
 
-/** It calls nothing that is not inlined, which keeps its loop in registers. */
-function nextMarked(view: DataView, from: number, last: number): number {
-  const marked = MARKED;
-  let at = from | 0;
-  while (at <= last && marked[hash(trigramOf(view.getInt32(at, true)))] === 0) at = (at + STRIDE) | 0;
-  return at;
-}
+const markAt = (view: DataView, at: number): number => MARKED[hash(trigramOf(view.getInt32(at, true)))]!;
 
 /** A place within the next stem, or Infinity. The last three bytes are always such a place. */
 export function nextLabelStem(bytes: Buffer, from: number): number {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const last = bytes.length - 4;
-  let at = nextMarked(view, from, last);
-  for (; at <= last; at = nextMarked(view, at + STRIDE, last))
-    if (hasStem(bytes, at, trigramOf(view.getInt32(at, true)))) return at + 1;
+  const marked = MARKED;
+  let at = from | 0;
+  for (; at <= last; at += STRIDE) {
+    // Written out for four places, the loop takes half the time.
+    while (
+      at + 12 <= last &&
+      (marked[Math.imul((view.getInt32(at, true) | FOLD) << 8, SPREAD) >>> 16]! |
+        marked[Math.imul((view.getInt32(at + 3, true) | FOLD) << 8, SPREAD) >>> 16]! |
+        marked[Math.imul((view.getInt32(at + 6, true) | FOLD) << 8, SPREAD) >>> 16]! |
+        marked[Math.imul((view.getInt32(at + 9, true) | FOLD) << 8, SPREAD) >>> 16]!) ===
+        0
+    )
+      at += 12;
+    if (markAt(view, at) === 1 && hasStem(bytes, at, trigramOf(view.getInt32(at, true)))) return at + 1;
+  }
   return at < bytes.length ? at : Infinity;
 }

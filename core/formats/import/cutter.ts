@@ -49,7 +49,7 @@ export class Cutter {
   #last: SpanKind = 'gap';
   #arrayEnded = false;
   /** The latest records of earlier windows. */
-  #tail: Line[] = [];
+  #tail: () => Line[] = () => [];
   /** The start, end and line of a window's latest records, in a ring. */
   readonly #latest = new Float64Array(3 * LATEST_ROWS);
 
@@ -89,7 +89,7 @@ export class Cutter {
     // Even an empty file gets a segment.
     this.#packer.skip(0);
     const { name, layout, longTable } = this.#cut;
-    const lines = longTable?.finish(name, this.#tail.slice(-TAIL_ROWS).map(decoded)) ?? [];
+    const lines = longTable?.finish(name, this.#tail().slice(-TAIL_ROWS).map(decoded)) ?? [];
     if (lines.length > 0)
       this.#packer.amendLayout({
         ...layout,
@@ -190,17 +190,21 @@ export class Cutter {
     const table = this.#cut.longTable!;
     const text = source.slice(start, end);
     if (table.mayBeLabelled(text))
-      table.weigh(decoded({ text, line }), () => this.#latestRows(source, records).map(decoded));
+      table.weigh(decoded({ text, line }), () => this.#latestRows(source, records)().map(decoded));
   }
 
-  #latestRows(source: string, records: number): Line[] {
-    const latest = this.#latest;
-    const rows = records < LATEST_ROWS ? this.#tail.slice(records - LATEST_ROWS) : [];
-    for (let record = Math.max(0, records - LATEST_ROWS); record < records; record++) {
-      const slot = 3 * (record % LATEST_ROWS);
-      rows.push({ text: source.slice(latest[slot], latest[slot + 1]), line: latest[slot + 2]! });
-    }
-    return rows;
+  /** Few windows' rows are ever asked for, so they are made only then. */
+  #latestRows(source: string, records: number): () => Line[] {
+    const latest = this.#latest.slice();
+    const earlier = records < LATEST_ROWS ? this.#tail().slice(records - LATEST_ROWS) : [];
+    return () => {
+      const rows = [...earlier];
+      for (let record = Math.max(0, records - LATEST_ROWS); record < records; record++) {
+        const slot = 3 * (record % LATEST_ROWS);
+        rows.push({ text: source.slice(latest[slot], latest[slot + 1]), line: latest[slot + 2]! });
+      }
+      return rows;
+    };
   }
 
   #unclosed(): UserError {
