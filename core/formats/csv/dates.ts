@@ -5,7 +5,7 @@ export const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', '
 export const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
 /** After a date: hour, minute, second, am or pm, an offset's sign, hours and minutes, or a zone's name. */
 export const TIME =
-  /(?:,? +|T)([01]?\d|2[0-4]):([0-5]\d)(?::((?:[0-5]\d|60)(?:\.\d+)?))? ?([ap]m\b)? ?(?:(?:Z|UTC|GMT)?([+-])(\d\d?):?(\d\d)?(?: ?[(\[].*[)\]])?|([a-z]{1,5}|[a-z]+(?:\/[\w-]+)+))?$/i;
+  /(?:,? +|T)([01]?\d|2[0-4]):([0-5]\d)(?::((?:[0-5]\d|60)(?:\.\d+)?))? ?([ap]m\b)? ?(?:(?:Z|UTC|GMT)?([+-])(\d\d?):?(\d\d)?(?: ?[([].*[)\]])?|([a-z]{1,5}|[a-z]+(?:\/[\w-]+)+))?$/i;
 /** With no date: a sign, hours, minutes, seconds, and am or pm. */
 export const CLOCK = /^(-?)(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?$/i;
 /** In hours. Names with several meanings, such as CST, IST and BST, are not here. */

@@ -2,26 +2,10 @@
 // A regular expression would take over a third of the import's time, so this looks at every third place alone.
 
 /** Every label of extra-rows.ts holds one of these. `?` is any byte. */
-const STEMS = [
-  ...['total', 'totaa', '?sum?', 'somme', 'soma?', 'gesam', 'ergeb', 'razem', 'celke', 'yhtee', 'topla'],
-  ...[
-    '合计',
-    '总计',
-    '小计',
-    '合計',
-    '總計',
-    '総計',
-    '小計',
-    '합계',
-    '소계',
-    '汇总',
-    '集計',
-    'тог',
-    'ТОГ',
-    'сег',
-    'СЕГ',
-  ],
-].map((stem) => Buffer.from(stem).subarray(0, 5));
+const STEMS =
+  'total totaa ?sum? somme soma? gesam ergeb razem celke yhtee topla 合计 总计 小计 合計 總計 総計 小計 합계 소계 汇总 集計 тог ТОГ сег СЕГ'
+    .split(' ')
+    .map((stem) => Buffer.from(stem).subarray(0, 5));
 const STRIDE = 3;
 const ANY = 0x3f;
 const FOLD = 0x202020;

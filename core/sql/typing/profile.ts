@@ -72,7 +72,10 @@ export class Profile {
     this.#cells++;
     const form = 4 * (this.#numberForm(bytes, start, end) || dateForm(bytes, start, end));
     if (form === NO_FORM) return this.#addText(bytes, start, end, origin);
-    if (form + origin === this.#lastForm) return void this.#lastTally!.count++;
+    if (form + origin === this.#lastForm) {
+      this.#lastTally!.count++;
+      return;
+    }
     let tally = this.#tallies.get(form + origin);
     if (tally === undefined) {
       const verdict = examine(bytes.toString('latin1', start, end), origin);

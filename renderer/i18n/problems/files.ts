@@ -226,6 +226,10 @@ export const files: Wordings = {
     en: 'This data is whole files or bytes, and cannot be read as a table.',
     zh: '这份数据是完整文件或字节，无法作为表格读取。',
   },
+  'typing-job': {
+    en: 'This job read a table’s types for a query. Run that query again instead.',
+    zh: '此作业是为某个查询读取表的类型。请改为重新运行该查询。',
+  },
   'typing-cancelled': {
     en: 'The job that was reading this table’s types was cancelled.',
     zh: '读取此表类型的作业已被取消。',

@@ -235,7 +235,9 @@ test('JSON is read in place just where it is valid', () => {
       rarely(',', '"', '}', '0', '\t', '\\', '.', 'e'),
     )
     .map(([value, at, extra]) =>
-      [...JSON.stringify(value)].toSpliced(at % JSON.stringify(value).length, 0, extra).join(''),
+      Array.from(JSON.stringify(value))
+        .toSpliced(at % JSON.stringify(value).length, 0, extra)
+        .join(''),
     );
   const attempt = (work: () => unknown) => Promise.try(work).catch(() => 'invalid');
   return fc.assert(

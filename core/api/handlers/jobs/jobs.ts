@@ -103,6 +103,11 @@ export function jobCalls(
     },
     async runAgain({ id }, caller) {
       const job = await findJob(catalog, id, caller.signal);
+      if (job.resultColumns?.typedFrom)
+        throw new UserError(
+          'typing-job',
+          "This job read a table's types for a query. Run that query again instead.",
+        );
 
       const [inputs, sides] = [job.inputs, job.sides].map((list) =>
         list.map(({ name, dataset, cutFrom, reading }) => ({ name, dataset: cutFrom ?? dataset, reading })),
