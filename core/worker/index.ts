@@ -41,7 +41,7 @@ import type { RunSummary } from '../formats/runs/summary.ts';
 import { describeCommand } from '../job/command/compile.ts';
 import { ANY_SHELL } from '../job/streaming/commands.ts';
 import { CAN_PAUSE } from './sandbox/pause.ts';
-import { runLocalStep, type LocalStep, type StepAnswer } from './executor/local-step.ts';
+import { expectLocalStep, runLocalStep, type LocalStep, type StepAnswer } from './executor/local-step.ts';
 
 const DESCRIBE_STALL_MS = 30_000;
 const DESCRIPTIONS_KEPT = 200;
@@ -80,6 +80,8 @@ export interface NodeExecutor extends Required<Executor>, AsyncDisposable {
   tryRun(request: TrialRequest, index: number, signal: AbortSignal): Promise<RunSummary>;
   /** Rejects with a UserError if the step fails. */
   runStep(step: LocalStep, signal: AbortSignal): Promise<StepAnswer>;
+  /** Gets ready for a step of this person's. */
+  expectStep(owner: string): void;
   runningTasks(): number;
 }
 
@@ -241,6 +243,10 @@ class LocalExecutor implements NodeExecutor {
 
   runStep(step: LocalStep, signal: AbortSignal): Promise<StepAnswer> {
     return runLocalStep(step, this.#services, signal);
+  }
+
+  expectStep(owner: string): void {
+    expectLocalStep(owner, this.#services);
   }
 
   runningTasks(): number {

@@ -18,7 +18,7 @@ export interface ClusterServices {
 
 /** What the calls that take in files and jobs need as well. */
 export interface NodeServices extends ClusterServices {
-  executor: Pick<NodeExecutor, 'describe' | 'runStep' | 'tryJob' | 'tryRun' | 'runningTasks'>;
+  executor: Pick<NodeExecutor, 'describe' | 'runStep' | 'expectStep' | 'tryJob' | 'tryRun' | 'runningTasks'>;
   environments: Pick<InstalledEnvironments, 'fromEarlierRuns' | 'uninstall'>;
   scratchFolder: string;
   freeBytes(): number;

@@ -30,6 +30,11 @@ export interface StepAnswer extends Disposable {
 
 const ANY_QUERY: Program = { name: 'sql', language: 'sql', code: '', sources: [] };
 
+/** Starts this person's SQL runner, which takes as long as storing a small input does. */
+export function expectLocalStep(owner: string, services: ExecutorServices): void {
+  services.pool.warm({ ...services.assignmentOf(ANY_QUERY, jobOptionsSchema.parse({})), owner }, 1);
+}
+
 export async function runLocalStep(
   { step, scans = [], files, owner, options = jobOptionsSchema.parse({}) }: LocalStep,
   services: ExecutorServices,

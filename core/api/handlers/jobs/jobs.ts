@@ -68,10 +68,13 @@ export function jobCalls(
       const { compileStreaming } = await import('../../../job/streaming/compile.ts');
       return compileStreaming({ ...commands, files, properties, environment: {} });
     },
-    describe: async ({ program, params }, { signal }) =>
-      program.tableSteps
-        ? describeTableSteps(program, params)
-        : describeJob(services, program, params, signal),
+    async describe({ program, params }, { person, signal }) {
+      if (!program.tableSteps) return describeJob(services, program, params, signal);
+      const manifest = describeTableSteps(program, params);
+      // The inputs are stored next, and the runner starts meanwhile.
+      executor.expectStep(person.id);
+      return manifest;
+    },
     async tryJob(submission, caller) {
       if (submission.program.language === 'command')
         throw new UserError('bad-request', 'A command is tried with tryRun.');
