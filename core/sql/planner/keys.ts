@@ -47,8 +47,7 @@ export function membershipOf(condition: Expr): { pair: Pair; select: Select } | 
   return select.outputs.length === 1 && pair.every(isKey) ? { pair, select } : undefined;
 }
 
-export const hasExpr = (exprs: Expr[], wanted: Expr): boolean =>
-  exprs.some((expr) => idOf(expr) === idOf(wanted));
+const hasExpr = (exprs: Expr[], wanted: Expr): boolean => exprs.some((expr) => idOf(expr) === idOf(wanted));
 
 /** These keys, and all that the pairs make equal to them. */
 export function equalTo(keys: Expr[], pairs: Pair[]): Expr[] {

@@ -230,7 +230,7 @@ export const aliasesIn = (exprs: Expr[]): Set<string> =>
   new Set(columnsIn(exprs).map(({ column_names: names }) => names![0]!));
 
 /** Empty unless the query is correlated. */
-export const outerColumns = memoised((query: Query): Expr[] => {
+const outerColumns = memoised((query: Query): Expr[] => {
   const inner = queriesIn(query).flatMap(outerColumns);
   if (query.kind !== 'select') return inner;
   const own = new Set(sourcesOf(query.from).map(({ alias }) => alias));
@@ -242,7 +242,7 @@ export const outerColumns = memoised((query: Query): Expr[] => {
 export const isCorrelated = (query: Query): boolean => outerColumns(query).length > 0;
 
 /** Replaces the outermost parts for which `change` gives another, in correlated subqueries too. */
-export function substitute(expr: Expr, change: (expr: Expr) => Expr | undefined): Expr {
+function substitute(expr: Expr, change: (expr: Expr) => Expr | undefined): Expr {
   const changed = change(expr);
   if (changed) return changed;
   const inExpr = (part: Expr): Expr => substitute(part, change);

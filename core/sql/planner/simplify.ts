@@ -71,7 +71,7 @@ export const namesUsed = ({ alias, filters }: Source, needs: Needs): string[] =>
 ];
 
 /** The sources that give each row of the region one of theirs, and are never padded with nulls. */
-export const preservedSources = ({ items }: Region): Source[] =>
+const preservedSources = ({ items }: Region): Source[] =>
   items.flatMap((item) =>
     item.kind !== 'join' ? [item] : item.type === 'FULL' ? [] : preservedSources(item.left),
   );

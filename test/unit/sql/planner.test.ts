@@ -189,7 +189,7 @@ test("the planner knows all of DuckDB's aggregates and unsteady functions", asyn
   const calls = (functions) =>
     `function_type = 'macro' and regexp_matches(macro_definition, '\\b(${[...functions].join('|')})"?\\(') and macro_definition not like '%SELECT%'`;
   const aggregates = await names(`function_type = 'aggregate' or ${calls(AGGREGATES)}`);
-  expect(aggregates.sort()).toEqual([...AGGREGATES].sort());
+  expect(new Set(aggregates)).toEqual(AGGREGATES);
   const unsteady = await names("function_type = 'scalar' and stability = 'VOLATILE'");
   expect(unsteady.filter((name) => !UNSTEADY.has(name) && !CLOCKS.has(name))).toEqual(['error']);
 });
