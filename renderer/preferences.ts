@@ -26,6 +26,7 @@ const COLOUR_NAMES = [
   'track',
   'surface',
   'accent',
+  'accent-text',
   'map',
   'shuffle',
   'reduce',

@@ -5,16 +5,16 @@ import { formatBytes, formatDuration, formatNumber } from './format.ts';
 import { wordingOf } from './problems/index.ts';
 import { fill, type Texts } from './problems/wording.ts';
 
-/** The node joins lists of PCs with English words, so they are joined again in the user's language. */
-const pcsInChinese = (pcs: string): string =>
-  pcs
+/** The node joins lists of PCs or currencies with English words, so they are joined again in the user's language. */
+const listInChinese = (list: string): string =>
+  list
     .replace(/,? or /, ' 或 ')
     .replace(/,? and /, ' 和 ')
     .replaceAll(', ', '、')
     .replace(/(\d+) (others?|more)$/, '另外 $1 台');
 
 function valueText(name: string, value: string | number | boolean, language: keyof Texts): string {
-  if (name === 'pcs' && language === 'zh') return pcsInChinese(String(value));
+  if (['pcs', 'currencies'].includes(name) && language === 'zh') return listInChinese(String(value));
   if (typeof value !== 'number' || /^line$|port$/i.test(name)) return String(value);
   // In powers of 1024, to match the memory fields.
   if (name === 'memoryBytes') return prettyBytes(value, { binary: true }).replace('i', '');

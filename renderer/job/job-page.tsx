@@ -75,12 +75,17 @@ function JobActions({ job }: { job: JobSummary }): ReactNode {
 
 type Tab = 'runs' | 'result' | 'work' | 'logs' | 'setup';
 
-/** The first is the one that opens. A command has no log, since each run keeps what it printed. */
+/** The first is the one that opens. A query logs nothing, and each run of a command keeps what it printed. */
 function tabsOf(job: JobSummary): Tab[] {
-  const { runs, state, result } = job;
+  const { runs, stages, state, result } = job;
   if (findsTypes(job)) return ['work', 'setup'];
   if (runs) return ['runs', ...(result ? (['result'] as const) : []), 'work', 'setup'];
-  return [...(state === 'succeeded' ? (['result'] as const) : []), 'work', 'logs', 'setup'];
+  return [
+    ...(state === 'succeeded' ? (['result'] as const) : []),
+    'work',
+    ...(stages ? [] : (['logs'] as const)),
+    'setup',
+  ];
 }
 
 function Job({ job, onRenamed }: { job: JobSummary; onRenamed: () => unknown }): ReactNode {

@@ -29,7 +29,7 @@ function inputFacts(input: JobSummary['inputs'][number]): Fact[] {
   return facts;
 }
 
-function optionFacts({ options, runs, stages }: JobSummary, command: CommandJob | undefined): Fact[] {
+function optionFacts({ options, runs }: JobSummary, command: CommandJob | undefined): Fact[] {
   const onOrOff = (on: boolean): string => t(on ? 'setup.on' : 'setup.off');
   const own: Fact[] = runs
     ? [
@@ -45,7 +45,7 @@ function optionFacts({ options, runs, stages }: JobSummary, command: CommandJob 
         [t('setup.stall'), formatDuration(options.stallMs)],
       ];
   return [
-    ...(stages ? [] : own),
+    ...own,
     [t('setup.maxPcs'), options.maxPcs === undefined ? t('setup.allPcs') : formatNumber(options.maxPcs)],
     [t('setup.backups'), onOrOff(options.backupTasks)],
     [t('setup.memory'), sizeText(options.memoryBytes)],

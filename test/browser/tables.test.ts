@@ -134,7 +134,7 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
     await expectRows([['Nigeria', '1', '90.25']]);
   });
 
-  test('a large table is checked and tried with no job, and a later step shows its own error', async () => {
+  test('a large table is checked and tried with no job, a later step shows its own error, and stages are drawn', async () => {
     const rows = Array.from({ length: 250_000 }, (_, row) => `${row},city ${row % 7},1/2/2026\n`);
     await pc.cli('put', room.write('large.csv', `id,city,day\n${rows.join('')}`), '--as', 'large');
     using node = await pc.connect();
@@ -160,6 +160,19 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
     await second.getByLabel('Value').fill('(');
     await button(page, 'Run').click();
     await second.getByRole('alert').waitFor();
+
+    const divided = ['select city, count(*) from large group by 1', '--reducers', '3', '--detach'];
+    const id = (await pc.cli('sql', ...divided)).trim();
+    await pc.cli('wait', id, '--no-print');
+    await page.evaluate(`location.hash = '#/jobs/${id}'`);
+    await tab('Bar');
+    await tab('How it ran');
+    const { stages } = await node.call('job', { id });
+    expect(stages!.length).toBeGreaterThan(1);
+    const progress = () =>
+      page.locator('.stage-graph .bar').evaluateAll((bars) => bars.map((bar) => bar.ariaValueNow));
+    await expect.poll(progress).toEqual(stages!.map(() => '100'));
+    await check(page, 'stages');
   });
 
   test('a type chosen in the preview holds in the job, whose result sorts by its values', async () => {

@@ -45,7 +45,7 @@ function nearest(plot: UPlot, { points }: Chart): number {
 }
 
 function optionsOf(chart: Chart, joined: boolean, palette: Palette): Omit<UPlot.Options, 'width' | 'height'> {
-  const { rem, accent } = palette;
+  const { rem, 'accent-text': accent } = palette;
   const isFew = chart.points.length <= MARKED_POINTS_MAX;
   const fill = joined || isFew ? accent : `color-mix(in srgb, ${accent} 55%, transparent)`;
   const step = chart.xKind === 'time' ? DAY_MS : 1;

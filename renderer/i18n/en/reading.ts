@@ -31,6 +31,7 @@ export const reading = {
       '{{count, number}} rows were left out as totals, units or notes. To keep them, edit the job and set “Rows of totals”.',
     leftOutRow: '{{file}}, line {{line}}:',
     sheet: 'Sheet',
+    sheetExample: 'Name, or * for all',
     recordBytes: 'Bytes in a record',
     asStored: 'As stored',
     noPreviewYet: 'The preview appears once the files can be read.',

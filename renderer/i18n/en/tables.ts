@@ -7,6 +7,7 @@ export const tables = {
     allTasks_one: '1 task',
     allTasks_other: '{{count, number}} tasks',
     typing: 'This job finds the types of a table’s columns. It runs once, when the table is first used.',
+    only: 'Whole query',
     wrote: 'It wrote {{size}}',
     shared: 'Each task reads its share',
     whole: 'Each task reads all of it',

@@ -29,6 +29,7 @@ export const reading = {
       '有 {{count, number}} 行被视为合计、单位或注释而未读取。如需保留，请编辑作业并设置“合计行”。',
     leftOutRow: '{{file}} 第 {{line}} 行：',
     sheet: '工作表',
+    sheetExample: '名称，* 表示全部',
     recordBytes: '每条记录的字节数',
     asStored: '与存入时相同',
     noPreviewYet: '文件可以读取后，这里会显示预览。',

@@ -5,6 +5,7 @@ export const tables = {
     tasks_other: '{{done}} / {{count, number}} 个任务',
     allTasks_other: '{{count, number}} 个任务',
     typing: '此作业用于识别表中各列的类型，只在首次使用该表时运行一次。',
+    only: '整个查询',
     wrote: '写出 {{size}}',
     shared: '每个任务读取自己的一份',
     whole: '每个任务读取全部',

@@ -64,14 +64,14 @@ interface BoxProps {
   stage: Stage;
   index: number;
   place: Place;
+  title: string;
   figures: Figures;
 }
 
-function StageBox({ stage, index, place, figures }: BoxProps): ReactNode {
-  const { kind, tables, tasks, reads } = stage;
+function StageBox({ stage, index, place, title, figures }: BoxProps): ReactNode {
+  const { tables, tasks, reads } = stage;
   const { done, running, fraction, hasFailed, took } = figures;
   const colour = reads.length > 0 ? 'reduce' : 'map';
-  const title = t(`stage.${kind}`);
   const sources = [...tables, ...reads.map((read) => t('stages.one', { number: read.stage + 1 }))];
   return (
     <li
@@ -148,6 +148,9 @@ export function StageGraph({ id, stages, attempts }: Props): ReactNode {
                 key={index}
                 {...{ stage, index }}
                 place={places[index]!}
+                title={t(
+                  stages.length === 1 && stage.kind !== 'type' ? 'stages.only' : `stage.${stage.kind}`,
+                )}
                 figures={{ ...figures[index]!, ...live?.[index] }}
               />
             ))}

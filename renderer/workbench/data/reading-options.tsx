@@ -226,7 +226,7 @@ export function ReadingOptions(props: Props): ReactNode {
         <TextField
           label={t('reading.sheet')}
           fixes={fixes('sheet')}
-          placeholder={t('common.automatic')}
+          placeholder={t('reading.sheetExample')}
           value={reading.sheet ?? ''}
           onChange={(sheet) => set({ sheet: sheet || undefined })}
         />

@@ -92,7 +92,9 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
   if (picked.length === 0) return;
   let open = shownDraft();
   const code = await Promise.all(picked.filter(isCode).map(readCode));
-  const queryFile = picked.find(isQuery);
+  // Beside code, for a command, or among others of its kind, a .sql file is data.
+  const queries = code.length > 0 || open?.draft.job.kind === 'command' ? [] : picked.filter(isQuery);
+  const queryFile = queries.length === 1 ? queries[0] : undefined;
   const query = queryFile && (await readCode(queryFile));
   const rest = picked.filter((file) => !isCode(file) && file !== queryFile);
   const suitCommand = await holdNoRecords(rest);
@@ -101,7 +103,10 @@ export async function takeFiles(picked: PickedFile[]): Promise<void> {
   if (suitCommand && before.kind === 'builtin' && before.builtin === null && !staged)
     open.change(withJob(commandJob()));
   if (code.length > 0) open = addCode(open, code);
-  else if (query) open = replaceJob(open, withJob(sqlJob({ text: query.text })));
+  if (query) {
+    const mainName = mainTableOf(open.draft) || undefined;
+    open = replaceJob(open, withJob(sqlJob({ text: query.text, mainName })));
+  }
   const { draft } = open;
   if (draft.job.kind === 'sql') {
     open.show();

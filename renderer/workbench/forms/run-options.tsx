@@ -31,9 +31,9 @@ const FIELDS: Record<keyof Options, NumberOption | CheckboxOption> = {
 };
 const TIMEOUT: NumberOption = { label: 'options.timeout', min: 0.001, unit: 1000 };
 
-/** Those under More options. A command or a query has no records or reducers, and a command's cores are beside it. */
+/** Those under More options. A command has no records or reducers, and its cores are beside it. */
 function namesFor({ kind }: Job): (keyof Options)[] {
-  if (kind === 'command' || kind === 'sql') return ['maxPcs', 'memoryBytes', 'outputBytesMax', 'backupTasks'];
+  if (kind === 'command') return ['maxPcs', 'memoryBytes', 'outputBytesMax', 'backupTasks'];
   return (Object.keys(FIELDS) as (keyof Options)[]).filter((name) => name !== 'cores');
 }
 
