@@ -161,8 +161,8 @@ describe.skipIf(!CHROMIUM)('tables in the app', () => {
     await button(page, 'Run').click();
     await second.getByRole('alert').waitFor();
 
-    const divided = ['select city, count(*) from large group by 1', '--reducers', '3', '--detach'];
-    const id = (await pc.cli('sql', ...divided)).trim();
+    const program = await node.call('compile', { sql: 'select city, count(*) from large group by 1' });
+    const { id } = await node.call('submit', { program, inputs: [], options: { reducers: 3 } });
     await pc.cli('wait', id, '--no-print');
     await page.evaluate(`location.hash = '#/jobs/${id}'`);
     await tab('Bar');
