@@ -64,6 +64,7 @@ export const tables = {
     firstRows: 'These types fit the first rows. A job settles them from all the rows.',
     reset: 'Undo the chosen types',
     dates: 'Dates look like',
+    noRows: 'The part that can be previewed has no rows, so a try has none either.',
     storeToSee: 'Store to see it',
   },
   columnKind: {

@@ -61,6 +61,7 @@ export const tables = {
     firstRows: '这些类型根据前几行判断，作业运行时会根据所有行确定。',
     reset: '撤销所选类型',
     dates: '日期写法',
+    noRows: '可预览的部分没有数据行，因此试运行也不会有数据。',
     storeToSee: '存入后查看',
   },
   columnKind: {

@@ -95,6 +95,11 @@ export function PreviewTable({
           {hasNoPart ? problemText(problem) : t('reading.noPreviewYet')}
         </Notice>
       )}
+      {store && schema && rows.data?.rows.length === 0 && (
+        <Notice tone="plain" action={store}>
+          {t('types.noRows')}
+        </Notice>
+      )}
       {!problem && !dataset && <Loading />}
       {dataset && (
         <Answered to={rows}>
