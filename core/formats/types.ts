@@ -135,6 +135,8 @@ export const contentsSchema = z.object({
   columns: z.array(z.string()).optional(),
   /** Those that only its later files have. Earlier versions did not note them. */
   laterColumns: z.array(z.string()).optional(),
+  /** The first columns that not all its files have, each with a file that lacks it. */
+  lacking: z.array(z.tuple([z.string(), z.string()])).optional(),
   decimals: decimalsSchema.optional(),
   /** The rows that were taken for totals, units or notes, and the first of them. */
   leftOut: z

@@ -1,6 +1,6 @@
 // Rows grouped by their labels: the different ones, and a summary of each group.
 import type { Column } from '../../formats/typed/table.ts';
-import { keysSql, labelOf, type Label } from './labels.ts';
+import { keysSql, labelOf, textOf, type Label } from './labels.ts';
 import type { Checked, Figure } from './params.ts';
 import { AMOUNT_TYPE, strictly, suits, valuesOf, type Scope } from './readings.ts';
 import {
@@ -15,13 +15,24 @@ import {
 } from './select.ts';
 import { decimalType, digitsOf, isExact, isInstant, isNumeric } from './tables.ts';
 
+/** Planning takes minutes with a thousand keys, so a wide row's other cells are compared as one list. */
+const KEYS_MAX = 32;
+
 type Figured = Pick<Column, 'type'> & { value: Sql };
 
 export function distinct(rows: Rows, { columns, exact }: Checked<'distinct'>): Select {
   if (columns.length > 0) return grouped(rows, columns, exact, []);
   // In order of their names, so that the result does not depend on which file came first.
   const fields = rows.fields.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  const labels = fields.map((field) => labelOf(field, exact));
+  const labels = fields.slice(0, KEYS_MAX).map((field) => labelOf(field, exact));
+  if (fields.length > KEYS_MAX) {
+    const rest = (): string =>
+      `[${fields
+        .slice(KEYS_MAX)
+        .map((field) => textOf(field, exact)())
+        .join(', ')}]`;
+    labels.push({ field: fields[KEYS_MAX]!, keys: [rest], order: [{ sql: rest }] });
+  }
   const window = `partition by ${keysSql(labels)} order by ${orderSql(rows.order)}`;
   return {
     ...rows,

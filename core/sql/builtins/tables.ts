@@ -21,6 +21,8 @@ export interface NamedTable {
   input?: string;
   /** What messages call it, if that is not its name. */
   title?: string;
+  /** Columns, each with a file that lacks it. A step that names one would take that file's cells for empty. */
+  lacking?: [column: string, file: string][];
 }
 
 export const DECIMAL_DIGITS_MAX = 38;
@@ -47,10 +49,18 @@ export function digitsOf({ type }: Column): { whole: number; scale: number } {
 export const decimalType = (whole: number, scale: number): string =>
   `DECIMAL(${Math.min(whole + scale, DECIMAL_DIGITS_MAX)},${Math.min(scale, DECIMAL_DIGITS_MAX)})`;
 
-export function storedRows({ name, table, title = name }: NamedTable, alias: string): Rows {
+export function storedRows({ name, table, title = name, lacking = [] }: NamedTable, alias: string): Rows {
+  const files = new Map(lacking);
+  const names = table.columns.map((column) => column.name).filter((each) => !files.has(each));
   const fields = table.columns.map((column): Field => {
     const cell = `${alias}.${identifier(column.name)}`;
-    const field = { ...asValue(column, () => cell), column, origins: [{ table: name, column }] };
+    const file = files.get(column.name);
+    const field = {
+      ...asValue(column, () => cell),
+      column,
+      origins: [{ table: name, column }],
+      ...(file !== undefined && { missingFrom: { file, names } }),
+    };
     const written = (): string => `written(${cell})`;
     // A query may order a column of mostly numbers as text only if it says so.
     if (column.problem) return { ...field, value: written, written };
@@ -140,7 +150,8 @@ export function unitedRows(passage: Passage, selects: Select[], alias: string): 
         writtenName(field),
         own.map((found) => found?.written ?? none('VARCHAR')),
       ),
-      missingFrom: selects[own.indexOf(undefined)]?.title,
+      missingFrom:
+        selects[own.indexOf(undefined)]?.title ?? own.find((found) => found?.missingFrom)?.missingFrom,
     };
   });
   const parts = selects.map((_, index) => () => String(index + 1));

@@ -431,6 +431,29 @@ test('a mistyped parameter or column is refused before anything is queued', asyn
   expect(await connection.call('jobs', {})).toHaveLength(jobs);
 });
 
+test('a column that one of the files lacks is refused where it is named, and empty otherwise', async () => {
+  const table = await store({ 'a.csv': 'k,amount\n1,5\n', 'b.csv': 'k,amout\n2,6\n' });
+  for (const [sum, file] of [
+    ['amount', 'b.csv'],
+    ['amout', 'a.csv'],
+  ])
+    await expect(run('summarise', table, { sum })).rejects.toMatchObject({
+      code: 'no-such-column',
+      detail: { file },
+    });
+  expect(await printed('sortby', table, { column: 'k' })).toBe('k\tamount\tamout\n1\t5\t\n2\t\t6\n');
+});
+
+test('wide rows that differ only in their last cell are distinct', async () => {
+  const names = Array.from({ length: 40 }, (_, index) => `c${index + 10}`);
+  const rows = ['b', '', 'a', ' b'].map((last) => `${'1,'.repeat(39)}${last}\n`);
+  expect((await rowsOf('distinct', `${names.join()}\n${rows.join('')}`)).map(({ c49 }) => c49)).toEqual([
+    'a',
+    'b',
+    '',
+  ]);
+});
+
 test('names and values stay text', async () => {
   const table = `"a""; --",Größe,order\n'); drop,1,2\n`;
   expect(await rowsOf('filter', table, { column: 'a"; --', value: "'); drop" })).toHaveLength(1);

@@ -127,7 +127,10 @@ async function write(
     const dataset = await findDataset(services.catalog, id, caller.signal);
     const name = freeName(input || dataset.name || 'input', taken);
     const title = await titleOf(services, dataset, caller.signal);
-    tables.push({ name, input, title, dataset, reading, given: readingOf(dataset, reading) });
+    // Other options may find other headers.
+    const lacking =
+      (reading?.columns ?? reading?.headerLine ?? reading?.separator) ? undefined : dataset.contents.lacking;
+    tables.push({ name, input, title, lacking, dataset, reading, given: readingOf(dataset, reading) });
   }
   const blaming = (input: string) => (error: unknown) => {
     if (!(error instanceof UserError)) throw error;
@@ -145,7 +148,7 @@ async function write(
   const [columns, dates] = [columnsNeeded(steps, known), datesOf(steps)];
   const readings = tables.map(({ given }) => ({ ...given, dates: dates ?? given.dates }));
   const inputs = await Promise.all(
-    tables.map(async ({ input, title, ...table }, index) => ({
+    tables.map(async ({ input, title, lacking, ...table }, index) => ({
       ...(await typedInput(
         services,
         table,
@@ -155,6 +158,7 @@ async function write(
       ).catch(blaming(input))),
       input,
       title,
+      lacking,
     })),
   );
   const typed = inputs.map((input) => ({
