@@ -10,10 +10,15 @@ const WRITTEN = '\u0001written ';
 export const writtenName = (name: string): string => WRITTEN + name;
 export const isWritten = (name: string): boolean => name.startsWith(WRITTEN);
 
+/** A table may have thousands of columns, and each is looked up many times. */
+const indexes = new WeakMap<Column[], Map<string, Column>>();
+
 /** Undefined for `rowid`. */
 export function columnNamed({ columns }: Table, name: string): Column | undefined {
   const key = nameKey(isWritten(name) ? name.slice(WRITTEN.length) : name);
-  return columns.find((column) => nameKey(column.name) === key);
+  if (!indexes.has(columns))
+    indexes.set(columns, new Map(columns.map((column) => [nameKey(column.name), column])));
+  return indexes.get(columns)!.get(key);
 }
 
 /** What stays true of a column when its rows are others. */
