@@ -6,6 +6,7 @@ import { PARTITIONS_MAX } from './limits.ts';
 
 /** DuckDB counts only its buffers against its limit, and the runner is ended if all that it holds passes the task's. */
 const BUFFERS_SHARE = 0.6;
+const RETAINED_SHARE = 0.125;
 
 export interface Confinement {
   /** All that a query can read or write. */
@@ -51,6 +52,9 @@ export class Database {
     const instance = await DuckDBInstance.create(':memory:', {
       threads: '1',
       memory_limit: `${Math.floor(memoryBytes * BUFFERS_SHARE)}B`,
+      // Memory that one task has freed must not count against the next.
+      allocator_flush_threshold: `${Math.floor(memoryBytes * RETAINED_SHARE)}B`,
+      allocator_bulk_deallocation_flush_threshold: `${Math.floor(memoryBytes * RETAINED_SHARE)}B`,
       temp_directory: spillFolder,
       autoinstall_known_extensions: 'false',
       autoload_known_extensions: 'false',
