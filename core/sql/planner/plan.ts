@@ -5,7 +5,7 @@ import { UserError } from '../../errors.ts';
 import type { Column } from '../../formats/typed/table.ts';
 import { SqlError, type Database } from '../database.ts';
 import { castBack, withoutNullType } from '../storable.ts';
-import { withInputs, type Delivery, type QueryInput, type QueryStep } from '../tasks/query.ts';
+import { withInputs, type Delivery, type QueryInput, type QueryStep } from '../tasks/query-step.ts';
 import { quoted } from '../text.ts';
 import { Chooser } from './choose.ts';
 import { rowsOf, scanColumn, typeOfColumn } from './columns.ts';

@@ -1,6 +1,6 @@
 // Lays the chosen plan out as stages, each with its SELECT, its inputs and where its rows go.
 import type { Stage } from '../../engine/types.ts';
-import type { Delivery } from '../tasks/query.ts';
+import type { Delivery } from '../tasks/query-step.ts';
 import type { Chooser } from './choose.ts';
 import { bytesOf, rowsOf } from './columns.ts';
 import type { Estimates } from './estimates.ts';

@@ -1,76 +1,18 @@
 // One task of a query: it runs its stage's SELECT on its share of the inputs, and delivers the rows.
-import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { checkOutputBytes } from '../../engine/errors.ts';
-import { emptyStats } from '../../engine/task-stats.ts';
 import type { TaskResult } from '../../engine/types.ts';
-import { sealParquet } from '../../formats/typed/parquet-chunk.ts';
-import type { Column } from '../../formats/typed/table.ts';
-import { CHUNK_BYTES_DEFAULT } from '../../formats/types.ts';
-import type { Described } from '../database.ts';
-import type { Ordered } from '../planner/query.ts';
-import type { Slice } from '../planner/slices.ts';
-import { castBack, storableType } from '../storable.ts';
-import { literal, quoted } from '../text.ts';
+import { SqlError, type Database } from '../database.ts';
+import { parse, toSql } from '../planner/parse.ts';
+import { windowsInBlocks } from '../planner/window-blocks.ts';
+import { castBack } from '../storable.ts';
+import { quoted } from '../text.ts';
 import type { StepContext } from './context.ts';
-import { packOutput, unpackRuns } from './exchange.ts';
-import { answerWithJson } from './outputs.ts';
-import { byBounds, byHash, sortKey } from './partition.ts';
-import { parquetFiles, scanSql, type ScanColumn } from './scan.ts';
+import { boundsOf, deliver } from './deliver.ts';
+import { unpackRuns } from './exchange.ts';
+import { byBounds } from './partition.ts';
+import { withInputs, type Inputs, type QueryStep } from './query-step.ts';
+import { parquetFiles, scanSql } from './scan.ts';
 
-/** From each task. A longer key is cut, which only makes the ranges less even. */
-const SAMPLE = { rows: 1000, keyBytes: 200 };
-const TRIAL_ROWS = 100;
-/** What a task holds before it writes, over all the files that it has open. */
-const ROW_GROUPS_BYTES = 2 ** 24;
-const ROW_GROUP_BYTES_MIN = 2 ** 17;
-/** These files are read once, so it does not pay to look for repeats in them. */
-const EXCHANGE = 'compression lz4, dictionary_size_limit 0, write_bloom_filter false';
-
-/** Where a task's rows go. */
-export type Delivery =
-  | { to: 'result' | 'all' | 'trial' }
-  /** By the hash of the last column, or by the range that it is in. */
-  | { to: 'keys'; partitions: number; bounds?: number[] }
-  /** All to one of `count` partitions from `first`, so that the tasks' order is kept. */
-  | { to: 'share'; partitions: number; first: number; count: number }
-  /** Some rows' sort keys, to all. */
-  | { to: 'sample'; orders: Ordered['orders'] }
-  /** By ranges of the sort key, which the input called `sample` gives. */
-  | { to: 'order'; orders: Ordered['orders']; partitions: number };
-
-export type QueryInput = { name: string } & (
-  | { scan: number; columns: ScanColumn[]; slices: Omit<Slice, 'chunks'>[] }
-  | { read: number; columns: Described[] }
-);
-
-export interface QueryStep {
-  op: 'query';
-  sql: string;
-  /** Of the SELECT's columns. */
-  types: string[];
-  tasks: number;
-  inputs: QueryInput[];
-  delivery: Delivery;
-  /** The size of the tables that no earlier stage reads, so that a job counts each once. */
-  counted: { records: number; bytes: number };
-  /** The result's, in the last stage. */
-  columns?: Column[];
-}
-
-/** `rest` may follow the FROM clause. The columns of `sql` are known as c0, c1 and so on up to `width`. */
-export function withInputs(
-  inputs: (readonly [name: string, select: string])[],
-  sql: string,
-  list = '*',
-  width = 0,
-  rest = '',
-): string {
-  const ctes = inputs.map(([name, select]) => `${quoted(name)} as not materialized (${select})`);
-  const names = width > 0 ? `(${Array.from({ length: width }, (_, index) => `c${index}`).join()})` : '';
-  return `${ctes.length > 0 ? `with ${ctes.join()} ` : ''}select ${list} from (${sql}) rows_out${names} ${rest}`;
-}
+const WINDOW_BLOCKS = { count: 256, sampleRows: 20_000 };
 
 async function openInputs(
   { inputs }: QueryStep,
@@ -100,94 +42,36 @@ async function openInputs(
 }
 
 export async function runQuery(step: QueryStep, context: StepContext): Promise<TaskResult> {
-  const { database, spec, setup, workFolder } = context;
-  const { delivery, types } = step;
-  const shareOf = (all: number): number =>
-    Math.floor((all * (spec.task + 1)) / step.tasks) - Math.floor((all * spec.task) / step.tasks);
-  const tally = {
-    ...emptyStats(),
-    recordsIn: shareOf(step.counted.records),
-    bytesIn: shareOf(step.counted.bytes),
-  };
   const inputs = await openInputs(step, context);
-  const select = (list: string[], rest?: string): string =>
-    withInputs(inputs, step.sql, list.join(), types.length, rest);
-  const stored = types.map(
-    (type, index) =>
-      `cast(c${index} as ${storableType(type)}) as ${quoted(step.columns?.[index]!.name ?? `c${index}`)}`,
-  );
-  // So that random() repeats.
-  await database.run('select setseed(0.5)');
-  if (delivery.to === 'trial') {
-    const cells = types.map((_, index) => `coalesce(cast(c${index} as VARCHAR), '')`);
-    return answerWithJson(spec, await database.rows(select(cells, `limit ${TRIAL_ROWS}`)));
-  }
-  const write = async (sql: string, options: string, open = 1): Promise<{ path: string; rows: number }[]> => {
-    const groupBytes = Math.max(ROW_GROUP_BYTES_MIN, Math.floor(ROW_GROUPS_BYTES / open));
-    const copy = `copy (${sql}) to ${literal(join(workFolder, 'rows'))} (format parquet, row_group_size_bytes ${groupBytes}, ${options}, return_stats)`;
-    const files = await database.rows<[string, string, string]>(copy);
-    for (const [, rows, bytes] of files) {
-      tally.recordsOut += Number(rows);
-      tally.bytesOut += Number(bytes);
-    }
-    checkOutputBytes(tally.bytesOut, setup.options.outputBytesMax);
-    return files.map(([path, rows]) => ({ path, rows: Number(rows) })).filter(({ rows }) => rows > 0);
-  };
-  if (delivery.to === 'result') {
-    const files = await write(select(stored), `file_size_bytes ${CHUNK_BYTES_DEFAULT}`);
-    const chunks = files
-      .sort((a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1))
-      .map(({ path, rows }) => {
-        const chunk = sealParquet(spec.folder, path, rows);
-        rmSync(path);
-        return chunk;
-      });
-    return { kind: 'part', chunks, tally };
-  }
-  const partitions = Array<string | undefined>('partitions' in delivery ? delivery.partitions : 1).fill(
-    undefined,
-  );
-  if (delivery.to === 'keys' || delivery.to === 'order') {
-    const last = types.length - 1;
-    const [partition, kept] =
-      delivery.to === 'order'
-        ? [byBounds(sortKey(delivery.orders), await boundsOf(context, inputs, delivery.partitions)), stored]
-        : [
-            delivery.bounds
-              ? byBounds(`c${last}`, delivery.bounds.map(String))
-              : byHash(`c${last}`, types[last]!, delivery.partitions),
-            stored.slice(0, last),
-          ];
-    const sql = select([...kept, `${partition} as part`]);
-    for (const { path } of await write(sql, `${EXCHANGE}, partition_by (part)`, partitions.length)) {
-      const place = Number(/part=(\d+)[/\\][^/\\]*$/.exec(path)![1]);
-      assert(!partitions[place], 'DuckDB wrote two files for one partition.');
-      partitions[place] = path;
-    }
-  } else {
+  try {
+    return await deliver(step, inputs, context);
+  } catch (error) {
+    // Nothing tells beforehand that a window has one huge partition, and the way round that takes three times as long.
+    const isFull = error instanceof SqlError && error.facts.exception_type === 'Out of Memory';
     const sql =
-      delivery.to === 'sample'
-        ? select(
-            [`${sortKey(delivery.orders)}[:${SAMPLE.keyBytes}] as c0`],
-            `using sample reservoir(${SAMPLE.rows} rows) repeatable (1)`,
-          )
-        : select(stored);
-    const partition =
-      delivery.to === 'share' ? delivery.first + Math.floor((spec.task * delivery.count) / step.tasks) : 0;
-    partitions[partition] = (await write(sql, EXCHANGE))[0]?.path;
+      isFull && (await withWindowsInBlocks(context.database, inputs, step.sql).catch(() => undefined));
+    if (!sql) throw error;
+    return deliver({ ...step, sql }, inputs, context);
   }
-  return { ...packOutput(spec.folder, partitions), tally };
 }
 
-/** Keys that divide the sample evenly. */
-async function boundsOf(
-  { database }: StepContext,
-  inputs: [string, string][],
-  partitions: number,
-): Promise<string[]> {
-  const [, sample] = inputs.find(([name]) => name === 'sample')!;
-  const firsts = `select min(key) as first from (select key, ntile(${partitions}) over (order by key) as part from (${sample})) where part > 1 group by part`;
-  return (await database.rows<[string]>(`select hex(first) from (${firsts}) order by first`)).map(
-    ([hex]) => `unhex('${hex}')`,
-  );
+/** Undefined if the SELECT has no window that can be worked out in blocks. */
+export async function withWindowsInBlocks(
+  database: Database,
+  inputs: Inputs,
+  sql: string,
+): Promise<string | undefined> {
+  const { node, blocks } = windowsInBlocks(await parse(database, sql));
+  for (const { name, keys } of blocks) {
+    const sample = withInputs(
+      inputs,
+      await toSql(database, keys),
+      'c0 as key',
+      1,
+      `using sample reservoir(${WINDOW_BLOCKS.sampleRows} rows) repeatable (1)`,
+    );
+    const block = byBounds('key', await boundsOf(database, sample, WINDOW_BLOCKS.count));
+    await database.run(`create or replace temp macro ${name}(key) as ${block}`);
+  }
+  return blocks.length > 0 ? toSql(database, node) : undefined;
 }

@@ -8,7 +8,8 @@ import { inspect } from '../planner/inspect.ts';
 import { checkNames } from '../planner/parse.ts';
 import { planQuery, type PlanRequest } from '../planner/plan.ts';
 import { runTableWork, type TableWork } from '../render/steps.ts';
-import { runQuery, type QueryStep } from './query.ts';
+import { runQuery } from './query.ts';
+import type { QueryStep } from './query-step.ts';
 import { runTyping, type TypingStep } from '../typing/step.ts';
 
 export type Step =

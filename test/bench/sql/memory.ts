@@ -17,6 +17,8 @@ const QUERIES = {
     'select count(*), max(a.s || b.s) from big a join big b on a.hot = b.id',
   'window, one key with half the rows':
     'select sum(place), max(s) from (select s, rank() over (partition by hot order by s) as place from big)',
+  'window with no partitions':
+    'select sum(total), max(s) from (select s, sum(hot) over (order by id) as total from big)',
   'groups, one key with half the rows':
     'select max(n) from (select count(distinct s) as n from big group by hot)',
 };

@@ -72,7 +72,7 @@ describe('in a room', () => {
     const pc = pcs.find((each) => each !== master);
     await pc.cli('put', 'orders.parquet', '--as', 'orders', '--chunk-size', '64KB');
     await pc.cli('put', 'customers.csv', '--as', 'customers');
-    expect(await pc.cli('sql', QUERY, '--tasks', '12', '--explain')).toMatch(/^Stage 0: \w+, 12 tasks/);
+    expect(await pc.cli('sql', QUERY, '--tasks', '12', '--explain')).toMatch(/^Stage 1: \w+, 12 tasks/);
     expect((await pc.attempt('sql', 'select nam from customers')).stderr).toContain('Did you mean "name"?');
     using node = await pc.connect();
     expect(await node.call('jobs', {})).toEqual([]);

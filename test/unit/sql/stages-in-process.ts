@@ -122,7 +122,7 @@ export async function openTables() {
     runTask,
     expected,
     database,
-    tables,
+    oracle,
     [Symbol.dispose]: () => rmSync(root, { recursive: true }),
   };
 }
