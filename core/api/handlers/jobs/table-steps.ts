@@ -84,7 +84,7 @@ async function titleOf(services: NodeServices, dataset: Dataset, signal: AbortSi
 /** The steps have dealt with these. The planner knows them by name alone, and would refuse a sound column of that name. */
 function withoutProblems<Typed extends Input>(input: Typed): Typed {
   const { contents } = input.dataset;
-  const columns = contents.typed!.columns.map(({ problem: _, ...column }) => column);
+  const columns = contents.typed!.columns.map((column) => ({ ...column, problem: undefined }));
   return {
     ...input,
     dataset: { ...input.dataset, contents: { ...contents, typed: { ...contents.typed!, columns } } },
