@@ -20,6 +20,7 @@ import {
 import type { JobDetail, JobProgress, PcActivity } from '../../scheduler/types.ts';
 import type { Person } from '../../storage/catalog/entries.ts';
 import type { CodeChangeNotice } from '../handlers/room/code-change.ts';
+import type { SignedIn, Use } from './people-calls.ts';
 import { runCallSchemas, type RunAnswers } from './run-calls.ts';
 import type { Chart } from '../../sql/render/chart-types.ts';
 import type { Stage } from '../../engine/types.ts';
@@ -137,9 +138,15 @@ export interface Events {
   vitals: Record<NodeId, Vitals>;
 }
 
-export interface Session {
+export interface Session extends Use {
   version: string;
   person: Person;
+  /** Null for an OS account that acts as itself. */
+  signedIn: SignedIn | null;
+  /** The names of the person's groups. */
+  groups: string[];
+  /** Whether the room has anybody who could sign in. */
+  hasPeople: boolean;
   admin: boolean;
   /** The node is on its own until somebody creates or joins a cluster. */
   needsCluster: boolean;

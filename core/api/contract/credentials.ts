@@ -19,15 +19,24 @@ export interface Credentials {
   token: string;
   userName: string;
   secret: string;
+  /** What `login` answered. With it, the caller is that person and nothing more. */
+  session?: string;
 }
 
-export function formatCredentials({ token, userName, secret }: Credentials): string {
-  return [token, Buffer.from(userName).toString('base64url'), secret].join('.');
+export function formatCredentials({ token, userName, secret, session }: Credentials): string {
+  return [token, Buffer.from(userName).toString('base64url'), secret, ...(session ? [session] : [])].join(
+    '.',
+  );
 }
 
 export function parseCredentials(text: string): Credentials {
-  const [token = '', userName = '', secret = ''] = text.split('.');
-  return { token, userName: Buffer.from(userName, 'base64url').toString().slice(0, 100), secret };
+  const [token = '', userName = '', secret = '', session] = text.split('.');
+  return {
+    token,
+    userName: Buffer.from(userName, 'base64url').toString().slice(0, 100),
+    secret,
+    ...(session && { session }),
+  };
 }
 
 /** A client checks this before it sends the token, since another program may have taken a dead node's port. */

@@ -25,7 +25,7 @@ export function identify(shown: string, tokens: Tokens, nodeId: string): Omit<Ca
   const admin = sameSecret(token, tokens.admin);
   if (!admin && !sameSecret(token, tokens.user)) return undefined;
   const id = hash('sha256', admin ? `admin ${nodeId}` : `user ${secret}`).slice(0, 24);
-  return { admin, person: { id, name: userName, pc: nodeId } };
+  return { admin, groups: [], person: { id, name: userName, pc: nodeId } };
 }
 
 export function requireOwner(caller: Caller, owner: Person, action: string): void {

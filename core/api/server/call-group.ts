@@ -5,7 +5,9 @@ import { refusedInput } from './refused-input.ts';
 
 export interface Caller {
   person: Person;
-  /** Holds the token that only the node's owner can read. */
+  /** Ids of the groups that the person is in. */
+  groups: string[];
+  /** Holds the token that only the node's owner can read, and is not signed in. */
   admin: boolean;
   /** Aborts when the caller hangs up. */
   signal: AbortSignal;

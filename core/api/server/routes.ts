@@ -93,7 +93,17 @@ export function createRoutes(
   const { cluster, catalog } = services;
   const uploads = new Uploads(services);
   const calls = callGroup<typeof callSchemas, Answers>(callSchemas, {
-    session: (_, { person, admin }) => ({ version: VERSION, person, admin, needsCluster }),
+    session: (_, { person, admin, groups }) => ({
+      version: VERSION,
+      person,
+      admin,
+      groups,
+      needsCluster,
+      signedIn: null,
+      hasPeople: false,
+      usedBytes: 0,
+      quotaBytes: null,
+    }),
     cluster: () => summariseCluster(cluster.view(), catalog),
     cancelUpload: ({ ticket }) => uploads.cancel(ticket),
     async readAgain({ dataset, reading }, caller) {
