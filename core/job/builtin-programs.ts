@@ -20,6 +20,13 @@ export function builtinProgram(name: string): Program {
   return JSON.parse(readFileSync(builtPath(`jobs/${name}.json`), 'utf8')) as Program;
 }
 
+/** Anybody can give a program a built-in's name, so its code is compared. */
+export const isTextBuiltin = ({ name, language, code, environment }: Program): boolean =>
+  language === 'javascript' &&
+  !environment &&
+  builtinNames().includes(name) &&
+  builtinProgram(name).code === code;
+
 /** Earlier versions stored a table built-in as JavaScript. A job file's name has an ending, so it is never taken for one. */
 export const upToDate = (program: Program): Program =>
   program.language === 'javascript' && isTableBuiltin(program.name) ? builtinProgram(program.name) : program;

@@ -1,7 +1,16 @@
 import type { NodeId } from '../cluster/types.ts';
 import type { Chunk, OpenChunk, SealedChunk } from '../formats/types.ts';
 import type { Stop } from '../runtime.ts';
-import type { Dataset, Entry, JobEntry, NewEntry, OutcomeEntry, SettingEntry } from './catalog/entries.ts';
+import type {
+  Dataset,
+  Entry,
+  Grantee,
+  JobEntry,
+  NewEntry,
+  OutcomeEntry,
+  SettingEntry,
+} from './catalog/entries.ts';
+import type { ShareChanges } from './catalog/shares.ts';
 
 export interface Catalog {
   /**
@@ -20,6 +29,11 @@ export interface Catalog {
   typedForms(datasetId: string): Dataset[];
   /** False once a dataset's chunks may have gone: it was deleted, or it was stored for a job that has ended. */
   isKept(datasetId: string): boolean;
+  /** The datasets that are kept, and have this chunk. */
+  datasetsHolding(chunkId: string): Dataset[];
+  /** With whom a stored dataset or a job is shared now. */
+  grantees(id: string): readonly Grantee[];
+  shareChanges(id: string): ShareChanges;
   jobs(): JobEntry[];
   job(id: string): JobEntry | undefined;
   /** If network partitions ended the job differently, the outcome that wins. */

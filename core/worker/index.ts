@@ -5,7 +5,7 @@ import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Cluster } from '../cluster/types.ts';
 import { fromProblem, UserError } from '../errors.ts';
-import { builtinNames } from '../job/builtin-programs.ts';
+import { builtinNames, isTextBuiltin } from '../job/builtin-programs.ts';
 import {
   jobOptionsSchema,
   type Failure,
@@ -75,7 +75,12 @@ export interface ExecutorOptions {
 
 export interface NodeExecutor extends Required<Executor>, AsyncDisposable {
   /** Rejects with a UserError if the job cannot be loaded or is not a job. */
-  describe(program: Program, params: JobOptions['params'], signal: AbortSignal): Promise<JobManifest>;
+  describe(
+    program: Program,
+    params: JobOptions['params'],
+    signal: AbortSignal,
+    owner: string,
+  ): Promise<JobManifest>;
   tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult>;
   tryRun(request: TrialRequest, index: number, signal: AbortSignal): Promise<RunSummary>;
   /** Rejects with a UserError if the step fails. */
@@ -137,8 +142,9 @@ class LocalExecutor implements NodeExecutor {
       newPath,
       remove,
       self: () => options.cluster.view().self,
-      assignmentOf: (program, jobOptions) => ({
+      assignmentOf: (program, jobOptions, owner) => ({
         program,
+        owner: isTextBuiltin(program) ? undefined : owner,
         // A query's code comes with each task, so any query's runner will do.
         programKey:
           program.language === 'sql'
@@ -253,8 +259,13 @@ class LocalExecutor implements NodeExecutor {
     return this.#running;
   }
 
-  async describe(program: Program, params: JobOptions['params'], signal: AbortSignal): Promise<JobManifest> {
-    const described = await this.#describe(program, params, signal);
+  async describe(
+    program: Program,
+    params: JobOptions['params'],
+    signal: AbortSignal,
+    owner: string,
+  ): Promise<JobManifest> {
+    const described = await this.#describe(program, params, signal, owner);
     if (!('message' in described)) return described;
     const { code, message, detail, at } = described;
     if (!at) throw new UserError(code, message, detail);
@@ -267,7 +278,7 @@ class LocalExecutor implements NodeExecutor {
   async tryJob(request: TrialRequest, signal: AbortSignal): Promise<TrialResult> {
     if (startsPrograms(request.program) && !this.#options.allowsPrograms()) throw programsForbidden();
     const { emptyTrial, tryOnFirstRecords } = await import('./executor/trial.ts');
-    const described = await this.#describe(request.program, request.options.params, signal);
+    const described = await this.#describe(request.program, request.options.params, signal, request.owner);
     if ('message' in described) return { ...emptyTrial(), failure: described };
     const trial = await this.#inTime(request, signal, (timed) =>
       tryOnFirstRecords(request, described, this.#services, timed),
@@ -314,11 +325,12 @@ class LocalExecutor implements NodeExecutor {
     program: Program,
     params: JobOptions['params'],
     signal: AbortSignal,
+    owner: string,
   ): Promise<JobManifest | Failure> {
     if (program.language === 'command') return describeCommand(program);
     // Describing a Streaming job runs none of its programs, so it needs no environment.
     if (program.language === 'streaming' && program.environment) {
-      const described = await this.#describe({ ...program, environment: undefined }, params, signal);
+      const described = await this.#describe({ ...program, environment: undefined }, params, signal, owner);
       return 'message' in described ? described : { ...described, programs: [ANY_SHELL] };
     }
     if (program.environment && !this.#options.allowsPrograms()) throw programsForbidden();
@@ -326,10 +338,12 @@ class LocalExecutor implements NodeExecutor {
     const assignment = this.#services.assignmentOf(
       program,
       jobOptionsSchema.parse({ params, stallMs: DESCRIBE_STALL_MS }),
+      owner,
     );
     // A job is described just before it is submitted, so start runners for it now.
     pool.expectWork(assignment);
-    const known = this.#descriptions.get(assignment.programKey);
+    const key = `${assignment.owner} ${assignment.programKey}`;
+    const known = this.#descriptions.get(key);
     if (known) return known;
     const outcome = await pool.perform(assignment, {
       call: { kind: 'describe', params },
@@ -340,7 +354,7 @@ class LocalExecutor implements NodeExecutor {
     if (outcome.kind === 'failed') return outcome.failure;
     if (outcome.kind !== 'described') throw new Error(`Describing a job ended as ${outcome.kind}.`);
     if (this.#descriptions.size === DESCRIPTIONS_KEPT) this.#descriptions.clear();
-    this.#descriptions.set(assignment.programKey, outcome.manifest);
+    this.#descriptions.set(key, outcome.manifest);
     return outcome.manifest;
   }
 

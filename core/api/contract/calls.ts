@@ -20,6 +20,7 @@ import {
 import type { JobDetail, JobProgress, PcActivity } from '../../scheduler/types.ts';
 import type { Person } from '../../storage/catalog/entries.ts';
 import type { CodeChangeNotice } from '../handlers/room/code-change.ts';
+import { granteeNamesSchema } from './grantees.ts';
 import type { SignedIn, Use } from './people-calls.ts';
 import { runCallSchemas, type RunAnswers } from './run-calls.ts';
 import type { Chart } from '../../sql/render/chart-types.ts';
@@ -54,11 +55,17 @@ export interface ClusterSummary {
 
 export interface DatasetSummary {
   id: string;
-  /** The name that commands take. */
+  /** Each owner has their own names. */
   name: string;
+  /** What commands and queries take: `name` for the caller's own, and `PERSON/NAME` for somebody else's. */
+  fullName: string;
   /** What people are shown. For a result that nobody has named, it comes from the job. */
   title: string;
   owner: Person;
+  /** It is the caller's own. The admins of all PCs count as one. */
+  mine: boolean;
+  /** Names of people and groups, or `everyone`. Null unless the caller is its owner or an admin. */
+  sharedWith: string[] | null;
   at: number;
   reading: Contents['reading'];
   columns: string[] | null;
@@ -92,11 +99,17 @@ export interface JobSummary {
   id: string;
   name: string;
   owner: Person;
+  mine: boolean;
+  /** As for its result. */
+  sharedWith: string[] | null;
+  /** The caller may not read it. Only its id, owner, state and times are then real, and no call takes its id. */
+  hidden: boolean;
   at: number;
   state: 'running' | 'succeeded' | 'cancelled' | 'failed';
   inputs: {
     name: string;
     dataset: string;
+    /** Null, as is `title`, if it has no name or the caller may not read it. Else it is the dataset's `fullName`. */
     datasetName: string | null;
     title: string | null;
     files: number;
@@ -188,7 +201,7 @@ export interface Trial {
   failure: Failure | null;
 }
 
-/** A dataset's name or id. */
+/** A dataset's id, `NAME` or `PERSON/NAME`. */
 const dataset = z.string().min(1);
 const id = z.string().min(1);
 const inputs = z.array(z.object({ name: z.string(), dataset, reading: readOptionsSchema.optional() }));
@@ -219,8 +232,12 @@ export const callSchemas = {
   cluster: z.object({}),
   datasets: z.object({}),
   dataset: z.object({ dataset }),
-  /** Refuses a name that is taken or not allowed. */
-  checkName: z.object({ name: z.string() }),
+  /** Refuses a name that is taken or not allowed, and anybody in `share` who is unknown. */
+  checkName: z.object({ name: z.string().nullable(), share: granteeNamesSchema.optional() }),
+  /** Gives read access. A result is shared with its job's code, parameters, log and report. Takes an environment's id too. */
+  share: z.object({ dataset, with: granteeNamesSchema.min(1) }),
+  /** Without `with`, takes back every share. */
+  unshare: z.object({ dataset, with: granteeNamesSchema.min(1).optional() }),
   contents: z.object({ dataset }),
   /** A table's columns and types. It starts no job. */
   schema: z.object({ dataset, reading: readOptionsSchema.optional() }),
@@ -285,6 +302,7 @@ export const callSchemas = {
     /** The job's own name. Without one it has its program's. */
     name: z.string().optional(),
     resultName: z.string().nullable().default(null),
+    share: granteeNamesSchema.optional(),
   }),
   /** The query that a program of table built-ins would run on these inputs. */
   toSql: z.object({ program: programSchema, inputs, options: jobOptionsSchema }),
@@ -316,6 +334,9 @@ export interface Answers extends RunAnswers {
   datasets: DatasetSummary[];
   dataset: DatasetDetail;
   checkName: null;
+  /** With whom it is shared afterwards. */
+  share: string[];
+  unshare: string[];
   contents: Contents;
   schema: TableSchema;
   remove: null;

@@ -1,7 +1,5 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { UserError } from '../../errors.ts';
-import type { Person } from '../../storage/catalog/entries.ts';
 import type { Caller } from './call-group.ts';
 import { parseCredentials } from '../contract/credentials.ts';
 
@@ -26,11 +24,4 @@ export function identify(shown: string, tokens: Tokens, nodeId: string): Omit<Ca
   if (!admin && !sameSecret(token, tokens.user)) return undefined;
   const id = hash('sha256', admin ? `admin ${nodeId}` : `user ${secret}`).slice(0, 24);
   return { admin, groups: [], person: { id, name: userName, pc: nodeId } };
-}
-
-export function requireOwner(caller: Caller, owner: Person, action: string): void {
-  if (caller.admin || caller.person.id === owner.id) return;
-  throw new UserError('not-yours', `Only ${owner.name} or an administrator can ${action}.`, {
-    owner: owner.name,
-  });
 }

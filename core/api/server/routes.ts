@@ -21,6 +21,7 @@ import { skipsOf } from '../handlers/jobs/skips.ts';
 import { rechunkFor } from '../handlers/jobs/rechunk.ts';
 import type { VitalsFeed } from '../handlers/room/vitals.ts';
 import { callGroup, parseInput, type CallGroup } from './call-group.ts';
+import { underRules } from './rules.ts';
 import type { Routes } from './server.ts';
 import type { NodeServices } from './services.ts';
 import { runOutputSchema } from '../contract/run-calls.ts';
@@ -39,36 +40,35 @@ function streams(services: NodeServices, vitals: VitalsFeed): Routes['streams'] 
   const { catalog } = services;
   const attachment = { 'content-type': 'application/octet-stream', 'content-disposition': 'attachment' };
   return {
-    events: (_, { signal }) => ({
+    events: (_, caller) => ({
       headers: { 'content-type': 'text/event-stream' },
-      body: serverSentEvents(services, vitals, signal),
+      body: serverSentEvents(services, vitals, caller),
     }),
-    async follow(options, { signal }) {
-      const job = await findJob(catalog, parseInput(callSchemas.job, options).id, signal);
-      return { headers: { 'content-type': 'application/jsonl' }, body: followJob(services, job, signal) };
+    async follow(options, caller) {
+      const job = await findJob(catalog, parseInput(callSchemas.job, options).id, caller);
+      return { headers: { 'content-type': 'application/jsonl' }, body: followJob(services, job, caller) };
     },
-    async skips(options, { signal }) {
-      const job = await findJob(catalog, parseInput(callSchemas.job, options).id, signal);
-      return { headers: attachment, body: skipsOf(services, job, signal) };
+    async skips(options, caller) {
+      const job = await findJob(catalog, parseInput(callSchemas.job, options).id, caller);
+      return { headers: attachment, body: skipsOf(services, job, caller.signal) };
     },
     async download(options, caller) {
-      const { signal } = caller;
       const wanted = parseInput(downloadSchema, options);
-      const dataset = await findDataset(catalog, wanted.dataset, signal);
+      const dataset = await findDataset(catalog, wanted.dataset, caller);
       const headers = wanted.named
         ? {
             ...attachment,
-            'content-disposition': savedAs(await downloadName(services, dataset, wanted, signal)),
+            'content-disposition': savedAs(await downloadName(services, dataset, wanted, caller)),
           }
         : attachment;
       return { headers, body: await datasetBytes(services, dataset, wanted, caller) };
     },
-    async runOutput(options, { signal }) {
+    async runOutput(options, caller) {
       const wanted = parseInput(runOutputSchema, options);
       const name = posix.basename(wanted.file ?? `run-${wanted.index + 1}.txt`);
       return {
         headers: { ...attachment, 'content-disposition': savedAs(name) },
-        body: await runOutput(services, wanted, signal),
+        body: await runOutput(services, wanted, caller),
       };
     },
     chunk(options, { signal }) {
@@ -105,14 +105,14 @@ export function createRoutes(
       quotaBytes: null,
     }),
     cluster: () => summariseCluster(cluster.view(), catalog),
-    cancelUpload: ({ ticket }) => uploads.cancel(ticket),
+    cancelUpload: ({ ticket }, caller) => uploads.cancel(ticket, caller),
     async readAgain({ dataset, reading }, caller) {
-      const stored = await findDataset(catalog, dataset, caller.signal);
+      const stored = await findDataset(catalog, dataset, caller);
       return (await rechunkFor(services, stored, { wanted: {}, given: reading }, 'first-part', caller))
         .dataset.id;
     },
     schema: async ({ dataset, reading = {} }, caller) =>
-      schemaOf(services, await findDataset(catalog, dataset, caller.signal), reading, caller),
+      schemaOf(services, await findDataset(catalog, dataset, caller), reading, caller),
     ...datasetCalls(services),
     ...environmentCalls(services),
     ...jobCalls(services),
@@ -122,8 +122,10 @@ export function createRoutes(
     nodeId: cluster.view().self,
     retired: retirement.signal,
     [Symbol.dispose]: () => retirement.abort(),
-    calls: { ...calls, ...more },
-    streams: streams(services, vitals),
-    upload: (options, caller, body) => uploads.receive(parseInput(uploadSchema, options), caller, body),
+    ...underRules(catalog, {
+      calls: { ...calls, ...more },
+      streams: streams(services, vitals),
+      upload: (options, caller, body) => uploads.receive(parseInput(uploadSchema, options), caller, body),
+    }),
   };
 }

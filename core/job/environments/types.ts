@@ -40,7 +40,7 @@ export const environmentSchema = solutionSchema.extend({
   chunkCounts: z.array(z.int().min(0)),
   /** A hash of the files, by which a PC knows what it has installed, whoever stored it. */
   digest: z.string().regex(/^[0-9a-f]{64}$/),
-  /** An administrator stored it, so it also answers other people's requests. */
+  /** An administrator stored it, so it also answers the requests of those with whom it is shared. */
   shared: z.boolean(),
 });
 export type Environment = z.infer<typeof environmentSchema>;

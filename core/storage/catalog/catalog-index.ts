@@ -4,11 +4,13 @@ import {
   datasetsReadBy,
   type Dataset,
   type Entry,
+  type Grantee,
   type JobEntry,
   type OutcomeEntry,
   type SettingEntry,
 } from './entries.ts';
-import { drainKey, isNameKey, nameKey } from './setting-keys.ts';
+import { drainKey, isNameKey, nameKey, targetOfShareKey } from './setting-keys.ts';
+import { granteesOf, shareChangeSchema, type ShareChange, type ShareChanges } from './shares.ts';
 import { entryIdOf, UNKNOWN_OWNER } from '../chunks/owners.ts';
 
 const OUTCOME_RANKS = { succeeded: 0, cancelled: 1, failed: 2 };
@@ -53,6 +55,8 @@ export class CatalogIndex {
   readonly #deleted = new Set<string>();
   readonly #abandoned = new Set<string>();
   readonly #settings = new Map<string, SettingEntry>();
+  readonly #shareChanges = new Map<string, Map<string, ShareChange>>();
+  readonly #grantees = new Map<string, Grantee[]>();
   readonly #chunks = new Map<string, ChunkReferences>();
   readonly #results = new Map<string, Dataset>();
   /** Owners that may need copies in ways that this version cannot see. */
@@ -80,6 +84,7 @@ export class CatalogIndex {
         this.#abandoned.add(entry.target);
         return;
       case 'setting': {
+        this.#addShareChange(entry);
         const rival = this.#settings.get(entry.key);
         if (!rival || (rival.revision - entry.revision || byId(entry, rival)) < 0) {
           this.#settings.set(entry.key, entry);
@@ -185,6 +190,22 @@ export class CatalogIndex {
     return new Map(matching.map(({ key, value }) => [key, value]));
   }
 
+  shareChanges(id: string): ShareChanges {
+    return this.#shareChanges.get(id) ?? new Map();
+  }
+
+  grantees(id: string): readonly Grantee[] {
+    const entry = this.entries.get(id);
+    if (entry?.kind !== 'dataset' && entry?.kind !== 'job') return [];
+    if (!this.#grantees.has(id)) this.#grantees.set(id, granteesOf(entry.sharedWith, this.shareChanges(id)));
+    return this.#grantees.get(id)!;
+  }
+
+  datasetsHolding(chunkId: string): Dataset[] {
+    const ids = this.#chunks.get(chunkId)?.partOf ?? [];
+    return ids.flatMap((id) => (this.isKept(id) && this.dataset(id)) || []);
+  }
+
   isDraining(node: NodeId): boolean {
     return this.#settings.get(drainKey(node))?.value === true;
   }
@@ -258,6 +279,14 @@ export class CatalogIndex {
 
   #isWinner(outcome: OutcomeEntry): boolean {
     return this.#outcomes.get(outcome.job) === outcome;
+  }
+
+  #addShareChange({ key, value }: SettingEntry): void {
+    const target = targetOfShareKey(key);
+    const change = target && shareChangeSchema.safeParse(value).data;
+    if (!change) return;
+    this.#shareChanges.set(target, (this.#shareChanges.get(target) ?? new Map()).set(key, change));
+    this.#grantees.delete(target);
   }
 
   #addJob(job: JobEntry): void {

@@ -5,9 +5,16 @@ import { failureSchema, jobOptionsSchema, taskStatsSchema, jobManifestSchema } f
 
 export const idSchema = z.string().regex(/^[0-9a-f]{12}$/);
 
-/** `id` decides who may delete or cancel; `name` and `pc` are for display and for fair shares. */
+/** `id` decides who may read, delete or cancel; `name` and `pc` are for display and for fair shares. */
 const personSchema = z.object({ id: z.string(), name: z.string(), pc: z.string() });
 export type Person = z.infer<typeof personSchema>;
+
+/** Somebody who is given read access: `everyone`, `group/ID` or `person/ID`, with the name that they had then. */
+export const granteeSchema = z.object({ id: z.string(), name: z.string() });
+export type Grantee = z.infer<typeof granteeSchema>;
+
+/** With whom it was shared at first. An entry without the list is older than privacy, and shared with everyone. */
+const sharedWithSchema = z.array(granteeSchema).optional();
 
 const entry = z.object({ id: idSchema, at: z.number() });
 
@@ -19,6 +26,9 @@ const datasetSchema = entry.extend({
   kind: z.literal('dataset'),
   name: z.string().nullable(),
   owner: personSchema,
+  sharedWith: sharedWithSchema,
+  /** The dataset that this is a recut or a preview of, which decides who may read it. */
+  cutFrom: idSchema.optional(),
   contents: contentsSchema.extend({ environment: environmentSchema.optional() }),
   homes: homesSchema,
 });
@@ -36,6 +46,7 @@ const jobSchema = entry.extend({
   kind: z.literal('job'),
   name: z.string(),
   owner: personSchema,
+  sharedWith: sharedWithSchema,
   /** A blob that holds the job's Program. */
   program: chunkSchema,
   /** The version of the engine that its tasks need. */

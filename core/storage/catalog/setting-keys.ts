@@ -11,3 +11,9 @@ export const drainKey = (pc: string): string => `drain/${pc}`;
 
 /** True while an admin has paused the PC. */
 export const pauseKey = (pc: string): string => `pause/${pc}`;
+
+/** Holds one change to the shares of a dataset or a job. */
+export const shareKey = (target: string, id: string): string => `share/${target}/${id}`;
+
+/** Undefined for any other key. */
+export const targetOfShareKey = (key: string): string | undefined => /^share\/(\w+)\//.exec(key)?.[1];

@@ -49,7 +49,7 @@ export interface ExecutorServices extends ShufflePorts {
   pool: Pool;
   /** Makes a path in the scratch folder that nothing has used. */
   newPath(): string;
-  assignmentOf(program: Program, options: JobOptions): Assignment;
+  assignmentOf(program: Program, options: JobOptions, owner: string): Assignment;
   allowsPrograms(): boolean;
 }
 
@@ -144,11 +144,7 @@ export class HostedJob {
       const { steps = [], ...program } = programSchema.parse(decodeProgram(bytes));
       this.#steps = steps;
       if (startsPrograms(program) && !this.#services.allowsPrograms()) throw programsForbidden();
-      const assignment = {
-        ...this.#services.assignmentOf(program, options),
-        job: id,
-        ...((startsPrograms(program) || program.language === 'sql') && { owner: owner.id }),
-      };
+      const assignment = { ...this.#services.assignmentOf(program, options, owner.id), job: id };
       if (program.language !== 'command') return assignment;
       const sharedFolder = join(this.#folder, 'shared');
       await this.#track(this.#life.signal, (signal) =>

@@ -32,7 +32,7 @@ const ANY_QUERY: Program = { name: 'sql', language: 'sql', code: '', sources: []
 
 /** Starts this person's SQL runner, which takes as long as storing a small input does. */
 export function expectLocalStep(owner: string, services: ExecutorServices): void {
-  services.pool.warm({ ...services.assignmentOf(ANY_QUERY, jobOptionsSchema.parse({})), owner }, 1);
+  services.pool.warm(services.assignmentOf(ANY_QUERY, jobOptionsSchema.parse({}), owner), 1);
 }
 
 export async function runLocalStep(
@@ -40,7 +40,7 @@ export async function runLocalStep(
   services: ExecutorServices,
   signal: AbortSignal,
 ): Promise<StepAnswer> {
-  const assignment = { ...services.assignmentOf(ANY_QUERY, options), owner };
+  const assignment = services.assignmentOf(ANY_QUERY, options, owner);
   const folder = services.newPath();
   using cleanup = new DisposableStack();
   cleanup.defer(() => services.remove(folder));

@@ -22,7 +22,7 @@ export interface Assignment {
   /** Equal for equal programs with equal parameters. */
   programKey: string;
   job?: string;
-  /** Set for native code, which its input may have taken over. Its runner then never serves another person. */
+  /** Set for all but the built-ins, since code can remember what it has read. Its runner then never serves another person. */
   owner?: string;
   limits: Limits;
   /** A command's scripts and side files. */
@@ -227,7 +227,7 @@ function serves({ assignment: current }: PooledRunner, assignment: Assignment): 
     current?.programKey === assignment.programKey &&
     current.limits.memoryBytes === assignment.limits.memoryBytes &&
     current.substitute === assignment.substitute &&
-    (current.owner === undefined || current.owner === assignment.owner) &&
+    current.owner === assignment.owner &&
     (current.job === undefined || current.job === assignment.job || current.program.language === 'sql')
   );
 }

@@ -13,7 +13,7 @@ import { describeCommand } from '../../job/command/compile.ts';
 
 /** Makes one of a command's runs on this PC, and keeps nothing. */
 export async function tryOneRun(
-  { program, options, inputs, sides }: TrialRequest,
+  { program, options, inputs, sides, owner }: TrialRequest,
   index: number,
   services: ExecutorServices,
   signal: AbortSignal,
@@ -28,7 +28,7 @@ export async function tryOneRun(
   cleanup.defer(() => services.pool.release(root));
   await mkdir(folder, { recursive: true });
   await layOutShared(sharedFolder, program, sides, services.storage, signal);
-  const assignment = { ...services.assignmentOf(program, options), job: root, sharedFolder };
+  const assignment = { ...services.assignmentOf(program, options, owner), job: root, sharedFolder };
   const chunkIds = inputs.length > 0 ? [split.chunkId, ...(split.following ?? [])] : [];
   const work = { kind: 'runs' as const, split, count: 1 };
   const outcome = await superviseRuns({ work, chunkIds, options, assignment, folder, signal }, services);

@@ -16,6 +16,8 @@ const STALL_MS = 5000;
 const OUTPUT_BYTES_MAX = 64 * 2 ** 20;
 
 export interface TrialRequest {
+  /** The person for whom it runs. */
+  owner: string;
   program: Program;
   options: JobOptions;
   inputs: NamedContents[];
@@ -150,7 +152,7 @@ class Trial implements Disposable {
 
   async #task(setup: JobSetup, spec: TaskSpec, logs: boolean, recordsMax?: number): Promise<TaskResult> {
     const { pool } = this.#services;
-    const assignment = this.#services.assignmentOf(this.#request.program, setup.options);
+    const assignment = this.#services.assignmentOf(this.#request.program, setup.options, this.#request.owner);
     const notify = (notice: Notice): void => {
       if (logs && notice.kind === 'log') this.result.log += notice.text;
     };

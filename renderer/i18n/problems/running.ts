@@ -82,6 +82,10 @@ export const running: Wordings = {
     en: 'This PC does not run programs, because its sandbox does not work. The doctor in Settings says what to install.',
     zh: '本机的沙箱不可用，因此不运行程序。在“设置”中运行检查，可查看需要安装什么。',
   },
+  'benched-see-admin': {
+    en: '{pc} is set aside: tasks that failed on it succeeded on other PCs. An administrator can see why.',
+    zh: '{pc} 已被停用：在它上面失败的任务在其他电脑上成功了。管理员可以查看原因。',
+  },
   benched: {
     en: '{pc} is set aside: tasks that failed on it succeeded on other PCs. Its last error: {error}',
     zh: '{pc} 已被停用：在它上面失败的任务在其他电脑上成功了。最近的错误：{error}',

@@ -19,16 +19,36 @@ export const storage: Wordings = {
     zh: '一个正在运行的作业将把结果存为“{name}”，请换一个名称。',
   },
   'name-ambiguous': {
-    en: 'Several datasets are called “{name}”. Rename one of them under Data.',
-    zh: '有多个数据集都叫“{name}”。请在“数据”中为其中一个改名。',
+    en: 'Several datasets are called “{name}”. Choose one of these: {choices}.',
+    zh: '有多个数据集都叫“{name}”。请从中选择一个：{choices}。',
   },
   'unknown-dataset': {
     en: 'This dataset is no longer stored. It may have been deleted.',
     zh: '这个数据集已不存在，可能已被删除。',
   },
+  'unknown-grantee': {
+    en: 'There is no person or group called “{name}”. Give a name from the class list, or “everyone”.',
+    zh: '没有名为“{name}”的人或小组。请填写班级名单中的名字，或“everyone”。',
+  },
+  'grantee-ambiguous': {
+    en: '“{name}” could mean more than one person or group. Ask an administrator to give them a name of their own.',
+    zh: '“{name}”可能指多个人或小组。请让管理员为其分配一个专属的名字。',
+  },
+  'not-shared': {
+    en: 'It is not shared with “{name}” by that name.',
+    zh: '它并未以“{name}”这个名字共享。',
+  },
+  'too-many-shares': {
+    en: 'A dataset’s shares can be changed {limit} times. Store it again, and share that with a group.',
+    zh: '一个数据集的共享最多可更改 {limit} 次。请重新存储，再与小组共享。',
+  },
+  'unknown-chunk': {
+    en: 'No dataset that you can read has that chunk.',
+    zh: '你能读取的数据集中没有这个数据块。',
+  },
   'unknown-job-id': {
-    en: 'There is no such job in this cluster.',
-    zh: '此集群中没有这个作业。',
+    en: 'There is no such job that is yours or shared with you.',
+    zh: '属于你或与你共享的作业中没有这个作业。',
   },
   'input-gone': {
     en: 'This job’s input is no longer stored. Add its files again.',

@@ -1,13 +1,13 @@
-// The calls that list, browse, rename and delete datasets.
+// The calls that list, browse, share, rename and delete datasets.
 // The rest of this folder uploads, downloads, looks up and summarises them.
 import { UserError } from '../../../errors.ts';
 import { jobOptionsSchema } from '../../../job/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import { nameKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Answers, callSchemas, DatasetDetail } from '../../contract/calls.ts';
-import { requireOwner } from '../../server/access.ts';
 import type { Caller, Handlers } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
+import { granteesCalled, share, sharedWith, unshare } from '../access/sharing.ts';
 import { rowsAt, rowsHolding } from './browse.ts';
 import { findDataset, refresh, requireFreeName } from './lookup.ts';
 import { addChecked } from './pending-entries.ts';
@@ -39,11 +39,21 @@ export function datasetCalls(
   services: NodeServices,
 ): Pick<
   Calls,
-  'datasets' | 'dataset' | 'checkName' | 'contents' | 'remove' | 'rename' | 'rows' | 'search' | 'chart'
+  | 'datasets'
+  | 'dataset'
+  | 'checkName'
+  | 'share'
+  | 'unshare'
+  | 'contents'
+  | 'remove'
+  | 'rename'
+  | 'rows'
+  | 'search'
+  | 'chart'
 > {
   const { catalog, runtime } = services;
-  const find = ({ dataset }: { dataset: string }, { signal }: Caller): Promise<Dataset> =>
-    findDataset(catalog, dataset, signal);
+  const find = ({ dataset }: { dataset: string }, caller: Caller): Promise<Dataset> =>
+    findDataset(catalog, dataset, caller);
   /** Makes the table's typed form if it has none yet. */
   const typedPages = async (input: { dataset: string }, caller: Caller): Promise<TypedPages> => {
     const dataset = await find(input, caller);
@@ -56,26 +66,36 @@ export function datasetCalls(
     return new TypedPages(services, dataset, caller, table);
   };
   return {
-    async datasets(_, { signal }) {
-      await refresh(catalog, signal);
-      return summariseDatasets(catalog);
+    async datasets(_, caller) {
+      await refresh(catalog, caller.signal);
+      return summariseDatasets(catalog, caller);
     },
     async dataset(input, caller) {
       const dataset = await find(input, caller);
       return {
-        ...summariseDataset(dataset, catalog),
+        ...summariseDataset(dataset, catalog, caller),
         chunks: await locateChunks(services, dataset, caller.signal),
       };
     },
-    async checkName({ name }, { signal }) {
+    async checkName({ name, share: names }, { person, signal }) {
       await refresh(catalog, signal);
-      requireFreeName(catalog, name);
+      if (name !== null) requireFreeName(catalog, name, person);
+      granteesCalled(catalog, names);
       return null;
+    },
+    async share(input) {
+      const dataset = catalog.dataset(input.dataset)!;
+      await share(services, dataset, input.with);
+      return sharedWith(catalog, dataset);
+    },
+    async unshare(input) {
+      const dataset = catalog.dataset(input.dataset)!;
+      await unshare(services, dataset, input.with);
+      return sharedWith(catalog, dataset);
     },
     contents: async (input, caller) => (await find(input, caller)).contents,
     async remove(input, caller) {
       const dataset = await find(input, caller);
-      requireOwner(caller, dataset.owner, 'delete this dataset');
       await addChecked(catalog, {
         kind: 'deletion',
         id: runtime.newId(),
@@ -87,14 +107,13 @@ export function datasetCalls(
     async rename(input, caller) {
       await refresh(catalog, caller.signal);
       const dataset = await find(input, caller);
-      requireOwner(caller, dataset.owner, 'rename this dataset');
       if (dataset.name === null)
         throw new UserError(
           'not-nameable',
           'This input was stored for one job only. Store it again with a name.',
         );
       if (dataset.name === input.name) return null;
-      requireFreeName(catalog, input.name, dataset);
+      requireFreeName(catalog, input.name, dataset.owner, dataset);
       await addChecked(catalog, catalog.revise(nameKey(dataset.id), input.name));
       return null;
     },

@@ -117,10 +117,10 @@ export async function downloadName(
   services: ClusterServices,
   dataset: Dataset,
   { as, compression }: Wanted,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<string> {
-  const title = titleOf(dataset, services.catalog);
-  const ending = await endingOf(services, dataset, as, signal);
+  const title = titleOf(dataset, services.catalog, caller);
+  const ending = await endingOf(services, dataset, as, caller.signal);
   const name = title.toLowerCase().endsWith(ending.toLowerCase()) ? title : title + ending;
   if (!compression) return name;
   return `${name.replace(/\.(gz|zst)$/i, '').replace(/\.(tgz|tzst)$/i, '.tar')}.${compression}`;
@@ -183,6 +183,6 @@ export async function datasetBytes(
   const bytes = await plainBytes(services, dataset, wanted, caller);
   if (!compression) return bytes;
   return as === 'text'
-    ? compressOnce(bytes, compression, titleOf(dataset, services.catalog))
+    ? compressOnce(bytes, compression, titleOf(dataset, services.catalog, caller))
     : compress(bytes, compression);
 }

@@ -18,14 +18,14 @@ import {
   type EnvironmentRef,
   type Solution,
 } from '../../../job/environments/types.ts';
-import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import { noRoom, requireStored, type EnvironmentDataset } from '../../../worker/environments/stored.ts';
 import type { Answers, callSchemas, EnvironmentSummary } from '../../contract/calls.ts';
-import { requireOwner } from '../../server/access.ts';
 import { parseInput, type Caller, type Handlers } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
-import { refresh } from './lookup.ts';
+import { canReadDataset, isSameOwner } from '../access/visibility.ts';
+import { directoryOf } from '../people/directory.ts';
+import { environmentWithId, isEnvironment, refresh } from './lookup.ts';
 import { addChecked } from './pending-entries.ts';
 import { storeDataset } from './store.ts';
 import { newestFirst, totals } from './summaries.ts';
@@ -110,13 +110,19 @@ export async function receiveEnvironment(
   return store(services, parseInput(solutionSchema, solution), files, caller);
 }
 
-const isEnvironment = (dataset: Dataset): dataset is EnvironmentDataset =>
-  dataset.contents.environment !== undefined;
-
 function summarise({ id, owner, at, contents }: EnvironmentDataset, catalog: Catalog): EnvironmentSummary {
   const { platform, requested, packages } = contents.environment;
   const { bytes } = totals(contents.chunks);
-  return { id, owner, at, platform, requested, packages, bytes, kept: catalog.isKept(id) };
+  return {
+    id,
+    owner: directoryOf(catalog).shown(owner),
+    at,
+    platform,
+    requested,
+    packages,
+    bytes,
+    kept: catalog.isKept(id),
+  };
 }
 
 /** A node that lasts for one run starts with an empty catalog, so it lists what earlier runs left installed. */
@@ -126,17 +132,19 @@ async function listEnvironments(services: NodeServices, caller: Caller): Promise
   const adopt = async ({ environment, at }: { environment: Environment; at: number }): Promise<unknown> => {
     const id = hash('sha256', environment.key + environment.digest).slice(0, 12);
     const contents = { ...contentsOf([]), environment };
-    const entry = { id, at, name: nameFor(id), owner: caller.person, contents, homes: {} };
+    const entry = { id, at, name: nameFor(id), owner: caller.person, sharedWith: [], contents, homes: {} };
     const isKnown =
       catalog.dataset(id) ??
       catalog.datasets().some((each) => each.contents.environment?.key === environment.key);
     return isKnown || catalog.add({ kind: 'dataset', ...entry });
   };
   await Promise.all(environments.fromEarlierRuns().map(adopt));
-  return newestFirst(catalog.datasets().filter(isEnvironment));
+  return newestFirst(catalog.datasets().filter(isEnvironment)).filter((each) =>
+    canReadDataset(catalog, caller, each),
+  );
 }
 
-/** Anybody could store other files under a request's key, so only one's own and an administrator's are trusted. */
+/** Anybody could store other files under a request's key, so of those that are shared, only an admin's and the node's own are trusted. */
 async function findSolved(
   services: NodeServices,
   key: string,
@@ -146,7 +154,7 @@ async function findSolved(
     ({ contents }) => contents.environment.key === key,
   );
   const found =
-    solved.find(({ owner }) => owner.id === caller.person.id) ??
+    solved.find(({ owner }) => isSameOwner(owner, caller.person)) ??
     solved.find(({ contents }) => contents.environment.shared);
   return found ? { dataset: found.id, platform: found.contents.environment.platform } : null;
 }
@@ -165,7 +173,7 @@ async function solveAndStore(
   );
   const signal = AbortSignal.any([caller.signal, full.signal, AbortSignal.timeout(SOLVE_MS_MAX)]);
   const { solution, files } = await solve(request, folder.path, signal);
-  // The node chose these files itself, so they may answer anybody's request.
+  // The node chose these files itself, so they may answer the request of anybody with whom they are shared.
   return await store(services, solution, files, { ...caller, admin: true });
 }
 
@@ -178,10 +186,7 @@ export function environmentCalls(
   const { catalog, runtime } = services;
   const find = async (id: string, caller: Caller): Promise<EnvironmentDataset> => {
     await listEnvironments(services, caller);
-    const dataset = catalog.dataset(id);
-    if (dataset && isEnvironment(dataset)) return dataset;
-    const message = `There is no environment with the id "${id}". List them with: labreduce env list`;
-    throw new UserError('unknown-environment', message, { id });
+    return environmentWithId(catalog, id, caller);
   };
   /** One solve at a time, so that a class cannot start thirty. */
   let solving: Promise<unknown> = Promise.resolve();
@@ -205,8 +210,7 @@ export function environmentCalls(
     },
     async removeEnvironment({ id }, caller) {
       await find(id, caller);
-      const { owner, contents } = requireStored(catalog, id);
-      requireOwner(caller, owner, 'delete this dataset');
+      const { contents } = requireStored(catalog, id);
       await addChecked(catalog, {
         kind: 'deletion',
         id: runtime.newId(),

@@ -6,6 +6,7 @@ import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Stored } from '../../contract/calls.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
+import { granteesCalled } from '../access/sharing.ts';
 import { refresh, requireFreeName } from './lookup.ts';
 import { addChecked } from './pending-entries.ts';
 import { totals } from './summaries.ts';
@@ -19,18 +20,26 @@ type Produce = (
   signal: AbortSignal,
 ) => Promise<Dataset['contents']>;
 
+/** Who may read a new dataset besides its owner: those named in `share`, or whoever may read `cutFrom`. */
+export interface Readers {
+  share?: string[];
+  cutFrom?: string;
+}
+
 /** Stores the chunks that `produce` makes, and resolves once they and their catalog entry are acknowledged. */
 export async function storeDataset(
   services: NodeServices,
   name: string | null,
   caller: Caller,
   produce: Produce,
+  { share, cutFrom }: Readers = {},
 ): Promise<Stored> {
   const { catalog, runtime } = services;
   if (name !== null) {
     await refresh(catalog, caller.signal);
-    requireFreeName(catalog, name);
+    requireFreeName(catalog, name, caller.person);
   }
+  const sharedWith = granteesCalled(catalog, share);
   const id = runtime.newId();
   await using folder = await mkdtempDisposable(join(services.scratchFolder, 'import-'));
   using writer = services.storage.openWriter(id, { pending: true, unconfirmed: true });
@@ -58,7 +67,7 @@ export async function storeDataset(
   // Somebody else may have taken the name during a long upload.
   if (name !== null) {
     await refresh(catalog, caller.signal);
-    requireFreeName(catalog, name);
+    requireFreeName(catalog, name, caller.person);
   }
   const entryCopies = await addChecked(catalog, {
     kind: 'dataset',
@@ -66,6 +75,8 @@ export async function storeDataset(
     at: runtime.wallClock(),
     name,
     owner: caller.person,
+    sharedWith,
+    ...(cutFrom && { cutFrom }),
     contents,
     homes: confirmed,
   });

@@ -9,11 +9,17 @@ import type { ClusterSummary, DatasetSummary, JobSummary } from '../../contract/
 import { witnessedCodeChange } from '../room/code-change.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import { withTypingSkips } from '../jobs/skips.ts';
-import { retriesIn } from './lookup.ts';
+import { jobOptionsSchema } from '../../../job/types.ts';
+import type { Caller } from '../../server/call-group.ts';
+import { sharedWith } from '../access/sharing.ts';
+import { canManage, canReadDataset, canReadJob, isSameOwner, type Viewer } from '../access/visibility.ts';
+import { directoryOf } from '../people/directory.ts';
+import { fullNameOf, retriesIn, visibleDatasets } from './lookup.ts';
 import { isTable } from '../../../engine/result/results.ts';
 import { stagesOf } from '../../../scheduler/submission.ts';
 
 const COLUMNS_NAMED_MAX = 30;
+const DEFAULT_OPTIONS = jobOptionsSchema.parse({});
 
 export function summariseCluster(view: View, catalog: Catalog): ClusterSummary {
   const { members, ...roles } = view;
@@ -40,22 +46,35 @@ function namingJob({ name, job }: Dataset, catalog: Catalog): JobEntry | undefin
 }
 
 /** Such as "wordcount (books)". An input's own inputs are left out, so that a chain of jobs does not lengthen it. */
-export function titleOf(dataset: Dataset, catalog: Catalog): string {
+export function titleOf(dataset: Dataset, catalog: Catalog, viewer: Viewer): string {
   const job = namingJob(dataset, catalog);
   if (!job) return dataset.name ?? dataset.id;
   const [first] = job.inputs;
   const input = first && catalog.dataset(first.cutFrom ?? first.dataset);
-  const from = input && (namingJob(input, catalog) ?? input).name;
+  const from = input && canReadDataset(catalog, viewer, input) && (namingJob(input, catalog) ?? input).name;
   return from && !job.name.includes(from) ? `${job.name} (${from})` : job.name;
 }
 
-export function summariseDataset(dataset: Dataset, catalog: Catalog): DatasetSummary {
-  const { id, name, owner, at, contents, job } = dataset;
+function ownershipOf(
+  work: Dataset | JobEntry,
+  catalog: Catalog,
+  viewer: Viewer,
+): Pick<DatasetSummary, 'owner' | 'mine' | 'sharedWith'> {
+  return {
+    owner: directoryOf(catalog).shown(work.owner),
+    mine: isSameOwner(work.owner, viewer.person),
+    sharedWith: canManage(viewer, work) ? sharedWith(catalog, work) : null,
+  };
+}
+
+export function summariseDataset(dataset: Dataset, catalog: Catalog, viewer: Viewer): DatasetSummary {
+  const { id, name, at, contents, job } = dataset;
   return {
     id,
     name: name ?? id,
-    title: titleOf(dataset, catalog),
-    owner,
+    fullName: fullNameOf(catalog, viewer, dataset),
+    title: titleOf(dataset, catalog, viewer),
+    ...ownershipOf(dataset, catalog, viewer),
     at,
     reading: contents.reading,
     columns:
@@ -73,24 +92,45 @@ export function summariseDataset(dataset: Dataset, catalog: Catalog): DatasetSum
   };
 }
 
-export const summariseDatasets = (catalog: Catalog): DatasetSummary[] =>
-  newestFirst(catalog.datasets())
-    .filter(({ contents }) => !contents.environment)
-    .map((dataset) => summariseDataset(dataset, catalog));
+export const summariseDatasets = (catalog: Catalog, viewer: Viewer): DatasetSummary[] =>
+  newestFirst(visibleDatasets(catalog, viewer)).map((dataset) => summariseDataset(dataset, catalog, viewer));
 
-export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] {
+/** All that the room is told of a job: whose it is, and how far it has come. */
+function hiddenJob(job: JobEntry, catalog: Catalog, viewer: Viewer): JobSummary {
+  const outcome = catalog.outcome(job.id);
+  return {
+    id: job.id,
+    name: '(private)',
+    ...ownershipOf(job, catalog, viewer),
+    hidden: true,
+    at: job.at,
+    state: outcome?.state ?? 'running',
+    inputs: [],
+    sides: [],
+    params: {},
+    options: DEFAULT_OPTIONS,
+    durationMs: outcome?.durationMs ?? null,
+    tally: null,
+    failure: null,
+    result: null,
+  };
+}
+
+export function summariseJobs(jobs: JobEntry[], catalog: Catalog, viewer: Viewer): JobSummary[] {
   const summariseInput = ({ name, ...ids }: JobEntry['inputs'][number]): JobSummary['inputs'][number] => {
     const dataset = ids.cutFrom ?? ids.dataset;
     const stored = catalog.dataset(dataset);
+    if (!canReadDataset(catalog, viewer, stored))
+      return { name, dataset, datasetName: null, title: null, files: 0 };
     const read = catalog.dataset(ids.dataset);
     // A result that was cut again has no header to doubt.
     const hasHeader = read?.contents.reading.format === 'csv' || read?.contents.typedFrom;
     const { columns, leftOut } = hasHeader && !stored?.job ? read.contents : {};
-    const title = stored?.name ? titleOf(stored, catalog) : null;
+    const title = stored?.name ? titleOf(stored, catalog, viewer) : null;
     return {
       name,
       dataset,
-      datasetName: stored?.name ?? null,
+      datasetName: stored?.name ? fullNameOf(catalog, viewer, stored) : null,
       title,
       files: stored?.contents.files ?? 0,
       reading: ids.reading,
@@ -99,13 +139,16 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
     };
   };
   const retries = jobs.some(({ traits }) => traits.runs) ? retriesIn(catalog) : undefined;
-  return jobs.map(({ id, name, owner, at, inputs, sides, options, environment, traits, plan, retryOf }) => {
+  return jobs.map((job) => {
+    if (!canReadJob(catalog, viewer, job)) return hiddenJob(job, catalog, viewer);
+    const { id, name, at, inputs, sides, options, environment, traits, plan, retryOf } = job;
     const outcome = catalog.outcome(id);
     const { succeeded = 0, failed = 0 } = outcome?.result?.runs ?? {};
     return {
       id,
       name,
-      owner,
+      ...ownershipOf(job, catalog, viewer),
+      hidden: false,
       at,
       state: outcome?.state ?? 'running',
       inputs: inputs.map(summariseInput),
@@ -136,11 +179,11 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog): JobSummary[] 
 export async function summariseJob(
   { catalog, jobs }: Pick<ClusterServices, 'catalog' | 'jobs'>,
   job: JobEntry,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<JobSummary> {
-  const summary = summariseJobs([job], catalog)[0]!;
+  const summary = summariseJobs([job], catalog, caller)[0]!;
   if (!summary.tally?.countersLeftOut) return summary;
-  const { counters } = (await jobs.detail(job.id, signal)).tally;
+  const { counters } = (await jobs.detail(job.id, caller.signal)).tally;
   return { ...summary, tally: { ...summary.tally, counters, countersLeftOut: undefined } };
 }
 

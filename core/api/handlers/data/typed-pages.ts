@@ -134,7 +134,7 @@ export class TypedPages {
     const { columns } = this.#table.contents.typed!;
     const found = columns.find((column) => nameKey(column.name) === nameKey(name));
     if (found) return found;
-    const file = titleOf(this.#original, this.#services.catalog);
+    const file = titleOf(this.#original, this.#services.catalog, this.#caller);
     const names = this.#named([]).columns.slice(0, COLUMNS_LISTED_MAX).join(', ');
     const message = `${file} has no column "${name}". Its columns are ${names}.`;
     throw new UserError('no-such-column', message, { file, column: name, columns: names });

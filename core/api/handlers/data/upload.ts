@@ -19,28 +19,39 @@ import type { EnvironmentRef } from '../../../job/environments/types.ts';
 import { receiveEnvironment } from './environments.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { parquetReader } from './table-work.ts';
-import { storeDataset } from './store.ts';
+import { granteeNamesSchema } from '../../contract/grantees.ts';
+import { storeDataset, type Readers } from './store.ts';
 
 export type Imported = Stored & { matches: Matches };
 
 export async function storeFiles(
   services: NodeServices,
   files: AsyncIterable<FileStream>,
-  { name, ...options }: { name: string | null; reading: ReadOptions; enoughBytes?: number },
+  {
+    name,
+    share,
+    cutFrom,
+    ...options
+  }: { name: string | null; reading: ReadOptions; enoughBytes?: number } & Readers,
   caller: Caller,
 ): Promise<Imported> {
   let matches!: Matches;
   const onMatches = (found: Matches): void => void (matches = found);
-  const stored = await storeDataset(services, name, caller, (folder, onChunk, signal) =>
-    importFiles(files, {
-      ...options,
-      folder,
-      freeBytes: () => services.freeBytes(),
-      signal,
-      onChunk,
-      onMatches,
-      parquetReader: parquetReader(services, { ...caller, signal }),
-    }),
+  const stored = await storeDataset(
+    services,
+    name,
+    caller,
+    (folder, onChunk, signal) =>
+      importFiles(files, {
+        ...options,
+        folder,
+        freeBytes: () => services.freeBytes(),
+        signal,
+        onChunk,
+        onMatches,
+        parquetReader: parquetReader(services, { ...caller, signal }),
+      }),
+    { share, cutFrom },
   );
   return { ...stored, matches };
 }
@@ -71,6 +82,7 @@ async function checkFiles(
 export const uploadSchema = z.object({
   name: z.string().nullable(),
   reading: readOptionsSchema,
+  share: granteeNamesSchema.optional(),
   /** With this, the body is one bare file, and not frames. */
   file: z.object({ name: z.string(), bytes: z.int().min(0) }).optional(),
   /** Reads the files for their problems, and stores nothing. */
@@ -83,6 +95,9 @@ export const uploadSchema = z.object({
 export type UploadOptions = z.input<typeof uploadSchema>;
 
 const TICKETS_MAX = 256;
+
+/** A ticket means nothing in another person's hands. */
+const keyOf = (ticket: string, { person }: Caller): string => `${person.id} ${ticket}`;
 
 /** A client that hangs up cannot know whether its upload was stored, so it cancels by ticket and is told. */
 export class Uploads {
@@ -102,12 +117,13 @@ export class Uploads {
     if (environment) return receiveEnvironment(this.#services, files, caller);
     if (checkOnly) return checkFiles(this.#services, files, target.reading, caller);
     if (!ticket) return storeFiles(this.#services, files, target, caller);
-    if (this.#byTicket.has(ticket)) throw new UserError('upload-cancelled', 'The upload was cancelled.');
+    const key = keyOf(ticket, caller);
+    if (this.#byTicket.has(key)) throw new UserError('upload-cancelled', 'The upload was cancelled.');
     const cancel = new AbortController();
     const signal = AbortSignal.any([caller.signal, cancel.signal]);
     const storing = storeFiles(this.#services, files, target, { ...caller, signal });
     this.#remember(
-      ticket,
+      key,
       cancel,
       storing.then(
         ({ dataset }) => dataset,
@@ -118,14 +134,15 @@ export class Uploads {
   }
 
   /** Resolves with the dataset's id if it was already stored. A cancel may arrive before its upload. */
-  cancel(ticket: string): Promise<string | null> {
-    if (!this.#byTicket.has(ticket)) this.#remember(ticket, new AbortController(), Promise.resolve(null));
-    const { cancel, dataset } = this.#byTicket.get(ticket)!;
+  cancel(ticket: string, caller: Caller): Promise<string | null> {
+    const key = keyOf(ticket, caller);
+    if (!this.#byTicket.has(key)) this.#remember(key, new AbortController(), Promise.resolve(null));
+    const { cancel, dataset } = this.#byTicket.get(key)!;
     cancel.abort();
     return dataset;
   }
 
-  #remember(ticket: string, cancel: AbortController, dataset: Promise<string | null>): void {
-    remember(this.#byTicket, ticket, { cancel, dataset }, TICKETS_MAX);
+  #remember(key: string, cancel: AbortController, dataset: Promise<string | null>): void {
+    remember(this.#byTicket, key, { cancel, dataset }, TICKETS_MAX);
   }
 }

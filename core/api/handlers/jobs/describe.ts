@@ -1,5 +1,7 @@
 import { thisPlatform } from '../../../job/environments/platform.ts';
 import type { JobManifest, JobOptions, Program } from '../../../job/types.ts';
+import type { Caller } from '../../server/call-group.ts';
+import { requireEnvironments } from '../data/lookup.ts';
 import type { NodeServices } from '../../server/services.ts';
 
 /** Describing loads the job here, which for a Python job takes packages of this PC's platform. */
@@ -8,9 +10,12 @@ const loadableHere = (program: Program): Program =>
     ? { ...program, environment: program.standIn }
     : program;
 
-export const describeJob = (
-  { executor }: NodeServices,
+export function describeJob(
+  { catalog, executor }: NodeServices,
   program: Program,
   params: JobOptions['params'],
-  signal: AbortSignal,
-): Promise<JobManifest> => executor.describe(loadableHere(program), params, signal);
+  caller: Caller,
+): Promise<JobManifest> {
+  requireEnvironments(catalog, program, caller);
+  return executor.describe(loadableHere(program), params, caller.signal, caller.person.id);
+}

@@ -1,7 +1,10 @@
 import type { Stop } from '../../../runtime.ts';
-import type { JobEntry } from '../../../storage/catalog/entries.ts';
-import { isNameKey } from '../../../storage/catalog/setting-keys.ts';
+import type { Entry, JobEntry } from '../../../storage/catalog/entries.ts';
+import { isNameKey, targetOfShareKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Events, Followed } from '../../contract/calls.ts';
+import type { Caller } from '../../server/call-group.ts';
+import { activityFor } from '../access/activity.ts';
+import { isPeopleKey } from '../people/directory.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import {
   newestFirst,
@@ -40,44 +43,65 @@ async function* latestByKey(subscribe: (post: Post) => Stop[], signal: AbortSign
   }
 }
 
+/** What the latest reports say. They hold everybody's work. */
+type Live = Pick<Events, 'activity' | 'vitals'>;
+
+/** Each event's rule: what of it a caller is sent. It is applied at the moment of sending. */
+export const EVENT_RULES: {
+  [Name in keyof Events]: (services: ClusterServices, caller: Caller, live: Live) => Events[Name];
+} = {
+  cluster: ({ cluster, catalog }) => summariseCluster(cluster.view(), catalog),
+  datasets: ({ catalog }, caller) => summariseDatasets(catalog, caller),
+  jobs({ catalog }, caller) {
+    const shown = (job: JobEntry, index: number): boolean =>
+      index < ENDED_JOBS_SHOWN_MAX || !catalog.outcome(job.id);
+    return summariseJobs(newestFirst(catalog.jobs()).filter(shown), catalog, caller);
+  },
+  activity: ({ catalog }, caller, { activity }) => activityFor(catalog, caller, activity),
+  vitals: (_services, _caller, { vitals }) => vitals,
+};
+
+function eventsChangedBy(entry: Entry): (keyof Events)[] {
+  if (entry.kind !== 'setting' || isNameKey(entry.key)) return ['datasets', 'jobs'];
+  return targetOfShareKey(entry.key) || isPeopleKey(entry.key)
+    ? ['datasets', 'jobs', 'activity']
+    : ['cluster'];
+}
+
 export function serverSentEvents(
   services: ClusterServices,
   vitals: VitalsFeed,
-  signal: AbortSignal,
+  caller: Caller,
 ): AsyncIterable<string> {
   const { cluster, catalog, jobs } = services;
+  const live: Live = { activity: { jobs: [], pcs: [] }, vitals: {} };
   return latestByKey((post) => {
-    const send = <Name extends keyof Events>(name: Name, value: () => Events[Name]): void =>
-      post(name, () => `event: ${name}\ndata: ${JSON.stringify(value())}\n\n`);
-    const sendCluster = (): void => send('cluster', () => summariseCluster(cluster.view(), catalog));
-    const sendCatalog = (): void => {
-      send('datasets', () => summariseDatasets(catalog));
-      send('jobs', () => {
-        const shown = (job: JobEntry, index: number): boolean =>
-          index < ENDED_JOBS_SHOWN_MAX || !catalog.outcome(job.id);
-        return summariseJobs(newestFirst(catalog.jobs()).filter(shown), catalog);
-      });
-    };
-    sendCluster();
-    sendCatalog();
-    send('activity', () => ({ jobs: [], pcs: [] }));
-    send('vitals', () => ({}));
+    const send = (name: keyof Events): void =>
+      post(
+        name,
+        () => `event: ${name}\ndata: ${JSON.stringify(EVENT_RULES[name](services, caller, live))}\n\n`,
+      );
+    for (const name of Object.keys(EVENT_RULES)) send(name as keyof Events);
     return [
-      cluster.onView(sendCluster),
-      catalog.onEntry((entry) =>
-        entry.kind === 'setting' && !isNameKey(entry.key) ? sendCluster() : sendCatalog(),
-      ),
-      jobs.watch((activity) => send('activity', () => activity)),
-      vitals.watch((all) => send('vitals', () => all)),
+      cluster.onView(() => send('cluster')),
+      catalog.onEntry((entry) => eventsChangedBy(entry).forEach(send)),
+      jobs.watch((activity) => {
+        live.activity = activity;
+        send('activity');
+      }),
+      vitals.watch((all) => {
+        live.vitals = all;
+        send('vitals');
+      }),
     ];
-  }, signal);
+  }, caller.signal);
 }
 
 /** One line of JSON for each change in a job's progress, until it ends. */
 export async function* followJob(
   { catalog, jobs }: ClusterServices,
   job: JobEntry,
-  signal: AbortSignal,
+  caller: Caller,
 ): AsyncGenerator<string> {
   const line = (followed: Followed): string => `${JSON.stringify(followed)}\n`;
   const updates = latestByKey((post) => {
@@ -86,14 +110,14 @@ export async function* followJob(
     return [
       catalog.onEntry(checkEnded),
       jobs.watch((activity) => {
-        const progress = activity.jobs.find(({ id }) => id === job.id);
+        const progress = activityFor(catalog, caller, activity).jobs.find(({ id }) => id === job.id);
         if (progress) post('job', () => line({ progress }));
       }),
     ];
-  }, signal);
+  }, caller.signal);
   for await (const update of updates) {
     if (catalog.outcome(job.id))
-      return yield line({ ended: await summariseJob({ catalog, jobs }, job, signal) });
+      return yield line({ ended: await summariseJob({ catalog, jobs }, job, caller) });
     yield update;
   }
 }

@@ -4,9 +4,9 @@ import { UserError } from '../../../errors.ts';
 import { builtinProgram, tableStepsProgram, upToDate } from '../../../job/builtin-programs.ts';
 import { nameKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Answers, callSchemas } from '../../contract/calls.ts';
-import { requireOwner } from '../../server/access.ts';
 import type { Handlers } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
+import { granteesCalled } from '../access/sharing.ts';
 import { findJob, refresh, requireJobName } from '../data/lookup.ts';
 import { newestFirst, summariseJob, summariseJobs } from '../data/summaries.ts';
 import { describeJob } from './describe.ts';
@@ -68,11 +68,11 @@ export function jobCalls(
       const { compileStreaming } = await import('../../../job/streaming/compile.ts');
       return compileStreaming({ ...commands, files, properties, environment: {} });
     },
-    async describe({ program, params }, { person, signal }) {
-      if (!program.tableSteps) return describeJob(services, program, params, signal);
+    async describe({ program, params }, caller) {
+      if (!program.tableSteps) return describeJob(services, program, params, caller);
       const manifest = describeTableSteps(program, params);
       // The inputs are stored next, and the runner starts meanwhile.
-      executor.expectStep(person.id);
+      executor.expectStep(caller.person.id);
       return manifest;
     },
     async tryJob(submission, caller) {
@@ -85,15 +85,21 @@ export function jobCalls(
       const [inputs = [], sides = []] = [prepared.inputs, prepared.sides].map((list) =>
         list.map(({ name, dataset }) => ({ name, contents: dataset.contents })),
       );
-      return executor.tryJob({ ...submission, inputs, sides }, caller.signal);
+      return executor.tryJob({ ...submission, inputs, sides, owner: caller.person.id }, caller.signal);
     },
-    submit({ resultName, ...submission }, caller) {
+    async submit({ resultName, share, ...submission }, caller) {
       if (submission.name !== undefined) requireJobName(submission.name);
-      return submitAny(services, submission, resultName, caller);
+      if (share) await refresh(catalog, caller.signal);
+      return submitAny(
+        services,
+        { ...submission, sharedWith: granteesCalled(catalog, share) },
+        resultName,
+        caller,
+      );
     },
     async queryTables({ program, given }, caller) {
       const { tables } = await findTables(services, program, given, caller);
-      return tables.map(({ name, stored }) => ({ name, dataset: stored?.name ?? undefined }));
+      return tables.map(({ name, stored }) => ({ name, dataset: stored?.name }));
     },
     explain({ outline, ...request }, caller) {
       const explain = request.program.tableSteps ? explainTableSteps : explainQuery;
@@ -105,7 +111,7 @@ export function jobCalls(
       return tableStepsSql(services, request, caller);
     },
     async runAgain({ id }, caller) {
-      const job = await findJob(catalog, id, caller.signal);
+      const job = await findJob(catalog, id, caller);
       if (job.resultColumns?.typedFrom)
         throw new UserError(
           'typing-job',
@@ -126,21 +132,21 @@ export function jobCalls(
     },
     async renameJob({ id, name }, caller) {
       await refresh(catalog, caller.signal);
-      const job = await findJob(catalog, id, caller.signal);
-      requireOwner(caller, job.owner, 'rename this job');
+      const job = await findJob(catalog, id, caller);
       requireJobName(name);
       if (name !== job.name) await catalog.set(nameKey(job.id), name);
       return null;
     },
-    async jobs(_, { signal }) {
-      await refresh(catalog, signal);
-      return summariseJobs(newestFirst(catalog.jobs()), catalog);
+    async jobs(_, caller) {
+      await refresh(catalog, caller.signal);
+      return summariseJobs(newestFirst(catalog.jobs()), catalog, caller);
     },
-    job: async ({ id }, { signal }) => summariseJob(services, await findJob(catalog, id, signal), signal),
-    jobDetail: async ({ id }, { signal }) => detailOf(services, await findJob(catalog, id, signal), signal),
-    jobProgram: async ({ id }, { signal }) => programOf(services, await findJob(catalog, id, signal), signal),
-    async cancel({ id }, caller) {
-      requireOwner(caller, (await findJob(catalog, id, caller.signal)).owner, 'cancel this job');
+    job: async ({ id }, caller) => summariseJob(services, await findJob(catalog, id, caller), caller),
+    jobDetail: async ({ id }, caller) =>
+      detailOf(services, await findJob(catalog, id, caller), caller.signal),
+    jobProgram: async ({ id }, caller) =>
+      programOf(services, await findJob(catalog, id, caller), caller.signal),
+    async cancel({ id }) {
       if (!catalog.outcome(id)) await jobs.cancel(id);
       return null;
     },

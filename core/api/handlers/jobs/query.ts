@@ -11,7 +11,15 @@ import type { Dataset, JobEntry } from '../../../storage/catalog/entries.ts';
 import type { Answers, Trial } from '../../contract/calls.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
-import { findDataset, refresh } from '../data/lookup.ts';
+import {
+  choicesAmong,
+  datasetsMeant,
+  findDataset,
+  fullNameOf,
+  refresh,
+  visibleDatasets,
+  type Match,
+} from '../data/lookup.ts';
 import { outlineOf } from '../data/schema.ts';
 import { isSmall } from '../data/table-reading.ts';
 import { columnNamesOf, typedFormOf, type TypedFormRequest } from '../data/typed-form.ts';
@@ -38,29 +46,31 @@ async function ask<Answer>(
   return await answer.json<Answer>();
 }
 
-/** The stored dataset that a table's name means. Its exact name goes before one in another case. */
+/** The stored dataset that a table's name means. The caller's own go first, and then an exact name before one in another case. */
 function storedTable(
   { catalog }: NodeServices,
   query: string,
   { name, place }: TableUse,
   given: string[],
-): Dataset {
-  const named = catalog
-    .datasets()
-    .filter((dataset) => dataset.name !== null && !dataset.contents.environment);
-  const exact = named.filter((dataset) => dataset.name === name);
-  const found =
-    exact.length > 0 ? exact : named.filter((dataset) => nameKey(dataset.name!) === nameKey(name));
+  caller: Caller,
+): Match {
+  const inAnyCase = datasetsMeant(catalog, name, caller, (a, b) => nameKey(a) === nameKey(b));
+  const exact = datasetsMeant(catalog, name, caller).filter((match) =>
+    inAnyCase.some(({ dataset }) => dataset.id === match.dataset.id),
+  );
+  const found = exact.length > 0 ? exact : inAnyCase;
   if (found.length === 1) return found[0]!;
   if (found.length > 1)
     throw mistake(
       query,
-      `${found.length} datasets are called "${name}". Give the one that you mean as ${name}=@ID.`,
+      `${found.length} datasets are called "${name}". Give the one that you mean as ${name}=@CHOICE: ${choicesAmong(catalog, caller, found)}.`,
       place,
     );
   const choices = [
     ...given,
-    ...named.flatMap((dataset) => (dataset.job && dataset.name!.startsWith('job-') ? [] : [dataset.name!])),
+    ...visibleDatasets(catalog, caller)
+      .filter((dataset) => !(dataset.job && dataset.name!.startsWith('job-')))
+      .map((dataset) => fullNameOf(catalog, caller, dataset)),
   ];
   const shown = choices.slice(0, NAMES_SHOWN_MAX).map((choice) => `"${choice}"`);
   const known =
@@ -81,7 +91,7 @@ export async function findTables(
   given: string[],
   caller: Caller,
   options?: Request['options'],
-): Promise<Pick<Inspection, 'columns'> & { tables: { name: string; stored?: Dataset }[] }> {
+): Promise<Pick<Inspection, 'columns'> & { tables: { name: string; stored?: Match }[] }> {
   const [{ tables, columns }] = await Promise.all([
     ask<Inspection>(services, { op: 'inspect', query }, caller, { options }),
     refresh(services.catalog, caller.signal),
@@ -91,7 +101,7 @@ export async function findTables(
     columns,
     tables: tables.map((use) => ({
       name: use.name,
-      ...(!keys.has(nameKey(use.name)) && { stored: storedTable(services, query, use, given) }),
+      ...(!keys.has(nameKey(use.name)) && { stored: storedTable(services, query, use, given, caller) }),
     })),
   };
 }
@@ -122,7 +132,7 @@ async function typedInputs(
     found.push({
       name,
       reading: input?.reading,
-      dataset: stored ?? (await findDataset(services.catalog, input!.dataset, caller.signal)),
+      dataset: stored?.dataset ?? (await findDataset(services.catalog, input!.dataset, caller)),
     });
   }
   if (found.some(({ dataset }) => !dataset.contents.typed)) {

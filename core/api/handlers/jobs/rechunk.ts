@@ -110,7 +110,12 @@ export async function rechunkFor(
   const imported: Stored & Pick<Rechunked, 'matches'> =
     readOptions.format === 'pairs'
       ? await storeAsPairs(services, dataset, enoughBytes, caller)
-      : await storeFiles(services, files, { name: null, reading: readOptions, enoughBytes }, caller);
+      : await storeFiles(
+          services,
+          files,
+          { name: null, reading: readOptions, enoughBytes, cutFrom: dataset.id },
+          caller,
+        );
   if (purpose !== 'job') remember(remembered, key, imported.dataset, REMEMBERED_MAX);
   return { dataset: catalog.dataset(imported.dataset)!, matches: imported.matches };
 }

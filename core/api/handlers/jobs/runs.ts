@@ -12,9 +12,9 @@ import type { AttemptRecord } from '../../../scheduler/types.ts';
 import { defaultResultName } from '../../../storage/catalog/catalog-index.ts';
 import type { JobEntry } from '../../../storage/catalog/entries.ts';
 import type { RunAnswers, runCallSchemas, RunsNews, RunsOverview } from '../../contract/run-calls.ts';
-import { requireOwner } from '../../server/access.ts';
 import { parseInput, type Caller, type Handlers } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
+import { requireOwner } from '../access/visibility.ts';
 import { chunksOf, CorruptionReporter } from '../data/chunks.ts';
 import { findJob, refresh, retriesIn } from '../data/lookup.ts';
 import { programOf } from './program.ts';
@@ -22,8 +22,8 @@ import { prepareJob, submitJob } from './submit.ts';
 
 const TOLD_MAX = 20;
 
-async function findCommand({ catalog }: NodeServices, id: string, signal: AbortSignal): Promise<JobEntry> {
-  const job = await findJob(catalog, id, signal);
+async function findCommand({ catalog }: NodeServices, id: string, caller: Caller): Promise<JobEntry> {
+  const job = await findJob(catalog, id, caller);
   if (job.traits.runs) return job;
   throw new UserError(
     'not-a-command',
@@ -32,13 +32,13 @@ async function findCommand({ catalog }: NodeServices, id: string, signal: AbortS
 }
 
 /** A running job's runs so far, or its result. */
-async function contentsOf(services: NodeServices, id: string, signal: AbortSignal): Promise<Contents> {
+async function contentsOf(services: NodeServices, id: string, caller: Caller): Promise<Contents> {
   const { catalog, jobs } = services;
-  await findCommand(services, id, signal);
+  await findCommand(services, id, caller);
   const outcome = catalog.outcome(id);
   const contents = outcome
     ? catalog.isKept(outcome.id) && outcome.result
-    : (await jobs.runs(id, signal)).contents;
+    : (await jobs.runs(id, caller.signal)).contents;
   if (contents) return contents;
   throw new UserError('runs-gone', `The runs of job ${id} are no longer stored.`);
 }
@@ -86,9 +86,10 @@ async function retry(
 ): Promise<RunAnswers['retry']> {
   const { catalog } = services;
   await refresh(catalog, caller.signal);
-  let job = await findCommand(services, input.id, caller.signal);
+  let job = await findCommand(services, input.id, caller);
   for (const retries = retriesIn(catalog); retries.has(job.id);) job = retries.get(job.id)!;
-  requireOwner(caller, job.owner, 'retry this job');
+  // Before there was privacy, an admin's retry of somebody's job became the admin's.
+  requireOwner(catalog, caller, job, 'retry this job');
   const outcome = catalog.outcome(job.id);
   const { id } = job;
   if (!outcome)
@@ -133,16 +134,16 @@ async function retry(
 export function runCalls(services: NodeServices): Handlers<typeof runCallSchemas, RunAnswers> {
   const read = async <Value>(
     id: string,
-    signal: AbortSignal,
+    caller: Caller,
     work: (reader: RunReader) => Promise<Value>,
   ): Promise<Value> => {
-    const contents = await contentsOf(services, id, signal);
+    const contents = await contentsOf(services, id, caller);
     const chunks = new CorruptionReporter(
       services,
       chunksOf(services, { homes: {} }, services.storage.openChunk),
     );
     return chunks.read(async (open) => {
-      using reader = new RunReader(contents, open, signal);
+      using reader = new RunReader(contents, open, caller.signal);
       return await work(reader);
     });
   };
@@ -152,24 +153,28 @@ export function runCalls(services: NodeServices): Handlers<typeof runCallSchemas
     async tryRun({ like, ...given }, caller) {
       const submission = {
         ...given,
-        ...(like && filesOf(await findCommand(services, like.id, caller.signal))),
+        ...(like && filesOf(await findCommand(services, like.id, caller))),
       };
       const prepared = await prepareJob(services, submission, caller, 'whole-trial');
       if (!prepared.manifest.runs) throw new UserError('not-a-command', 'Only a command has runs.');
       const [inputs = [], sides = []] = [prepared.inputs, prepared.sides].map((list) =>
         list.map(({ name, dataset }) => ({ name, contents: dataset.contents })),
       );
-      return services.executor.tryRun({ ...submission, inputs, sides }, like?.index ?? 0, caller.signal);
+      return services.executor.tryRun(
+        { ...submission, inputs, sides, owner: caller.person.id },
+        like?.index ?? 0,
+        caller.signal,
+      );
     },
     retry: (input, caller) => retry(services, input, caller),
-    async runs({ id }, { signal }) {
-      const job = await findCommand(services, id, signal);
-      const { contents, attempts } = await services.jobs.runs(id, signal);
+    async runs({ id }, caller) {
+      const job = await findCommand(services, id, caller);
+      const { contents, attempts } = await services.jobs.runs(id, caller.signal);
       return overviewOf(Number(job.plan!.runs), contents, attempts);
     },
-    runSummaries: ({ id, indexes }, { signal }): Promise<RunSummary[]> =>
-      read(id, signal, (reader) => Array.fromAsync(reader.runs(indexes), (run) => summariseRun(run))),
-    runsNews: ({ id }, { signal }) => read(id, signal, newsOf),
+    runSummaries: ({ id, indexes }, caller): Promise<RunSummary[]> =>
+      read(id, caller, (reader) => Array.fromAsync(reader.runs(indexes), (run) => summariseRun(run))),
+    runsNews: ({ id }, caller) => read(id, caller, newsOf),
   };
 }
 
@@ -177,12 +182,12 @@ export function runCalls(services: NodeServices): Handlers<typeof runCallSchemas
 export async function runOutput(
   services: NodeServices,
   { id, index, file }: { id: string; index: number; file?: string },
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<AsyncIterable<Uint8Array>> {
-  const contents = await contentsOf(services, id, signal);
+  const contents = await contentsOf(services, id, caller);
   const chunks = new CorruptionReporter(services, chunksOf(services, { homes: {} }));
   async function* bytes(): AsyncGenerator<Uint8Array> {
-    using reader = new RunReader(contents, chunks.open, signal);
+    using reader = new RunReader(contents, chunks.open, caller.signal);
     const [run] = await Array.fromAsync(reader.runs([index]));
     const found = file === undefined ? run?.output() : run?.files.find(({ name }) => name === file)?.read();
     if (!found) throw new UserError('no-such-output', 'That run has not ended, or wrote no such file.');

@@ -10,10 +10,18 @@ import { requireStored } from '../../../worker/environments/stored.ts';
 import type { JobEntry } from '../../../storage/catalog/entries.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { Answers } from '../../contract/calls.ts';
+import { isSameOwner } from '../access/visibility.ts';
 import { describeJob } from './describe.ts';
 import { rechunkFor, type Rechunked, type Purpose } from './rechunk.ts';
 import { readOptionsFor, requireInputs } from '../../contract/job-inputs.ts';
-import { findDataset, refresh, requireFreeName, requireKept, unfinishedJobs } from '../data/lookup.ts';
+import {
+  findDataset,
+  refresh,
+  requireEnvironments,
+  requireFreeName,
+  requireKept,
+  unfinishedJobs,
+} from '../data/lookup.ts';
 import { addChecked } from '../data/pending-entries.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { decideRunPlan } from '../../../engine/run-plan.ts';
@@ -28,6 +36,7 @@ export interface Submission {
   inputs: JobEntry['inputs'];
   sides: JobEntry['sides'];
   retryOf?: JobEntry['retryOf'];
+  sharedWith?: JobEntry['sharedWith'];
 }
 
 type Prepared = (Rechunked & Omit<JobEntry['inputs'][number], 'dataset'>)[];
@@ -39,7 +48,7 @@ export async function prepareJob(
   caller: Caller,
   purpose: Purpose,
 ): Promise<{ manifest: JobManifest; inputs: Prepared; sides: Prepared }> {
-  const manifest = await describeJob(services, program, options.params, caller.signal);
+  const manifest = await describeJob(services, program, options.params, caller);
   requireInputs(
     manifest,
     inputs.map(({ name }) => name),
@@ -52,7 +61,7 @@ export async function prepareJob(
   ): Promise<Prepared> => {
     const prepared: Prepared = [];
     for (const { name, dataset, reading } of list) {
-      const stored = await findDataset(services.catalog, dataset, caller.signal);
+      const stored = await findDataset(services.catalog, dataset, caller);
       const asked = { wanted: readOptionsFor(declared, name), given: reading };
       const rechunked = await rechunkFor(services, stored, asked, use, caller).catch((error: unknown) => {
         if (!(error instanceof UserError)) throw error;
@@ -140,7 +149,11 @@ async function enqueue(
   await refresh(catalog, caller.signal);
   // A retry's result takes the place, and so the name, of the earlier one.
   const replaced = retryOf?.dataset === undefined ? undefined : catalog.dataset(retryOf.dataset);
-  if (resultName !== null) requireFreeName(catalog, resultName, replaced);
+  // It also stays its owner's when an admin retries it.
+  const earlierOwner = retryOf && catalog.job(retryOf.job)?.owner;
+  const owner = earlierOwner && !isSameOwner(earlierOwner, caller.person) ? earlierOwner : caller.person;
+  if (resultName !== null) requireFreeName(catalog, resultName, owner, replaced);
+  requireEnvironments(catalog, program, caller);
   if (replaced) requireKept(catalog, replaced);
   for (const { dataset } of [...inputs, ...sides]) requireKept(catalog, dataset);
   const environment = submission.program.environment && {
@@ -150,7 +163,7 @@ async function enqueue(
   const platform =
     environment?.platform ??
     (manifest.programs.length > 0 ? (program.platform ?? thisPlatform()) : undefined);
-  requireRoomFor(caller.person, plan, unfinishedJobs(catalog));
+  requireRoomFor(owner, plan, unfinishedJobs(catalog));
   const byId = (list: Prepared): JobEntry['inputs'] =>
     list.map(({ name, dataset, cutFrom, reading }) => ({
       name,
@@ -162,7 +175,8 @@ async function enqueue(
     id,
     at: runtime.wallClock(),
     name: submission.name ?? submission.program.name,
-    owner: caller.person,
+    owner,
+    sharedWith: submission.sharedWith ?? [],
     program: chunk,
     homes: { [chunk.id]: holders },
     engine: plan.stages ? STAGED_ENGINE_VERSION : ENGINE_VERSION,

@@ -124,7 +124,7 @@ async function write(
   const taken = new Set<string>();
   const tables = [];
   for (const { name: input, dataset: id, reading } of request.inputs) {
-    const dataset = await findDataset(services.catalog, id, caller.signal);
+    const dataset = await findDataset(services.catalog, id, caller);
     const name = freeName(input || dataset.name || 'input', taken);
     const title = await titleOf(services, dataset, caller.signal);
     // Other options may find other headers.

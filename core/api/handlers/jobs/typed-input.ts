@@ -29,26 +29,32 @@ export function storeAsPairs(
   enoughBytes: number | undefined,
   caller: Caller,
 ): Promise<Stored> {
-  return storeDataset(services, null, caller, async (folder, onChunk, signal) => {
-    const reader = await typedReader(services, dataset, { ...caller, signal });
-    const chunks: Chunk[] = [];
-    const spec = { folder, number: 0, merges: false, outputBytesMax: Infinity };
-    using sink = new PartSink(spec, { guard: (work) => work() });
-    const keepSealed = async (): Promise<void> => {
-      for (const { path, ...chunk } of sink.sealed.slice(chunks.length)) {
-        chunks.push(chunk);
-        await onChunk({ ...chunk, path });
+  return storeDataset(
+    services,
+    null,
+    caller,
+    async (folder, onChunk, signal) => {
+      const reader = await typedReader(services, dataset, { ...caller, signal });
+      const chunks: Chunk[] = [];
+      const spec = { folder, number: 0, merges: false, outputBytesMax: Infinity };
+      using sink = new PartSink(spec, { guard: (work) => work() });
+      const keepSealed = async (): Promise<void> => {
+        for (const { path, ...chunk } of sink.sealed.slice(chunks.length)) {
+          chunks.push(chunk);
+          await onChunk({ ...chunk, path });
+        }
+      };
+      let bytes = 0;
+      for await (const block of reader.jsonLines('written-json')) {
+        for (const line of block.toString().trimEnd().split('\n')) sink.emit([], parseJson(line));
+        await keepSealed();
+        if ((bytes += block.length) >= (enoughBytes ?? Infinity)) break;
       }
-    };
-    let bytes = 0;
-    for await (const block of reader.jsonLines('written-json')) {
-      for (const line of block.toString().trimEnd().split('\n')) sink.emit([], parseJson(line));
+      sink.finish(emptyStats());
       await keepSealed();
-      if ((bytes += block.length) >= (enoughBytes ?? Infinity)) break;
-    }
-    sink.finish(emptyStats());
-    await keepSealed();
-    const parts = { chunkCounts: [chunks.length], inOrder: true };
-    return { reading: { format: 'pairs' }, files: 1, chunks, parts, columns: reader.names };
-  });
+      const parts = { chunkCounts: [chunks.length], inOrder: true };
+      return { reading: { format: 'pairs' }, files: 1, chunks, parts, columns: reader.names };
+    },
+    { cutFrom: dataset.id },
+  );
 }

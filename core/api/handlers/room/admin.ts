@@ -8,7 +8,7 @@ import { nameKey, pauseKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import { adminSchemas, type AdminAnswers } from '../../contract/admin-calls.ts';
 import { refusal, requireMember } from '../../server/member-guard.ts';
-import { callGroup, requireAdmin, type CallGroup, type Handlers } from '../../server/call-group.ts';
+import { callGroup, type CallGroup, type Handlers } from '../../server/call-group.ts';
 import { announceCodeChange } from './code-change.ts';
 import { findPc } from './find-pc.ts';
 import { joiningCalls, type JoiningInit } from './joining.ts';
@@ -90,15 +90,13 @@ async function requireOtherCopies(
 
 function codeCalls(services: ClusterServices, init: JoiningInit): Pick<Calls, 'invite' | 'changeJoinCode'> {
   return {
-    invite(_, caller) {
-      requireAdmin(caller, 'see the join code');
+    invite() {
       const network = requireNetwork(init);
       const { admission, code, storeId } = network.membership;
       if (admission === 'removed') throw refusal(admission);
       return { name: clusterName(services, init) ?? storeId, code };
     },
     async changeJoinCode({ remove, force }, caller) {
-      requireAdmin(caller, 'remove PCs or change the join code');
       const network = requireNetwork(init);
       await requireMember(network);
       const view = withHidden(services, network);
@@ -122,25 +120,21 @@ export function adminCalls(services: ClusterServices, init: JoiningInit): CallGr
     ...joiningCalls(services, init, () => clusterName(services, init)),
     ...codeCalls(services, init),
     clusterName: () => clusterName(services, init),
-    async renameCluster({ name }, caller) {
-      requireAdmin(caller, 'rename the cluster');
+    async renameCluster({ name }) {
       await catalog.set(CLUSTER_NAME, name);
       return null;
     },
-    async renamePc({ pc, name }, caller) {
-      requireAdmin(caller, 'rename PCs');
+    async renamePc({ pc, name }) {
       const { id } = findPc(cluster.view(), pc);
       if (name !== null) requireUnusedName(cluster.view(), id, name);
       await catalog.set(nameKey(id), name);
       return null;
     },
-    async pausePc({ pc, paused }, caller) {
-      requireAdmin(caller, 'pause or resume PCs');
+    async pausePc({ pc, paused }) {
       await catalog.set(pauseKey(findPc(cluster.view(), pc).id), paused);
       return null;
     },
-    async forgetPc({ pc }, caller) {
-      requireAdmin(caller, 'forget PCs');
+    async forgetPc({ pc }) {
       const { id, name, online } = findPc(cluster.view(), pc);
       if (online)
         throw new UserError('pc-online', `${name} is on. To shut it out, remove it instead.`, { pc: name });

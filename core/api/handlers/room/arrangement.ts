@@ -6,7 +6,7 @@ import {
   placeSchema,
   type ArrangementAnswers,
 } from '../../contract/arrangement-calls.ts';
-import { callGroup, requireAdmin, type CallGroup } from '../../server/call-group.ts';
+import { callGroup, type CallGroup } from '../../server/call-group.ts';
 import type { PcSummary } from '../../contract/calls.ts';
 import type { ClusterServices } from '../../server/services.ts';
 
@@ -17,8 +17,7 @@ export const placeOf = (catalog: Catalog, pc: NodeId): PcSummary['place'] =>
 
 export function arrangementCalls({ cluster, catalog }: ClusterServices): CallGroup {
   return callGroup<typeof arrangementCallSchemas, ArrangementAnswers>(arrangementCallSchemas, {
-    async arrangeTiles({ places }, caller) {
-      requireAdmin(caller, "arrange the room's tiles");
+    async arrangeTiles({ places }) {
       const moved = cluster
         .view()
         .members.filter(({ id }) => id in places && !isDeepStrictEqual(places[id], placeOf(catalog, id)));

@@ -5,6 +5,7 @@ import { callGroup, type CallGroup } from '../../server/call-group.ts';
 import { doctorSchemas, type DoctorAnswers } from '../../contract/doctor-calls.ts';
 import type { SettingsStore } from '../../contract/settings-schema.ts';
 import type { SandboxCheck } from '../../../worker/sandbox/types.ts';
+import { activityFor } from '../access/activity.ts';
 import { checkSandbox, diagnose, type NetworkFacts } from './doctor-findings.ts';
 import type { ClusterServices } from '../../server/services.ts';
 
@@ -52,10 +53,10 @@ export function doctorCalls(
   settings: SettingsStore,
 ): CallGroup {
   return callGroup<typeof doctorSchemas, DoctorAnswers>(doctorSchemas, {
-    async doctor() {
+    async doctor(_, caller) {
       const [facts, jobs] = await Promise.all([network && examine(services, network), runningJobs(services)]);
-      const waits = jobs.flatMap(({ id, waiting }) =>
-        waiting ? [{ job: services.catalog.job(id)?.name ?? id, id, waiting }] : [],
+      const waits = activityFor(services.catalog, caller, { jobs, pcs: [] }).jobs.flatMap(
+        ({ id, waiting }) => (waiting ? [{ job: services.catalog.job(id)?.name ?? id, id, waiting }] : []),
       );
       return diagnose(
         services.cluster.view(),

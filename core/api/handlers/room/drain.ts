@@ -4,7 +4,7 @@ import { UserError, type Problem } from '../../../errors.ts';
 import { drainKey } from '../../../storage/catalog/setting-keys.ts';
 import { drainState, type DrainState } from '../../../storage/replication/drain.ts';
 import { findPc } from './find-pc.ts';
-import { callGroup, requireAdmin, type CallGroup } from '../../server/call-group.ts';
+import { callGroup, type CallGroup } from '../../server/call-group.ts';
 import { drainCallSchemas, type DrainAnswers, type DrainProgress } from '../../contract/drain-calls.ts';
 import type { ClusterServices } from '../../server/services.ts';
 
@@ -43,7 +43,6 @@ export function drainCalls(services: Pick<ClusterServices, 'cluster' | 'runtime'
 
   return callGroup<typeof drainCallSchemas, DrainAnswers>(drainCallSchemas, {
     async drain({ pc, draining }, caller) {
-      requireAdmin(caller, 'drain a PC');
       await catalog.catchUp(caller.signal);
       const member = memberOf(pc);
       if (draining && cluster.view().members.length === 1) {

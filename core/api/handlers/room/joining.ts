@@ -14,7 +14,7 @@ import {
 import { listenForClusters } from '../../../network/discovery/nearby.ts';
 import type { AdminAnswers, adminSchemas, EarlierCluster } from '../../contract/admin-calls.ts';
 import { refusal, settledAdmission } from '../../server/member-guard.ts';
-import { requireAdmin, type Handlers } from '../../server/call-group.ts';
+import { type Handlers } from '../../server/call-group.ts';
 import type { ClusterServices } from '../../server/services.ts';
 
 export interface JoiningInit {
@@ -100,8 +100,7 @@ export function joiningCalls(
       const beacons = await listenForClusters(init.listen, signal);
       return beacons.map(({ cluster, name, size }) => ({ id: cluster, name, pcs: size }));
     },
-    async createCluster({ name }, caller) {
-      requireAdmin(caller, 'create a cluster');
+    async createCluster({ name }) {
       // A second click must not leave the cluster that the first one made.
       if (network?.membership.admission === 'member')
         throw new UserError('in-cluster', 'This PC is in a cluster already.');
@@ -110,7 +109,6 @@ export function joiningCalls(
       return { name, code };
     },
     async joinCluster({ code: typed, wait, evenIfLast }, caller) {
-      requireAdmin(caller, 'move this PC to another cluster');
       const code = parseJoinCode(typed);
       const known = savedClusterFor(network?.membership, code);
       const isOwn = known?.admission === 'member';
@@ -119,12 +117,10 @@ export function joiningCalls(
       if (place !== network?.membership) await move(place, evenIfLast);
       return null;
     },
-    earlierClusters(_, caller) {
-      requireAdmin(caller, 'see earlier clusters');
+    earlierClusters() {
       return listEarlierClusters(init);
     },
-    async reopenCluster({ cluster, evenIfLast }, caller) {
-      requireAdmin(caller, 'move this PC to another cluster');
+    async reopenCluster({ cluster, evenIfLast }) {
       const matches = (await listEarlierClusters(init)).filter(
         ({ id, name }) => id === cluster.toUpperCase() || name === cluster,
       );
@@ -137,8 +133,7 @@ export function joiningCalls(
       await move(saved ?? newSavedCluster(newJoinCode(id), 'member'), evenIfLast);
       return null;
     },
-    async startAfresh(_, caller) {
-      requireAdmin(caller, 'start the cluster afresh');
+    async startAfresh() {
       const admission = network && (await settledAdmission(network));
       if (admission === 'outdated' || admission === 'removed') throw refusal(admission);
       if (admission !== 'waiting')

@@ -4,7 +4,7 @@ import { nameKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import { parseHours } from '../../../worker/idle-policy/hours.ts';
 import type { IdlePolicy } from '../../../worker/idle-policy/index.ts';
-import { callGroup, requireAdmin, type CallGroup } from '../../server/call-group.ts';
+import { callGroup, type CallGroup } from '../../server/call-group.ts';
 import { givenName, requireUnusedName } from './pc-names.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import {
@@ -56,8 +56,7 @@ export function settingsCalls(
   }
   return callGroup<typeof settingsCallSchemas, SettingsAnswers>(settingsCallSchemas, {
     settings: summary,
-    async changeSettings({ values, reset }, caller) {
-      requireAdmin(caller, 'change its settings');
+    async changeSettings({ values, reset }) {
       if (values.name !== undefined) requireUnusedName(cluster.view(), self, values.name);
       await settings.change(values, reset);
       // The latest rename wins, so a name set here clears the one that an admin gave from another PC.
@@ -65,8 +64,7 @@ export function settingsCalls(
       if (renamed && givenName(catalog, self) !== null) await catalog.set(nameKey(self), null);
       return summary();
     },
-    async changeRoomPolicy({ values, reset }, caller) {
-      requireAdmin(caller, "set the room's policy");
+    async changeRoomPolicy({ values, reset }) {
       const changes = { ...Object.fromEntries(reset.map((key) => [key, null])), ...values };
       for (const [key, value] of Object.entries(changes)) await catalog.set(ROOM_PREFIX + key, value);
       return summary();

@@ -1,0 +1,113 @@
+// Turns the names that people type into grantees, and gives and takes back read access.
+import { UserError } from '../../../errors.ts';
+import type { Dataset, Grantee, JobEntry } from '../../../storage/catalog/entries.ts';
+import { shareKey } from '../../../storage/catalog/setting-keys.ts';
+import { EVERYBODY, revocationsOf, type ShareChange } from '../../../storage/catalog/shares.ts';
+import type { Catalog } from '../../../storage/types.ts';
+import type { ClusterServices } from '../../server/services.ts';
+import { directoryOf } from '../people/directory.ts';
+import { foldName, REMOVED_MARK } from '../people/names.ts';
+import { groupGranteeId, personGranteeId, shareTargetOf } from './visibility.ts';
+
+/** For one dataset. Past it, shares can still be taken back. */
+const CHANGES_MAX = 500;
+
+/** An OS account is on no list, so it is known only by what it has stored or run. */
+function accountsCalled(catalog: Catalog, name: string): Grantee[] {
+  const owners = new Map([...catalog.datasets(), ...catalog.jobs()].map(({ owner }) => [owner.id, owner]));
+  return [...owners.values()]
+    .map((owner) => directoryOf(catalog).shown(owner))
+    .filter((owner) => foldName(owner.name) === foldName(name) && !owner.name.endsWith(REMOVED_MARK))
+    .map((owner) => ({ id: personGranteeId(owner.id), name: owner.name }));
+}
+
+function granteeCalled(catalog: Catalog, name: string): Grantee {
+  if (foldName(name) === EVERYBODY.name) return EVERYBODY;
+  const [person, group] = [directoryOf(catalog).personNamed(name), directoryOf(catalog).group(name)];
+  const listed = [
+    ...(person ? [{ id: personGranteeId(person.id), name: person.name }] : []),
+    ...(group ? [{ id: groupGranteeId(group.id), name: group.name }] : []),
+  ];
+  const [found, second] = listed.length > 0 ? listed : accountsCalled(catalog, name);
+  if (second) {
+    const message = `"${name}" could mean more than one person or group. Ask an administrator for a name of their own: labreduce people add NAME`;
+    throw new UserError('grantee-ambiguous', message, { name, field: 'share' });
+  }
+  if (found) return found;
+  const message = `There is no person or group called "${name}". Give a name from the class list, or "everyone".`;
+  throw new UserError('unknown-grantee', message, { name, field: 'share' });
+}
+
+export function granteesCalled(catalog: Catalog, names: string[] = []): Grantee[] {
+  const grantees = names.map((name) => granteeCalled(catalog, name));
+  return [...new Map(grantees.map((grantee) => [grantee.id, grantee])).values()];
+}
+
+/** Each under the name that it has now. */
+function currentGrantees(catalog: Catalog, work: Dataset | JobEntry): Grantee[] {
+  return catalog.grantees(shareTargetOf(catalog, work).id).map(({ id, name }) => {
+    const personId = id.slice(personGranteeId('').length);
+    if (id !== personGranteeId(personId)) return { id, name };
+    return { id, name: directoryOf(catalog).shown({ id: personId, name, pc: '' }).name };
+  });
+}
+
+export const sharedWith = (catalog: Catalog, work: Dataset | JobEntry): string[] =>
+  currentGrantees(catalog, work)
+    .map(({ name }) => name)
+    .sort();
+
+function targetOf(catalog: Catalog, dataset: Dataset): string {
+  if (dataset.name !== null) return shareTargetOf(catalog, dataset).id;
+  throw new UserError('not-nameable', 'This input was stored for one job only. Store it again with a name.');
+}
+
+async function record(
+  { catalog, runtime }: ClusterServices,
+  target: string,
+  changes: ShareChange[],
+): Promise<void> {
+  await Promise.all(changes.map((change) => catalog.set(shareKey(target, runtime.newId()), change)));
+}
+
+export async function share(services: ClusterServices, dataset: Dataset, names: string[]): Promise<void> {
+  const { catalog } = services;
+  const target = targetOf(catalog, dataset);
+  const earlier = catalog.shareChanges(target);
+  const standing = new Set(catalog.grantees(target).map(({ id }) => id));
+  const grants = granteesCalled(catalog, names)
+    .filter(({ id }) => !standing.has(id))
+    .map((grant) => ({ grant, after: revocationsOf(grant.id, earlier) }));
+  if (grants.length > 0 && earlier.size + grants.length > CHANGES_MAX) {
+    const message = `A dataset's shares can be changed ${CHANGES_MAX} times. Store it again, and share that with a group.`;
+    throw new UserError('too-many-shares', message, { limit: CHANGES_MAX });
+  }
+  await record(services, target, grants);
+}
+
+/** With no names, takes back every share. */
+export async function unshare(services: ClusterServices, dataset: Dataset, names?: string[]): Promise<void> {
+  const { catalog } = services;
+  const target = targetOf(catalog, dataset);
+  const standing = currentGrantees(catalog, dataset);
+  if (!names) return record(services, target, standing.length > 0 ? [{ revoke: null }] : []);
+  const leaving = names.flatMap((name) => {
+    const found = standing.filter((grantee) => foldName(grantee.name) === foldName(name));
+    if (found.length > 0) return found;
+    // Saying nothing would let the owner believe that one member of a group has been shut out.
+    const others = sharedWith(catalog, dataset).join(', ');
+    const rest = others ? `It is shared with: ${others}.` : 'It is private.';
+    throw new UserError(
+      'not-shared',
+      `"${dataset.name}" is not shared with "${name}" by that name. ${rest}`,
+      {
+        name,
+      },
+    );
+  });
+  await record(
+    services,
+    target,
+    [...new Set(leaving)].map(({ id }) => ({ revoke: id })),
+  );
+}

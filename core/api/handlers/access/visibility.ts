@@ -1,0 +1,89 @@
+// Who may see and change what. Every decision about privacy is made here, and server/rules.ts applies it to each route.
+// The rest of this folder shares datasets, and trims what the room's live activity tells a caller.
+import { hash } from 'node:crypto';
+import { UserError } from '../../../errors.ts';
+import type { Dataset, JobEntry, Person } from '../../../storage/catalog/entries.ts';
+import { EVERYBODY } from '../../../storage/catalog/shares.ts';
+import type { Catalog } from '../../../storage/types.ts';
+import type { Caller } from '../../server/call-group.ts';
+import { directoryOf } from '../people/directory.ts';
+
+export type Viewer = Pick<Caller, 'person' | 'admin' | 'groups'>;
+
+export const personGranteeId = (id: string): string => `person/${id}`;
+export const groupGranteeId = (id: string): string => `group/${id}`;
+
+const adminIds = new Map<string, string>();
+
+/** The id of whoever holds a PC's admin token. */
+export function adminIdOf(pc: string): string {
+  if (!adminIds.has(pc)) adminIds.set(pc, hash('sha256', `admin ${pc}`).slice(0, 24));
+  return adminIds.get(pc)!;
+}
+
+export const isAdmin = ({ id, pc }: Person): boolean => id === adminIdOf(pc);
+
+/** The admins of all PCs count as one owner, with one set of names. */
+export const isSameOwner = (a: Person, b: Person): boolean => a.id === b.id || (isAdmin(a) && isAdmin(b));
+
+export const canManage = (viewer: Viewer, { owner }: { owner: Person }): boolean =>
+  viewer.admin || viewer.person.id === owner.id;
+
+export function requireOwner(
+  catalog: Catalog,
+  viewer: Viewer,
+  work: { owner: Person },
+  action: string,
+): void {
+  if (canManage(viewer, work)) return;
+  const owner = directoryOf(catalog).shown(work.owner).name;
+  throw new UserError('not-yours', `Only ${owner} or an administrator can ${action}.`, { owner });
+}
+
+/** A job and its result are shared as one, and so are the retries that take their place. */
+export function shareTargetOf(catalog: Catalog, work: Dataset | JobEntry): Dataset | JobEntry {
+  let target = work.kind === 'dataset' && work.job !== undefined ? (catalog.job(work.job) ?? work) : work;
+  while (target.kind === 'job' && target.retryOf && catalog.job(target.retryOf.job))
+    target = catalog.job(target.retryOf.job)!;
+  return target;
+}
+
+function isSharedWith(catalog: Catalog, { person, groups }: Viewer, work: Dataset | JobEntry): boolean {
+  return catalog
+    .grantees(shareTargetOf(catalog, work).id)
+    .some(
+      ({ id }) =>
+        id === EVERYBODY.id ||
+        id === personGranteeId(person.id) ||
+        groups.some((group) => id === groupGranteeId(group)),
+    );
+}
+
+/** A typed form, a preview or a recut is readable exactly when the dataset that it was made from is. */
+export function canReadDataset(catalog: Catalog, viewer: Viewer, dataset: Dataset | undefined): boolean {
+  if (!dataset) return false;
+  if (viewer.admin) return true;
+  const original = dataset.contents.typedFrom?.dataset ?? dataset.cutFrom;
+  if (original !== undefined) return canReadDataset(catalog, viewer, catalog.dataset(original));
+  return canManage(viewer, dataset) || isSharedWith(catalog, viewer, dataset);
+}
+
+/** Covers its name, code, parameters, log and report, but not its inputs. */
+export function canReadJob(catalog: Catalog, viewer: Viewer, job: JobEntry | undefined): boolean {
+  if (!job) return false;
+  const typed = job.resultColumns?.typedFrom?.dataset;
+  // A job that types a table tells of nothing but that table.
+  if (typed !== undefined && !viewer.admin)
+    return canManage(viewer, job) && canReadDataset(catalog, viewer, catalog.dataset(typed));
+  return canManage(viewer, job) || isSharedWith(catalog, viewer, job);
+}
+
+export const canReadChunk = (catalog: Catalog, viewer: Viewer, id: string): boolean =>
+  catalog.datasetsHolding(id).some((dataset) => canReadDataset(catalog, viewer, dataset));
+
+/** Whoever may read a job may see which packages it ran on, but not run with them. */
+export const canListPackages = (catalog: Catalog, viewer: Viewer, environment: Dataset): boolean =>
+  canReadDataset(catalog, viewer, environment) ||
+  catalog
+    .jobs()
+    .some((job) => job.environment?.dataset === environment.id && canReadJob(catalog, viewer, job));
