@@ -71,7 +71,8 @@ export async function withWindowsInBlocks(
       `using sample reservoir(${WINDOW_BLOCKS.sampleRows} rows) repeatable (1)`,
     );
     const block = byBounds('key', await boundsOf(database, sample, WINDOW_BLOCKS.count));
-    await database.run(`create or replace temp macro ${name}(key) as ${block}`);
+    // A macro repeats its argument, and a lambda works it out once.
+    await database.run(`create or replace temp macro ${name}(row_key) as list_transform([row_key], lambda key: ${block})[1]`);
   }
   return blocks.length > 0 ? toSql(database, node) : undefined;
 }
