@@ -12,3 +12,6 @@ export function storableType(type: string): string {
 
 export const castBack = (sql: string, type: string): string =>
   type === '"NULL"' ? 'null' : `cast(${sql} as ${withoutNullType(type)})`;
+
+/** Trying for a larger dictionary takes a fifth of DuckDB's time, and seldom makes a chunk smaller. */
+export const PARQUET_OPTIONS = 'write_bloom_filter false, dictionary_size_limit 4096';

@@ -1,5 +1,6 @@
 // This folder is what the command line and the script client share: listing and uploading files,
 // submitting a job, following it through a node's restart, and saving its result.
+import { addAbortListener } from 'node:events';
 import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Answers, CallInput, Stored } from '../../core/api/contract/calls.ts';
@@ -21,6 +22,9 @@ import { sweepFile } from './sweeps.ts';
 import type { Sweep } from '../../core/job/sweeps.ts';
 import { isQuery, withTables } from './query.ts';
 
+/** A caller cannot cancel a job whose id it never learnt, so only a submit that is still typing its tables is broken off. */
+const SUBMIT_GRACE_MS = 2000;
+
 /** A path, a folder, a glob, `-` for standard input, `@NAME` for a stored dataset, or parameters. */
 export type Source = string | Sweep;
 
@@ -36,6 +40,8 @@ export interface UploadWatcher {
   signal?: AbortSignal;
   /** `total` is null for a pipe. */
   onUpload?: (sent: number, total: number | null) => void;
+  /** The inputs are stored. The node may now take a while to cut them again, or to type them. */
+  onPreparing?: () => void;
   /** Told of packages being fetched, what `exclude` left out, and each glob that matched nothing. The default prints to standard error. */
   onNote?: (note: string) => void;
 }
@@ -200,10 +206,20 @@ export async function submit(
 ): Promise<{ id: string; copies: number }> {
   const { options, resultName } = request;
   if (resultName !== null) await node.call('checkName', { name: resultName }, watcher.signal);
-  // Not abortable: the caller could not cancel a job whose id it never learnt.
-  const { answer, copies } = await withInputs(node, request, watcher, (stored) =>
-    node.call('submit', { ...stored, options, resultName }),
-  );
+  const { answer, copies } = await withInputs(node, request, watcher, async (stored) => {
+    watcher.onPreparing?.();
+    const late = new AbortController();
+    using _listening =
+      watcher.signal &&
+      addAbortListener(watcher.signal, () => {
+        setTimeout(() => late.abort(watcher.signal!.reason), SUBMIT_GRACE_MS).unref();
+      });
+    return await node
+      .call('submit', { ...stored, options, resultName }, late.signal)
+      .catch((error: unknown) => {
+        throw late.signal.aborted ? late.signal.reason : error;
+      });
+  });
   return { id: answer.id, copies: Math.min(answer.copies, copies) };
 }
 

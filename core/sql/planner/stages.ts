@@ -27,6 +27,7 @@ import { evenBounds, evenSlices, rangeSlices, wholeTable, type Slice } from './s
 import type { Share } from './spread.ts';
 import { columnRef, TRUE, type Expr, type QueryNode } from './syntax.ts';
 import { PARTITIONS_MAX } from '../limits.ts';
+import { isPlain } from './layers.ts';
 
 /** What a stage's SELECT knows as `name`. `columns` names an earlier stage's outputs, from the first. */
 export type DraftInput = { name: string; columns: string[] } & (
@@ -187,8 +188,8 @@ class Layout {
       rows = { ...rows, node: orderedNode(rows.node, { width, orders, limit: limit + offset, offset: 0n }) };
     if (limit !== undefined || offset > 0n || !chooser.isLarge(size, 2))
       return sorted(this.#passOn(rows, width, { to: 'all' }));
-    // The rows are read twice, for the sample and for the sort, so any costly work is done first.
-    if (rows.kind !== 'scan')
+    // The rows are read twice, for the sample and for the sort, so any grouping is done first.
+    if (!isPlain(input))
       rows = this.#passOn(rows, width, { to: 'share', partitions: rows.tasks, first: 0, count: rows.tasks });
     const sample = {
       name: 'sample',
@@ -197,7 +198,13 @@ class Layout {
       stage: this.add({ ...rows, kind: 'sample' }, { to: 'sample', orders }),
     };
     const delivery: Delivery = { to: 'order', orders, partitions: chooser.tasksFor(4 * size) };
-    return sorted(this.#passOn({ ...rows, kind: 'scan', inputs: [...rows.inputs, sample] }, width, delivery));
+    return sorted(
+      this.#passOn(
+        { ...rows, kind: rows.kind === 'gather' ? 'scan' : rows.kind, inputs: [...rows.inputs, sample] },
+        width,
+        delivery,
+      ),
+    );
   }
 
   /** Each child's rows go to tasks of its own, so that they stay in order. */

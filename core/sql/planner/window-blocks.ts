@@ -138,7 +138,11 @@ function selectInBlocks(node: QueryNode, blocks: Blocks[]): QueryNode {
       condition: allOf(matches),
     };
     return carry.finish(
-      { ...expr, alias: '', partitions: groups },
+      {
+        ...expr,
+        alias: '',
+        partitions: [...expr.partitions!, columnRef(alias, outputName(groups.length - 1))],
+      },
       columnRef(alias, outputName(groups.length)),
     );
   };

@@ -8,7 +8,7 @@ import type { TaskResult } from '../../engine/types.ts';
 import { sealParquet } from '../../formats/typed/parquet-chunk.ts';
 import { CHUNK_BYTES_DEFAULT } from '../../formats/types.ts';
 import type { Database } from '../database.ts';
-import { storableType } from '../storable.ts';
+import { PARQUET_OPTIONS, storableType } from '../storable.ts';
 import { literal, quoted } from '../text.ts';
 import type { StepContext } from './context.ts';
 import { packOutput } from './exchange.ts';
@@ -60,7 +60,7 @@ export async function deliver(step: QueryStep, inputs: Inputs, context: StepCont
     return files.map(([path, rows]) => ({ path, rows: Number(rows) })).filter(({ rows }) => rows > 0);
   };
   if (delivery.to === 'result') {
-    const files = await write(select(stored), `file_size_bytes ${CHUNK_BYTES_DEFAULT}`);
+    const files = await write(select(stored), `${PARQUET_OPTIONS}, file_size_bytes ${CHUNK_BYTES_DEFAULT}`);
     const chunks = files
       .sort((a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1))
       .map(({ path, rows }) => {

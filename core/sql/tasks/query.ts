@@ -12,7 +12,7 @@ import { byBounds } from './partition.ts';
 import { withInputs, type Inputs, type QueryStep } from './query-step.ts';
 import { parquetFiles, scanSql } from './scan.ts';
 
-const WINDOW_BLOCKS = { count: 256, sampleRows: 20_000 };
+const WINDOW_BLOCKS = { count: 64, sampleRows: 20_000 };
 
 async function openInputs(
   { inputs }: QueryStep,
@@ -72,7 +72,9 @@ export async function withWindowsInBlocks(
     );
     const block = byBounds('key', await boundsOf(database, sample, WINDOW_BLOCKS.count));
     // A macro repeats its argument, and a lambda works it out once.
-    await database.run(`create or replace temp macro ${name}(row_key) as list_transform([row_key], lambda key: ${block})[1]`);
+    await database.run(
+      `create or replace temp macro ${name}(row_key) as list_transform([row_key], lambda key: ${block})[1]`,
+    );
   }
   return blocks.length > 0 ? toSql(database, node) : undefined;
 }

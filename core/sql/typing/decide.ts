@@ -69,7 +69,13 @@ export function applyChoice(column: Column, choices: Choices): Column {
   const { name, bytes, notation } = column;
   const decimal = (own === 'text' ? choices.decimal : undefined) ?? notation?.decimal ?? '.';
   const dates = choices.dates ?? notation?.dates;
-  return { name, type: TYPES[kind], bytes, notation: { decimal, dates, style: 'unchecked' } };
+  return {
+    name,
+    type: TYPES[kind],
+    bytes,
+    notation: { decimal, dates, style: 'unchecked' },
+    ...(kind === 'text' && { isWords: true }),
+  };
 }
 
 /** A column that cannot have the type chosen for it is text, with a problem. */
@@ -81,7 +87,8 @@ export function decideColumn(found: ColumnFindings, choices: Choices, chunkCount
   const meaning = kind ? asChosen(found, kind, notation, choices) : asFound(found, notation, choices);
   if ('problem' in meaning || meaning.type === 'VARCHAR') {
     const isTidy = !found.seen.untidy && !found.seen.nested;
-    const isWords = !found.seen.unread && strays(found, ['text', 'boolean', 'answer']).length === 0;
+    const isWords =
+      kind === 'text' || (!found.seen.unread && strays(found, ['text', 'boolean', 'answer']).length === 0);
     return { name, type: 'VARCHAR', bytes, notation, isTidy, isWords, ...meaning };
   }
   const { type } = meaning;

@@ -13,10 +13,9 @@ import { literal, quoted } from '../text.ts';
 import { Rows } from './rows.ts';
 import { BlockReader, readResult, type TableSource } from './sources.ts';
 import { Spool } from './spool.ts';
+import { PARQUET_OPTIONS } from '../storable.ts';
 
 const CHUNK_BYTES = 56 * 2 ** 20;
-/** Trying for a larger dictionary takes a fifth of DuckDB's time, and seldom makes a chunk smaller. */
-const PARQUET_OPTIONS = 'format parquet, write_bloom_filter false, dictionary_size_limit 4096';
 const RISING_COLUMNS_MAX = 8;
 /** The share of a task's time that goes on reading. */
 const READING_SHARE = 0.5;
@@ -118,7 +117,11 @@ class TypingTask implements Disposable {
     const list = slots.map(({ name }, index) => `c${index + 1} as ${quoted(name)}`).join() || 'c0';
     const path = join(workFolder, 'rows.parquet');
     const rows = slots.length > 0 ? table : `(select cast(null as VARCHAR) as c0 from range(${count}))`;
-    const written = await database.copy(`select ${list} from ${rows}`, path, PARQUET_OPTIONS);
+    const written = await database.copy(
+      `select ${list} from ${rows}`,
+      path,
+      `format parquet, ${PARQUET_OPTIONS}`,
+    );
     if (written !== count) throw new Error(`DuckDB wrote ${written} of a chunk's ${count} rows.`);
     const sizes = await database.rows<[number]>(
       `select cast(sum(total_compressed_size) as DOUBLE) from parquet_metadata(${literal(path)}) group by column_id order by column_id`,

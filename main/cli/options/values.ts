@@ -97,6 +97,7 @@ export function addReadingOptions(command: Command): Command {
 
 export const uploadWatcher = (progress: ProgressLine): UploadWatcher => ({
   onUpload: progress.onUpload,
+  onPreparing: () => progress.show(() => 'Preparing the input'),
   onNote: (note) => progress.say(note),
 });
 
