@@ -68,8 +68,13 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
 
 export type Input = Source | Result<unknown, unknown> | { path: string; reading: ReadOptions };
 
+export interface Sharing {
+  /** Who else may read it: people, groups or `everyone`. */
+  share?: string | string[];
+}
+
 export interface RunOptions
-  extends Omit<CallInput<'submit'>['options'], 'params'>, PackageOptions, UploadWatcher, Following {
+  extends Omit<CallInput<'submit'>['options'], 'params'>, Sharing, PackageOptions, UploadWatcher, Following {
   params?: Record<string, string | number | boolean>;
   /** Named inputs, beside or in place of the unnamed ones. */
   inputs?: Record<string, Input>;
@@ -94,7 +99,11 @@ export interface SqlOptions extends Omit<RunOptions, 'sides' | 'reducers' | 'cor
 export type RunRow = Record<string, Value>;
 
 export interface Lab extends AsyncDisposable {
-  put(paths: string | string[], name: string, options?: ReadOptions & UploadWatcher): Promise<Stored>;
+  put(
+    paths: string | string[],
+    name: string,
+    options?: ReadOptions & Sharing & UploadWatcher,
+  ): Promise<Stored>;
   /** Resolves when the job has succeeded. Aborting `signal` cancels it. */
   run<K = Key, V = Value>(job: string, input: Input | Input[], options?: RunOptions): Promise<Result<K, V>>;
   /** `query` is a SELECT or a `.sql` file. A table that is none of the inputs is the stored dataset of its name. */
@@ -113,10 +122,21 @@ export interface Lab extends AsyncDisposable {
   retry(result: Result<[], RunRow>, options?: Following): Promise<Result<[], RunRow>>;
   list(): Promise<DatasetSummary[]>;
   remove(name: string): Promise<void>;
+  /** Gives read access. Resolves with all whom it is then shared with. */
+  share(dataset: string | Result<unknown, unknown>, who: string | string[]): Promise<string[]>;
+  /** Without `who`, takes back every share. Resolves with those that are left. */
+  unshare(dataset: string | Result<unknown, unknown>, who?: string | string[]): Promise<string[]>;
   /** How many tasks the room can run at once for this PC. */
   slots(): Promise<number>;
   close(): Promise<void>;
 }
+
+function namesIn(who?: string | string[]): string[] | undefined {
+  return who === undefined ? undefined : [who].flat();
+}
+
+const datasetOf = (given: string | Result<unknown, unknown>): string =>
+  given instanceof Result ? given.dataset : given.replace(/^@/, '');
 
 function named([name, input]: [string, Input]): NamedSource {
   if (input instanceof Result) return { name, source: `@${input.dataset}` };
@@ -136,6 +156,7 @@ async function run<K, V>(
     sides = {},
     reading = {},
     as,
+    share,
     packages,
     environmentFile,
     platform,
@@ -161,6 +182,7 @@ async function run<K, V>(
     environmentFile,
     platform,
     resultName: as ?? null,
+    share: namesIn(share),
   };
   const { id } = await submit(client.node, request, { signal, onUpload, onNote });
   return resultOf(client, id, { signal, onProgress, onNodeLost });
@@ -212,8 +234,13 @@ export async function connect(options: { home?: string } = {}): Promise<Lab> {
     await embedded?.[Symbol.asyncDispose]();
   };
   return {
-    put: (paths, name, { signal, onUpload, onNote, ...reading } = {}) =>
-      put(client.node, [paths].flat(), { name, reading }, { signal, onUpload, onNote }),
+    put: (paths, name, { signal, onUpload, onNote, share, ...reading } = {}) =>
+      put(
+        client.node,
+        [paths].flat(),
+        { name, reading, share: namesIn(share) },
+        { signal, onUpload, onNote },
+      ),
     run: async (job, input, given = {}) => run(client, await loadProgram(job), [input].flat(), given),
     sql: async (query, input = [], { tasks, ...given } = {}) =>
       run(client, await loadQuery(query), [input].flat(), { ...given, reducers: tasks }),
@@ -224,6 +251,9 @@ export async function connect(options: { home?: string } = {}): Promise<Lab> {
     async remove(dataset) {
       await client.node.call('remove', { dataset });
     },
+    share: (dataset, who) => client.node.call('share', { dataset: datasetOf(dataset), with: [who].flat() }),
+    unshare: (dataset, who) =>
+      client.node.call('unshare', { dataset: datasetOf(dataset), with: namesIn(who) }),
     async slots() {
       const { self, pcs } = await client.node.call('cluster', {});
       const usable = pcs.filter(

@@ -13,8 +13,17 @@ import { connect, type Input, type Lab, type Result, type RunOptions } from './c
 
 const PROTOCOL = 1;
 const PAIRS_PER_READ = 2000;
-const SQL_OPTIONS = ['inputs', 'reading', 'as', 'tasks'];
-const CLIENT_OPTIONS = ['inputs', 'sides', 'reading', 'as', 'packages', 'environmentFile', 'platform'];
+const SQL_OPTIONS = ['inputs', 'reading', 'as', 'share', 'tasks'];
+const CLIENT_OPTIONS = [
+  'inputs',
+  'sides',
+  'reading',
+  'as',
+  'share',
+  'packages',
+  'environmentFile',
+  'platform',
+];
 
 interface Request {
   id: number;
@@ -107,7 +116,7 @@ class Calls {
   }
 
   put(request: { paths: string[]; name: string; options: object }, context: Context): Promise<object> {
-    requireKnown(request.options, Object.keys(readOptionsSchema.shape));
+    requireKnown(request.options, [...Object.keys(readOptionsSchema.shape), 'share']);
     const { signal, onNote, onUpload } = watchers(context);
     return this.#lab.put(request.paths, request.name, { ...request.options, signal, onNote, onUpload });
   }
@@ -183,6 +192,14 @@ class Calls {
 
   remove({ name }: { name: string }): Promise<void> {
     return this.#lab.remove(name);
+  }
+
+  share({ name, who }: { name: string; who: string[] }): Promise<string[]> {
+    return this.#lab.share(name, who);
+  }
+
+  unshare({ name, who }: { name: string; who: string[] | null }): Promise<string[]> {
+    return this.#lab.unshare(name, who ?? undefined);
   }
 
   slots(): Promise<number> {

@@ -22,6 +22,7 @@ import { addRunCommand } from './commands/run.ts';
 import { Interrupted, say } from './shared.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addSettingsCommand } from './commands/settings.ts';
+import { addShareCommands } from './commands/share.ts';
 import { addSqlCommand } from './commands/sql.ts';
 
 /** Says what went wrong, and returns the exit code. */
@@ -57,6 +58,7 @@ addPythonClientCommand(program);
 program.commandsGroup('Data:');
 addDataCommands(program);
 addRenameCommand(program);
+addShareCommands(program);
 addEnvCommands(program);
 program.commandsGroup('The cluster:');
 addNodeCommands(program);

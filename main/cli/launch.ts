@@ -15,6 +15,7 @@ import type { EmbeddedNode } from '../node/embedded.ts';
 
 export interface LaunchFlags extends OutputFlags {
   as?: string;
+  share?: string[];
   local?: boolean;
   detach?: boolean;
 }
@@ -67,7 +68,7 @@ export async function launchOnNode(
   if (flags.detach) return detach(client.node, start, signal);
   const { job, synced } = await seeThrough(client, start, flags, false, signal);
   const delivered = flags.print || flags.output || flags.parts;
-  if (flags.as || !delivered) return say(`Stored as @${flags.as ?? `job-${job.id}`}.`);
+  if (flags.as || flags.share || !delivered) return say(`Stored as @${flags.as ?? `job-${job.id}`}.`);
   const { bytesOut } = job.tally!;
   if (bytesOut <= KEPT_RESULT_BYTES_MAX) return;
   if (synced) await client.node.call('remove', { dataset: job.result! });
@@ -132,7 +133,9 @@ async function launchEmbedded(
     ? '--detach'
     : flags.as
       ? '--as'
-      : !flags.print && !flags.output && !flags.parts && '--no-print';
+      : flags.share
+        ? '--share'
+        : !flags.print && !flags.output && !flags.parts && '--no-print';
   if (needsNode)
     throw new UserError(
       'no-node',

@@ -53,6 +53,8 @@ export interface JobRequest extends PackageOptions {
   reading: ReadOptions;
   options: CallInput<'submit'>['options'];
   resultName: string | null;
+  /** The people and groups who may read the result. */
+  share?: string[];
 }
 
 export async function loadProgram(job: string, debuggable = false): Promise<Program> {
@@ -83,7 +85,7 @@ function reportNotes(notes: string[], { onNote = console.warn }: UploadWatcher):
 export async function put(
   node: Connection,
   paths: string[],
-  options: { name: string; reading: ReadOptions },
+  options: { name: string; reading: ReadOptions; share?: string[] },
   watcher: UploadWatcher,
 ): Promise<Stored> {
   const excluded = new Globs(options.reading.exclude);
@@ -95,18 +97,25 @@ export async function put(
 export const datasetNamedBy = (source: Source): string | undefined =>
   typeof source === 'string' && source.startsWith('@') ? source.slice(1) : undefined;
 
-const ownName = (source: Source): string =>
-  typeof source === 'string' ? (datasetNamedBy(source) ?? basename(source)) : '';
+/** `@PERSON/NAME` goes by NAME. A name may have slashes of its own, so the node is asked. */
+async function ownName(node: Connection, source: Source): Promise<string> {
+  if (typeof source !== 'string') return '';
+  const dataset = datasetNamedBy(source);
+  if (dataset === undefined) return basename(source);
+  return dataset.includes('/') ? (await node.call('dataset', { dataset })).name : dataset;
+}
 
 /** For a job with named inputs, `orders.csv` stands for `orders=orders.csv`, and two inputs for `left` and `right`. */
-function withNames(inputs: NamedSource[], manifest: JobManifest): NamedSource[] {
+function withNames(node: Connection, inputs: NamedSource[], manifest: JobManifest): Promise<NamedSource[]> {
   const names = inputNames(manifest.inputs);
   const twoSided = names.join() === 'left,right' && inputs.length === 2 && inputs.every(({ name }) => !name);
-  return inputs.map((input, index) => {
-    if (twoSided) return { ...input, name: index === 0 ? 'left' : 'right' };
-    const stem = ownName(input.source).split('.')[0]!;
-    return { ...input, name: input.name || (names.includes(stem) ? stem : '') };
-  });
+  return Promise.all(
+    inputs.map(async (input, index) => {
+      if (twoSided) return { ...input, name: index === 0 ? 'left' : 'right' };
+      const stem = (await ownName(node, input.source)).split('.')[0]!;
+      return { ...input, name: input.name || (names.includes(stem) ? stem : '') };
+    }),
+  );
 }
 
 type Gathered = { name: string; reading: ReadOptions } & ({ dataset: string } | { files: LocalFile[] });
@@ -182,8 +191,10 @@ async function namedForJob(node: Connection, request: JobRequest, watcher: Uploa
   const { signal, onNote = console.warn } = watcher;
   const program = await withEnvironment(node, request.program, request, { signal, onNote });
   const manifest = await node.call('describe', { program, params: request.options.params ?? {} }, signal);
-  const inputs = withNames(request.inputs, manifest);
-  const sides = request.sides.map(({ name, source }) => ({ name: name || ownName(source), source }));
+  const inputs = await withNames(node, request.inputs, manifest);
+  const sides = await Promise.all(
+    request.sides.map(async ({ name, source }) => ({ name: name || (await ownName(node, source)), source })),
+  );
   requireInputs(
     manifest,
     inputs.map(({ name }) => name),
@@ -204,8 +215,8 @@ export async function submit(
   request: JobRequest,
   watcher: UploadWatcher,
 ): Promise<{ id: string; copies: number }> {
-  const { options, resultName } = request;
-  if (resultName !== null) await node.call('checkName', { name: resultName }, watcher.signal);
+  const { options, resultName, share } = request;
+  if (resultName !== null || share) await node.call('checkName', { name: resultName, share }, watcher.signal);
   const { answer, copies } = await withInputs(node, request, watcher, async (stored) => {
     watcher.onPreparing?.();
     const late = new AbortController();

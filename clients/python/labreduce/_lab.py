@@ -86,7 +86,7 @@ class Lab:
         self.close()
 
     def put(self, data: FilePath | Sequence[FilePath] | pandas.DataFrame, name: str, **reading: Any) -> dict[str, Any]:
-        """Stores files, folders, globs or a DataFrame. `reading` holds the reading options, such as `encoding`."""
+        """Stores files, folders, globs or a DataFrame. It takes the reading options, such as `encoding`, and `share`."""
         with ExitStack() as files:
             sources = [source_of(item, files) for item in several(data)]
             paths = [source["path"] if is_frame(item) else source for item, source in zip(several(data), sources)]
@@ -144,6 +144,15 @@ class Lab:
     def remove(self, name: str) -> None:
         self._bridge.call("remove", {"name": name})
 
+    def share(self, dataset: str | Result, who: str | Sequence[str]) -> Sequence[str]:
+        """Lets people, groups or "everyone" read it. Returns all whom it is then shared with."""
+        return [*self._bridge.call("share", {"name": name_of(dataset), "who": several(who)})]
+
+    def unshare(self, dataset: str | Result, who: str | Sequence[str] | None = None) -> Sequence[str]:
+        """Without `who`, takes back every share. Returns those that are left."""
+        names = None if who is None else several(who)
+        return [*self._bridge.call("unshare", {"name": name_of(dataset), "who": names})]
+
     def close(self) -> None:
         """Cancels whatever still runs."""
         atexit.unregister(self.close)
@@ -190,6 +199,10 @@ def connect(home: FilePath | None = None, *, command: Sequence[str] | None = Non
 
 def several(given: Any) -> list[Any]:
     return [*given] if isinstance(given, (list, tuple)) else [given]
+
+
+def name_of(dataset: str | Result) -> str:
+    return dataset.dataset if isinstance(dataset, Result) else dataset
 
 
 def param_text(name: str, value: Any) -> str:

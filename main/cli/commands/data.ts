@@ -16,6 +16,7 @@ import {
 } from '../../client/save.ts';
 import { put } from '../../client/submit.ts';
 import { tuneForTransfers } from '../../transfer-tuning.ts';
+import { shareOption } from '../options/job.ts';
 import { addReadingOptions, readingFrom, uploadWatcher, type ReadingFlags } from '../options/values.ts';
 import { ProgressLine } from '../output/progress.ts';
 import { pcNamer } from '../output/report.ts';
@@ -24,11 +25,15 @@ import { connectToNode, counted, grouped, print, printJson, printTable, say, sto
 /** `@NAME`, as `run` spells it, works here too. */
 const bare = (name: string): string => name.replace(/^@/, '');
 
-async function store(paths: string[], flags: ReadingFlags & { as: string }, command: Command): Promise<void> {
+async function store(
+  paths: string[],
+  flags: ReadingFlags & { as: string; share?: string[] },
+  command: Command,
+): Promise<void> {
   using node = await connectToNode(command);
   using progress = new ProgressLine();
   tuneForTransfers();
-  const options = { name: flags.as, reading: readingFrom(flags) };
+  const options = { name: flags.as, reading: readingFrom(flags), share: flags.share };
   const stored = await put(node, paths, options, uploadWatcher(progress));
   const what = `${counted(stored.files, 'file')}, ${prettyBytes(stored.bytes)}, ${counted(stored.records, 'record')}`;
   const how = `${counted(stored.chunkCount, 'chunk')} with ${counted(stored.copies, 'copy', 'copies')}`;
@@ -53,17 +58,18 @@ async function listAll(node: Connection, json?: boolean): Promise<void> {
   const datasets = await node.call('datasets', {});
   if (json) return printJson(datasets);
   if (datasets.length === 0)
-    return say('Nothing is stored yet. Store files with: labreduce put PATH --as NAME');
+    return say('Nothing is stored yet that you can see. Store files with: labreduce put PATH --as NAME');
   const rows = datasets.map((dataset) => [
-    dataset.name,
+    dataset.fullName,
     dataset.job ? 'result' : dataset.reading.format,
     grouped(dataset.files),
     prettyBytes(dataset.bytes),
     grouped(dataset.records),
     dataset.owner.name,
+    dataset.sharedWith?.join(', ') ?? 'you',
     dataset.title === dataset.name ? '' : dataset.title,
   ]);
-  await printTable([['NAME', 'FORMAT', 'FILES', 'SIZE', 'RECORDS', 'OWNER', 'FROM'], ...rows]);
+  await printTable([['NAME', 'FORMAT', 'FILES', 'SIZE', 'RECORDS', 'OWNER', 'SHARED WITH', 'FROM'], ...rows]);
 }
 
 async function printSchema({ columns, complete }: TableSchema): Promise<void> {
@@ -93,7 +99,7 @@ async function listOne(node: Connection, name: string, json?: boolean): Promise<
       : undefined;
   if (json) return printJson({ ...dataset, chunks, schema });
   say(
-    `${dataset.name}: ${counted(dataset.files, 'file')}, ${prettyBytes(dataset.bytes)}, ${counted(dataset.records, 'record')}`,
+    `${dataset.fullName}: ${counted(dataset.files, 'file')}, ${prettyBytes(dataset.bytes)}, ${counted(dataset.records, 'record')}`,
   );
   if (schema && schema.columns.map((column) => column.name).join() !== 'file,line,text')
     await printSchema(schema);
@@ -132,7 +138,8 @@ export function addDataCommands(program: Command): void {
       .command('put')
       .description('store files and folders as a dataset')
       .argument('<PATH...>', 'a file, folder or glob, or - for standard input')
-      .requiredOption('--as <name>', "the dataset's name"),
+      .requiredOption('--as <name>', "the dataset's name")
+      .addOption(shareOption()),
   ).action(store);
   program
     .command('ls')

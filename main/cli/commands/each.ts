@@ -17,6 +17,7 @@ import {
   packagesFrom,
   type PackageFlags,
   type ValueFlags,
+  shareOption,
 } from '../options/job.ts';
 import { assignments } from '../options/repeats.ts';
 import { duration, size } from '../options/values.ts';
@@ -88,6 +89,7 @@ async function requestFrom(inputs: string[], words: string[], flags: EachFlags):
     options: await optionsFrom(flags),
     ...packagesFrom(flags),
     resultName: flags.as ?? null,
+    share: flags.share,
   };
 }
 
@@ -195,6 +197,7 @@ export function addEachCommands(program: Command): void {
     .addOption(new Option('--local', 'on this PC alone').conflicts(['detach', 'as']))
     .optionsGroup('The result:')
     .option('--as <name>', 'keep it as a dataset')
+    .addOption(shareOption())
     .addHelpText(
       'after',
       `

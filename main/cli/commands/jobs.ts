@@ -22,10 +22,11 @@ async function list({ json, state }: { json?: boolean; state?: string }, command
     job.name,
     job.state,
     job.owner.name,
+    job.sharedWith?.join(', ') ?? (job.hidden ? '' : 'you'),
     new Date(job.at).toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'short' }),
     job.durationMs === null ? '' : prettyMs(Math.round(job.durationMs)),
   ]);
-  await printTable([['ID', 'JOB', 'STATE', 'OWNER', 'STARTED', 'TOOK'], ...rows]);
+  await printTable([['ID', 'JOB', 'STATE', 'OWNER', 'SHARED WITH', 'STARTED', 'TOOK'], ...rows]);
 }
 
 async function untilEnded(client: ReconnectingClient, id: string, signal: AbortSignal): Promise<JobSummary> {

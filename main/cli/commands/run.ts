@@ -18,6 +18,7 @@ import {
   packagesFrom,
   type PackageFlags,
   type ValueFlags,
+  shareOption,
 } from '../options/job.ts';
 import { addReadingOptions, readingFrom, type ReadingFlags } from '../options/values.ts';
 import { paramsFrom } from '../options/repeats.ts';
@@ -56,6 +57,7 @@ async function requestFrom(args: string[], flags: RunFlags): Promise<JobRequest>
     },
     ...packagesFrom(flags),
     resultName: flags.as ?? null,
+    share: flags.share,
   };
 }
 
@@ -84,7 +86,7 @@ export function addRunCommand(program: Command): void {
     .optionsGroup('Where it runs:')
     .addOption(new Option('--local', 'in this process, where a debugger works').conflicts(['detach', 'as']));
   addLimitOptions(addPlaceOptions(command));
-  addOutputOptions(command).option('--as <name>', 'keep it as a dataset');
+  addOutputOptions(command).option('--as <name>', 'keep it as a dataset').addOption(shareOption());
   addStreamingOptions(addReadingOptions(command))
     .addHelpText('after', () => `\nBuilt-in jobs: ${builtinNames().join(', ')}`)
     .action(() => run(command.args, command.opts<RunFlags>(), homeOf(command)));

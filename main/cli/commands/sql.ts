@@ -8,6 +8,7 @@ import {
   limitsFrom,
   namedSource,
   type LimitFlags,
+  shareOption,
 } from '../options/job.ts';
 import { assignments } from '../options/repeats.ts';
 import { addReadingOptions, readingFrom, type ReadingFlags } from '../options/values.ts';
@@ -30,6 +31,7 @@ async function requestFrom([query, ...inputs]: string[], flags: SqlFlags): Promi
     reading: readingFrom(flags),
     options: { params: assignments('--param', flags.param), reducers: flags.tasks, ...limitsFrom(flags) },
     resultName: flags.as ?? null,
+    share: flags.share,
   };
 }
 
@@ -51,7 +53,12 @@ export function addSqlCommand(program: Command): void {
     .optionsGroup('The query:')
     .option('--param <name=value>', 'the value of $name', collect)
     .addOption(
-      new Option('--explain', 'print its stages, and do not run it').conflicts(['detach', 'as', 'output']),
+      new Option('--explain', 'print its stages, and do not run it').conflicts([
+        'detach',
+        'as',
+        'share',
+        'output',
+      ]),
     )
     .option('--skip-bad-records', 'skip and list the rows that cannot be read')
     .optionsGroup('Where it runs:')
@@ -64,6 +71,6 @@ export function addSqlCommand(program: Command): void {
     // Benchmarks pass this to be sure that they time real work. No result is ever reused.
     .addOption(new Option('--no-reuse').hideHelp());
   addLimitOptions(addPlaceOptions(command));
-  addOutputOptions(command).option('--as <name>', 'keep it as a dataset');
+  addOutputOptions(command).option('--as <name>', 'keep it as a dataset').addOption(shareOption());
   addReadingOptions(command).action(() => sql(command.args, command.opts<SqlFlags>(), homeOf(command)));
 }

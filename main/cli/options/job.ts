@@ -45,6 +45,11 @@ export const packagesFrom = (flags: PackageFlags): PackageOptions => ({
   platform: flags.platform,
 });
 
+export const shareOption = (): Option =>
+  new Option('--share <who>', 'let a person, a group or everyone read it; repeatable')
+    .argParser(collect)
+    .conflicts('local');
+
 export const addPlaceOptions = (command: Command): Command =>
   command
     .addOption(

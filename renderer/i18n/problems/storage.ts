@@ -34,9 +34,9 @@ export const storage: Wordings = {
     en: '“{name}” could mean more than one person or group. Ask an administrator to give them a name of their own.',
     zh: '“{name}”可能指多个人或小组。请让管理员为其分配一个专属的名字。',
   },
-  'not-shared': {
-    en: 'It is not shared with “{name}” by that name.',
-    zh: '它并未以“{name}”这个名字共享。',
+  'shared-more-widely': {
+    en: '“{name}” can read it because it is shared with {wider}. Take that share back, and share it with fewer.',
+    zh: '“{name}”能读取它，是因为它已与 {wider} 共享。请收回该共享，再与更少的人共享。',
   },
   'too-many-shares': {
     en: 'A dataset’s shares can be changed {limit} times. Store it again, and share that with a group.',

@@ -46,10 +46,15 @@ test.skipIf(process.platform === 'win32')("the tokens are for the node's owner a
   for (const name of ['api.json', 'admin-token']) expect(statSync(join(pc.home, name)).mode & 0o077).toBe(0);
 });
 
-test("ordinary users read each other's data, but delete only their own", async () => {
+test('ordinary users read what is shared with them, but delete only their own', async () => {
   using owner = new Connection(address.port, { token: address.token, userName: 'first', secret: 'one' });
   using sameName = new Connection(address.port, { token: address.token, userName: 'first', secret: 'two' });
-  await put(owner, [room.write('mine.txt', 'text\n')], { name: 'mine', reading: {} }, {});
+  await put(
+    owner,
+    [room.write('mine.txt', 'text\n')],
+    { name: 'mine', reading: {}, share: ['everyone'] },
+    {},
+  );
   expect((await sameName.call('rows', { dataset: 'mine', start: 0, count: 5 })).rows.flat()).toContain(
     'text',
   );

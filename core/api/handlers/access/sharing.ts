@@ -90,24 +90,25 @@ export async function unshare(services: ClusterServices, dataset: Dataset, names
   const { catalog } = services;
   const target = targetOf(catalog, dataset);
   const standing = currentGrantees(catalog, dataset);
-  if (!names) return record(services, target, standing.length > 0 ? [{ revoke: null }] : []);
-  const leaving = names.flatMap((name) => {
+  const leaving = names?.flatMap((name) => {
     const found = standing.filter((grantee) => foldName(grantee.name) === foldName(name));
-    if (found.length > 0) return found;
+    if (found.length > 0) return found.map(({ id }) => id);
+    const { id } = granteeCalled(catalog, name);
+    const groups = directoryOf(catalog).personNamed(name)?.groups.map(groupGranteeId) ?? [];
+    const wider = standing.find((grantee) => grantee.id === EVERYBODY.id || groups.includes(grantee.id));
+    if (!wider) return [id];
     // Saying nothing would let the owner believe that one member of a group has been shut out.
-    const others = sharedWith(catalog, dataset).join(', ');
-    const rest = others ? `It is shared with: ${others}.` : 'It is private.';
-    throw new UserError(
-      'not-shared',
-      `"${dataset.name}" is not shared with "${name}" by that name. ${rest}`,
-      {
-        name,
-      },
-    );
+    const message = `"${name}" can read it because it is shared with ${wider.name}. Take that share back, and share it with fewer.`;
+    throw new UserError('shared-more-widely', message, { name, wider: wider.name });
   });
+  // One that changes nothing here still counts against what the other side of a split has shared.
+  const hasRoom = catalog.shareChanges(target).size < CHANGES_MAX;
+  const revoked = [...new Set(leaving ?? [null])].filter(
+    (id) => hasRoom || standing.some((grantee) => grantee.id === (id ?? grantee.id)),
+  );
   await record(
     services,
     target,
-    [...new Set(leaving)].map(({ id }) => ({ revoke: id })),
+    revoked.map((revoke) => ({ revoke })),
   );
 }
