@@ -226,7 +226,7 @@ export async function submit(
         setTimeout(() => late.abort(watcher.signal!.reason), SUBMIT_GRACE_MS).unref();
       });
     return await node
-      .call('submit', { ...stored, options, resultName }, late.signal)
+      .call('submit', { ...stored, options, resultName, share }, late.signal)
       .catch((error: unknown) => {
         throw late.signal.aborted ? late.signal.reason : error;
       });

@@ -5,6 +5,7 @@ import { Connection } from '../../core/api/client/connection.ts';
 import { createRoutes } from '../../core/api/server/routes.ts';
 import { startServer } from '../../core/api/server/server.ts';
 import type { NodeServices } from '../../core/api/server/services.ts';
+import { adminIdOf } from '../../core/api/handlers/access/visibility.ts';
 import { storeDataset } from '../../core/api/handlers/data/store.ts';
 import { startVitals } from '../../core/api/handlers/room/vitals.ts';
 import { loneCluster } from '../../core/cluster/lone.ts';
@@ -79,9 +80,14 @@ export async function copyDataset(
   to: NodeServices,
   signal: AbortSignal,
 ): Promise<void> {
-  const contents = await from.call('contents', { dataset: name }, signal);
-  const caller = { ...(await from.call('session', {}, signal)), signal };
-  await storeDataset(to, name, caller, async (folder, onChunk) => {
+  const { id, name: ownName } = await from.call('dataset', { dataset: name }, signal);
+  const contents = await from.call('contents', { dataset: id }, signal);
+  // `PERSON/NAME` must mean here what it means there, and anything else becomes a name of the job's submitter.
+  const owner = name.endsWith(`/${ownName}`) ? name.slice(0, -ownName.length - 1) : undefined;
+  const pc = to.cluster.view().self;
+  const person = { id: owner ?? adminIdOf(pc), name: owner ?? userName(), pc };
+  const caller = { person, admin: true, groups: [], signal };
+  await storeDataset(to, owner === undefined ? name : ownName, caller, async (folder, onChunk) => {
     for (const [index, chunk] of contents.chunks.entries()) {
       const path = join(folder, String(index));
       await writeFile(path, from.stream('chunk', { options: { id: chunk.id }, signal }));

@@ -234,7 +234,7 @@ export const callSchemas = {
   dataset: z.object({ dataset }),
   /** Refuses a name that is taken or not allowed, and anybody in `share` who is unknown. */
   checkName: z.object({ name: z.string().nullable(), share: granteeNamesSchema.optional() }),
-  /** Gives read access. A result is shared with its job's code, parameters, log and report. Takes an environment's id too. */
+  /** Gives read access. A result is shared with its job's code, parameters, log and report. Also takes a job's id or an environment's. */
   share: z.object({ dataset, with: granteeNamesSchema.min(1) }),
   /** Without `with`, takes back every share. */
   unshare: z.object({ dataset, with: granteeNamesSchema.min(1).optional() }),

@@ -12,6 +12,7 @@ import {
   findJob,
   jobWithId,
   refresh,
+  shareableCalled,
 } from '../handlers/data/lookup.ts';
 import { parseInput, requireAdmin, type Caller } from './call-group.ts';
 import type { Routes } from './server.ts';
@@ -78,15 +79,14 @@ const ownsEnvironment =
     return { input };
   };
 
-/** An environment is shared as a dataset is, by its id. */
 const shares =
   (action: string): Rule =>
   async (input, caller, catalog) => {
     const request = parseInput(namesDataset, input);
     await refresh(catalog, caller.signal);
-    const dataset = datasetCalled(catalog, request.dataset, caller, { orEnvironment: true });
-    requireOwner(catalog, caller, dataset, action);
-    return { input: { ...request, dataset: dataset.id } };
+    const work = shareableCalled(catalog, request.dataset, caller);
+    requireOwner(catalog, caller, work, action);
+    return { input: { ...request, dataset: work.id } };
   };
 
 const readsJob: Rule = async (input, caller, catalog) => {

@@ -57,24 +57,27 @@ export const sharedWith = (catalog: Catalog, work: Dataset | JobEntry): string[]
     .map(({ name }) => name)
     .sort();
 
-function targetOf(catalog: Catalog, dataset: Dataset): string {
-  if (dataset.name !== null) return shareTargetOf(catalog, dataset).id;
+function targetOf(catalog: Catalog, id: string): Dataset | JobEntry {
+  const work = catalog.job(id) ?? catalog.dataset(id)!;
+  if (work.name !== null) return shareTargetOf(catalog, work);
   throw new UserError('not-nameable', 'This input was stored for one job only. Store it again with a name.');
 }
 
 async function record(
   { catalog, runtime }: ClusterServices,
-  target: string,
+  target: Dataset | JobEntry,
   changes: ShareChange[],
-): Promise<void> {
-  await Promise.all(changes.map((change) => catalog.set(shareKey(target, runtime.newId()), change)));
+): Promise<string[]> {
+  await Promise.all(changes.map((change) => catalog.set(shareKey(target.id, runtime.newId()), change)));
+  return sharedWith(catalog, target);
 }
 
-export async function share(services: ClusterServices, dataset: Dataset, names: string[]): Promise<void> {
+/** `work` is a dataset's id or a job's. Resolves with all whom it is then shared with. */
+export async function share(services: ClusterServices, work: string, names: string[]): Promise<string[]> {
   const { catalog } = services;
-  const target = targetOf(catalog, dataset);
-  const earlier = catalog.shareChanges(target);
-  const standing = new Set(catalog.grantees(target).map(({ id }) => id));
+  const target = targetOf(catalog, work);
+  const earlier = catalog.shareChanges(target.id);
+  const standing = new Set(catalog.grantees(target.id).map(({ id }) => id));
   const grants = granteesCalled(catalog, names)
     .filter(({ id }) => !standing.has(id))
     .map((grant) => ({ grant, after: revocationsOf(grant.id, earlier) }));
@@ -82,14 +85,14 @@ export async function share(services: ClusterServices, dataset: Dataset, names: 
     const message = `A dataset's shares can be changed ${CHANGES_MAX} times. Store it again, and share that with a group.`;
     throw new UserError('too-many-shares', message, { limit: CHANGES_MAX });
   }
-  await record(services, target, grants);
+  return record(services, target, grants);
 }
 
 /** With no names, takes back every share. */
-export async function unshare(services: ClusterServices, dataset: Dataset, names?: string[]): Promise<void> {
+export async function unshare(services: ClusterServices, work: string, names?: string[]): Promise<string[]> {
   const { catalog } = services;
-  const target = targetOf(catalog, dataset);
-  const standing = currentGrantees(catalog, dataset);
+  const target = targetOf(catalog, work);
+  const standing = currentGrantees(catalog, target);
   const leaving = names?.flatMap((name) => {
     const found = standing.filter((grantee) => foldName(grantee.name) === foldName(name));
     if (found.length > 0) return found.map(({ id }) => id);
@@ -102,11 +105,11 @@ export async function unshare(services: ClusterServices, dataset: Dataset, names
     throw new UserError('shared-more-widely', message, { name, wider: wider.name });
   });
   // One that changes nothing here still counts against what the other side of a split has shared.
-  const hasRoom = catalog.shareChanges(target).size < CHANGES_MAX;
+  const hasRoom = catalog.shareChanges(target.id).size < CHANGES_MAX;
   const revoked = [...new Set(leaving ?? [null])].filter(
     (id) => hasRoom || standing.some((grantee) => grantee.id === (id ?? grantee.id)),
   );
-  await record(
+  return record(
     services,
     target,
     revoked.map((revoke) => ({ revoke })),

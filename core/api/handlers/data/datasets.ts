@@ -7,7 +7,7 @@ import { nameKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Answers, callSchemas, DatasetDetail } from '../../contract/calls.ts';
 import type { Caller, Handlers } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
-import { granteesCalled, share, sharedWith, unshare } from '../access/sharing.ts';
+import { granteesCalled, share, unshare } from '../access/sharing.ts';
 import { rowsAt, rowsHolding } from './browse.ts';
 import { findDataset, refresh, requireFreeName } from './lookup.ts';
 import { addChecked } from './pending-entries.ts';
@@ -83,16 +83,8 @@ export function datasetCalls(
       granteesCalled(catalog, names);
       return null;
     },
-    async share(input) {
-      const dataset = catalog.dataset(input.dataset)!;
-      await share(services, dataset, input.with);
-      return sharedWith(catalog, dataset);
-    },
-    async unshare(input) {
-      const dataset = catalog.dataset(input.dataset)!;
-      await unshare(services, dataset, input.with);
-      return sharedWith(catalog, dataset);
-    },
+    share: (input) => share(services, input.dataset, input.with),
+    unshare: (input) => unshare(services, input.dataset, input.with),
     contents: async (input, caller) => (await find(input, caller)).contents,
     async remove(input, caller) {
       const dataset = await find(input, caller);

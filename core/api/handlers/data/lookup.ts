@@ -82,16 +82,10 @@ export function choicesAmong(catalog: Catalog, viewer: Viewer, matches: Match[])
   return choices.join(', ') + (matches.length > choices.length ? ' and more' : '');
 }
 
-export function datasetCalled(
-  catalog: Catalog,
-  nameOrId: string,
-  viewer: Viewer,
-  { orEnvironment = false } = {},
-): Dataset {
+export function datasetCalled(catalog: Catalog, nameOrId: string, viewer: Viewer): Dataset {
   // An id goes first, so that nobody can stand in for a dataset by naming theirs after it.
   const byId = catalog.isKept(nameOrId) ? catalog.dataset(nameOrId) : undefined;
-  if (byId && canReadDataset(catalog, viewer, byId) && (orEnvironment || !byId.contents.environment))
-    return byId;
+  if (byId && canReadDataset(catalog, viewer, byId) && !byId.contents.environment) return byId;
   const matches = datasetsMeant(catalog, nameOrId, viewer);
   if (matches.length > 1) {
     const choices = choicesAmong(catalog, viewer, matches);
@@ -101,6 +95,15 @@ export function datasetCalled(
   if (matches[0]) return matches[0].dataset;
   const message = `There is no dataset called "${nameOrId}". See what is yours or shared with you: labreduce ls`;
   throw new UserError('unknown-dataset', message, { name: nameOrId });
+}
+
+/** Also takes an environment's id, and a job's, whose code and log are shared even while it has no result. */
+export function shareableCalled(catalog: Catalog, nameOrId: string, viewer: Viewer): Dataset | JobEntry {
+  const job = catalog.job(nameOrId);
+  if (job && canReadJob(catalog, viewer, job)) return job;
+  const stored = catalog.dataset(nameOrId);
+  if (stored && isEnvironment(stored) && canReadDataset(catalog, viewer, stored)) return stored;
+  return datasetCalled(catalog, nameOrId, viewer);
 }
 
 export async function findDataset(catalog: Catalog, nameOrId: string, caller: Caller): Promise<Dataset> {
