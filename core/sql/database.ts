@@ -5,7 +5,9 @@ import { literal } from './text.ts';
 import { PARTITIONS_MAX } from './limits.ts';
 
 /** DuckDB counts only its buffers against its limit, and the runner is ended if all that it holds passes the task's. */
-const BUFFERS_SHARE = 0.6;
+const BUFFERS_SHARE = 0.75;
+/** Merging what has gone to disk takes a buffer for each piece, and with little memory there are many pieces. */
+const MERGING_BYTES = 64 * 2 ** 20;
 const RETAINED_SHARE = 0.125;
 
 export interface Confinement {
@@ -51,7 +53,7 @@ export class Database {
   static async open({ folders, spillFolder, memoryBytes }: Confinement): Promise<Database> {
     const instance = await DuckDBInstance.create(':memory:', {
       threads: '1',
-      memory_limit: `${Math.floor(memoryBytes * BUFFERS_SHARE)}B`,
+      memory_limit: `${Math.floor(memoryBytes * BUFFERS_SHARE) + MERGING_BYTES}B`,
       // Memory that one task has freed must not count against the next.
       allocator_flush_threshold: `${Math.floor(memoryBytes * RETAINED_SHARE)}B`,
       allocator_bulk_deallocation_flush_threshold: `${Math.floor(memoryBytes * RETAINED_SHARE)}B`,

@@ -112,7 +112,7 @@ export async function deliver(step: QueryStep, inputs: Inputs, context: StepCont
 }
 
 /** Keys that divide a sample evenly. `sample` selects them as `key`. */
-export async function boundsOf(database: Database, sample: string, parts: number): Promise<string[]> {
+async function boundsOf(database: Database, sample: string, parts: number): Promise<string[]> {
   const firsts = `select min(key) as first from (select key, ntile(${parts}) over (order by key) as part from (${sample})) where part > 1 group by part`;
   return (await database.rows<[string]>(`select hex(first) from (${firsts}) order by first`)).map(
     ([hex]) => `unhex('${hex}')`,

@@ -53,7 +53,7 @@ function explained({ reason, facts, message }: SqlError, memoryBytes: number): E
   if (facts.exception_type === 'IO') return Object.assign(new Error(message), { syscall: 'read' });
   if (facts.exception_type === 'Out of Memory') {
     const advice =
-      'The query needs more memory than a task has, for work that cannot go to disk, such as a list, a median or a lag over one huge group. Raise --memory.';
+      'The query needs more memory than a task has, for work that cannot go to disk, such as a list or a median of one huge group. Raise --memory.';
     return new UserError('out-of-memory', advice, { memoryBytes });
   }
   const [first = ''] = reason.split('\n');

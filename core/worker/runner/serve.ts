@@ -24,7 +24,8 @@ export async function serve(loader: Loader): Promise<void> {
       if (guarded && !process.permission) throw new Error('This runtime ignores --permission.');
       await session.load(start, loader);
       if (guarded) lockDown();
-      baseBytes = process.memoryUsage.rss() + WATCHDOG_BYTES + (start.program.language === 'sql' ? DUCKDB_BYTES : 0);
+      baseBytes =
+        process.memoryUsage.rss() + WATCHDOG_BYTES + (start.program.language === 'sql' ? DUCKDB_BYTES : 0);
     }
     using _armed = watchdog.arm(limits, baseBytes);
     const outcome = await session.perform(call);
@@ -34,8 +35,8 @@ export async function serve(loader: Loader): Promise<void> {
 
 /** Allows for the watchdog's thread, which may not have started when the runner's own size is measured. */
 const WATCHDOG_BYTES = 16 * 2 ** 20;
-/** Its code is paged in as it is used, and it reads and writes Parquet in memory that it does not count. */
-const DUCKDB_BYTES = 192 * 2 ** 20;
+/** Its code is paged in as it is used, and it needs buffers of its own for Parquet and for merging. */
+const DUCKDB_BYTES = 256 * 2 ** 20;
 
 /** Any use of these two streams could print into the channel, or make it non-blocking. */
 function reserveChannel(): void {

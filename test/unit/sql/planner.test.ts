@@ -2,7 +2,6 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { AGGREGATES, CLOCKS, UNSTEADY } from '../../../core/sql/planner/functions.ts';
 import { addRandomTables, randomQuery } from './random-queries.ts';
 import { inAnyOrder, openTables } from './stages-in-process.ts';
-import { withWindowsInBlocks } from '../../../core/sql/tasks/query.ts';
 
 const tables = await openTables();
 afterAll(() => tables[Symbol.dispose]());
@@ -202,19 +201,4 @@ test('no row is lost when a task writes to the most partitions that a stage can 
   const { offsets, tally } = await tables.runTask(first, { scans: [[read[0].chunks[0].path]] });
   expect(new Set(offsets).size).toBe(257);
   expect(tally.recordsOut).toBe(600_000);
-});
-
-test.each([
-  'select id, rank() over (partition by g order by v desc nulls first, s), dense_rank() over (order by k) from a where id > 2',
-  'select id, sum(v) over w, count(s) over w, count(*) over w, min(s) over w, max(v) filter (where k > 9) over w from a window w as (partition by g order by k)',
-  'select id, sum(v) over (order by id rows unbounded preceding) from b qualify row_number() over (partition by s order by id desc) < 4',
-  'select rank() over (order by place, k) from (select k, rank() over (partition by s order by v) as place from a join b using (k, s, v))',
-  'select rank() over (order by k) from e',
-])('a window gives the same in blocks: %s', async (sql) => {
-  const inBlocks = await withWindowsInBlocks(tables.oracle, [], sql);
-  expect(inBlocks).toContain('block_0(');
-  expect(await tables.oracle.describe(inBlocks)).toMatchObject(
-    (await tables.oracle.describe(sql)).map(({ type }) => ({ type })),
-  );
-  expect(inAnyOrder(await tables.expected(inBlocks))).toEqual(inAnyOrder(await tables.expected(sql)));
 });

@@ -122,7 +122,6 @@ export async function openTables() {
     runTask,
     expected,
     database,
-    oracle,
     [Symbol.dispose]: () => rmSync(root, { recursive: true }),
   };
 }
