@@ -6,6 +6,7 @@ import { Connection } from '../core/api/client/connection.ts';
 import { adminTokenPath, API_VERSION } from '../core/api/contract/credentials.ts';
 import { UserError } from '../core/errors.ts';
 import { readAddress, readIfAllowed } from './address.ts';
+import { savedSession } from './session-file.ts';
 import { userHome } from './settings/home.ts';
 
 /** The random secret in an owner-only file, which is made on first use. */
@@ -27,7 +28,11 @@ export function userName(): string {
   }
 }
 
-export async function findNode(home: string): Promise<Connection | undefined> {
+/** Acts as whoever is signed in in this OS account, or else as the account. */
+export async function findNode(
+  home: string,
+  { session } = { session: savedSession(home) },
+): Promise<Connection | undefined> {
   const address = readAddress(home);
   if (!address) return undefined;
   const adminToken = readIfAllowed(adminTokenPath(home));
@@ -35,6 +40,7 @@ export async function findNode(home: string): Promise<Connection | undefined> {
     token: adminToken ?? address.token,
     userName: userName(),
     secret: adminToken ? '' : secretIn(join(userHome(), 'person-secret')),
+    session,
   });
   const genuine = await connection.isGenuine();
   if (genuine && address.version === API_VERSION) return connection;

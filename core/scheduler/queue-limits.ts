@@ -9,6 +9,9 @@ const ROOMS_MAX = { jobs: 2000, tasks: 400_000 };
 /** Each reducer keeps track of one run from each map. */
 const RUNS_MAX = 20_000_000;
 
+/** A job that began within its owner's quota may go on to this many times the quota, so that little work is wasted. */
+export const QUOTA_OVERRUN_MAX = 2;
+
 type Queued = Pick<JobEntry, 'owner' | 'plan'>;
 
 const grouped = (number: number): string => number.toLocaleString('en');

@@ -34,6 +34,8 @@ export interface Catalog {
   /** With whom a stored dataset or a job is shared now. */
   grantees(id: string): readonly Grantee[];
   shareChanges(id: string): ShareChanges;
+  /** The datasets, results and inputs of jobs that count against a person's quota. */
+  storedBy(personId: string): Dataset[];
   jobs(): JobEntry[];
   job(id: string): JobEntry | undefined;
   /** If network partitions ended the job differently, the outcome that wins. */

@@ -45,7 +45,8 @@ export class ReconnectingClient implements Disposable {
   async #reconnect(jobId: string, signal?: AbortSignal): Promise<void> {
     for (const start = performance.now(); performance.now() - start < RESTART_MS_MAX;) {
       await delay(RETRY_MS, null, { signal });
-      const node = await findNode(this.#home);
+      // Somebody else may have signed in since.
+      const node = await findNode(this.#home, { session: this.node.session });
       if (!node) continue;
       this.node[Symbol.dispose]();
       this.node = node;

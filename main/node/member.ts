@@ -7,6 +7,8 @@ import type { CallGroup } from '../../core/api/server/call-group.ts';
 import { doctorCalls } from '../../core/api/handlers/room/doctor.ts';
 import { draftCalls } from '../../core/api/handlers/jobs/drafts.ts';
 import { drainCalls } from '../../core/api/handlers/room/drain.ts';
+import { peopleCalls } from '../../core/api/handlers/people/people.ts';
+import { Sessions } from '../../core/api/handlers/people/sessions.ts';
 import { createRoutes } from '../../core/api/server/routes.ts';
 import type { Routes } from '../../core/api/server/server.ts';
 import { followRoomPolicy, settingsCalls } from '../../core/api/handlers/room/settings.ts';
@@ -80,6 +82,7 @@ export async function startMember({
     startIdlePolicy({ settings, cluster, catalog, runtime, runningTasks: () => executor.runningTasks() }),
   );
   const served = network ? guardServices(services, network) : services;
+  const sessions = stack.use(new Sessions(join(folder, 'sessions.json'), served));
   const routes = createRoutes(served, stack.use(startVitals(services, folder)), !membership, {
     ...settingsCalls(served, settings, idlePolicy),
     ...adminCalls(served, { home, storesFolder, listen, peers, configuredCode: code, network, rejoin }),
@@ -87,13 +90,14 @@ export async function startMember({
     ...drainCalls(served),
     ...arrangementCalls(served),
     ...draftCalls(home),
+    ...peopleCalls(served, sessions),
     demo: () => null,
     ...extraCalls,
   });
   stack.use(routes);
   const running = stack.move();
   return {
-    routes: network ? guardRoutes(routes, network) : routes,
+    routes: { ...(network ? guardRoutes(routes, network) : routes), sessions },
     port: network?.self.contact.port,
     [Symbol.asyncDispose]: () => running.disposeAsync(),
   };

@@ -45,6 +45,10 @@ export class Connection implements Disposable {
     this.#credentials = credentials;
   }
 
+  get session(): string | undefined {
+    return this.#credentials.session;
+  }
+
   get uiUrl(): string {
     return `http://127.0.0.1:${this.port}/#token=${formatCredentials(this.#credentials)}`;
   }

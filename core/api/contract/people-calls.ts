@@ -36,6 +36,8 @@ export const peopleSchemas = {
     group: name.optional(),
     /** The column of names, if it is not to be found by its header. */
     column: name.optional(),
+    sheet: name.optional(),
+    encoding: z.string().max(40).optional(),
   }),
   /** Makes a new code, and ends the passphrase and every session. */
   resetPerson: z.object({ name }),

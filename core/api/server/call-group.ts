@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import type { Person } from '../../storage/catalog/entries.ts';
 import { refusedInput } from './refused-input.ts';
+import type { SignedIn } from '../contract/people-calls.ts';
 
 export interface Caller {
   person: Person;
@@ -9,7 +10,10 @@ export interface Caller {
   groups: string[];
   /** Holds the token that only the node's owner can read, and is not signed in. */
   admin: boolean;
-  /** Aborts when the caller hangs up. */
+  /** The hash of the session that the caller showed. */
+  sessionId?: string;
+  signedIn?: SignedIn | null;
+  /** Aborts when the caller hangs up, or their session ends. */
   signal: AbortSignal;
 }
 

@@ -5,7 +5,6 @@ import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { chunkIdSchema } from '../../formats/types.ts';
-import { VERSION } from '../../installed.ts';
 import { callSchemas, downloadSchema, type Answers } from '../contract/calls.ts';
 import { chunksOf } from '../handlers/data/chunks.ts';
 import { datasetCalls } from '../handlers/data/datasets.ts';
@@ -26,6 +25,7 @@ import type { Routes } from './server.ts';
 import type { NodeServices } from './services.ts';
 import { runOutputSchema } from '../contract/run-calls.ts';
 import { runCalls, runOutput } from '../handlers/jobs/runs.ts';
+import { describeSession } from '../handlers/people/people.ts';
 
 /** Encodes as RFC 8187 asks, which also forbids four characters that encodeURIComponent leaves alone. */
 function savedAs(fileName: string): string {
@@ -93,17 +93,7 @@ export function createRoutes(
   const { cluster, catalog } = services;
   const uploads = new Uploads(services);
   const calls = callGroup<typeof callSchemas, Answers>(callSchemas, {
-    session: (_, { person, admin, groups }) => ({
-      version: VERSION,
-      person,
-      admin,
-      groups,
-      needsCluster,
-      signedIn: null,
-      hasPeople: false,
-      usedBytes: 0,
-      quotaBytes: null,
-    }),
+    session: (_, caller) => describeSession(catalog, caller, needsCluster),
     cluster: () => summariseCluster(cluster.view(), catalog),
     cancelUpload: ({ ticket }, caller) => uploads.cancel(ticket, caller),
     async readAgain({ dataset, reading }, caller) {

@@ -15,7 +15,8 @@ import type { Log } from '../../runtime.ts';
 import { identify, isOwnPage, type Tokens } from './access.ts';
 import type { Caller, CallGroup } from './call-group.ts';
 import { PROBLEM_TRAILER } from '../client/connection.ts';
-import { proofOfToken } from '../contract/credentials.ts';
+import type { Sessions } from '../handlers/people/sessions.ts';
+import { parseCredentials, proofOfToken } from '../contract/credentials.ts';
 
 const CALL_BYTES_MAX = 64 * 2 ** 20;
 const PAGE_HEADERS = {
@@ -36,6 +37,8 @@ export interface Routes {
   nodeId: string;
   /** Aborts when the node leaves the cluster that these routes serve, which ends the calls under way. */
   retired: AbortSignal;
+  /** A node that lasts for one run has none. */
+  sessions?: Pick<Sessions, 'resume'>;
   calls: CallGroup;
   /** Handlers of `GET /api/NAME?options=JSON`. */
   streams: Record<string, (options: unknown, caller: Caller) => Streamed | Promise<Streamed>>;
@@ -67,6 +70,22 @@ function named<Handler>(handlers: Record<string, Handler>, name: string): Handle
   if (!Object.hasOwn(handlers, name))
     throw new UserError('no-such-call', `This node has no call named ${name}.`);
   return handlers[name]!;
+}
+
+/** The node gives a reason when it ends a request, as it does when the caller's session ends. */
+const reasonForEnding = (caller: Caller | undefined): UserError | undefined =>
+  caller?.signal.reason instanceof UserError ? caller.signal.reason : undefined;
+
+async function* whileSignedIn(body: Streamed['body'], caller: Caller): Streamed['body'] {
+  try {
+    for await (const piece of body) {
+      if (reasonForEnding(caller)) break;
+      yield piece;
+    }
+  } catch (error) {
+    throw reasonForEnding(caller) ?? error;
+  }
+  if (reasonForEnding(caller)) throw caller.signal.reason;
 }
 
 /** A failure after the first byte goes in a trailer. For a browser, which reads none, it breaks the download. */
@@ -116,7 +135,13 @@ function createApp(init: ServerInit): Hono<Env> {
         401,
       );
     context.set('routes', routes);
-    context.set('caller', { ...identity, signal: hangUp.signal });
+    const account = { ...identity, signal: hangUp.signal };
+    const { session } = parseCredentials(shown || '');
+    const call = req.path.slice('/api/'.length);
+    context.set(
+      'caller',
+      session && routes.sessions ? routes.sessions.resume(session, call, account, hangUp) : account,
+    );
     return next();
   });
   app.post('/api/upload', async (context) => {
@@ -145,12 +170,15 @@ function createApp(init: ServerInit): Hono<Env> {
   });
   app.get('/api/:name', async (context) => {
     const open = named(context.var.routes.streams, context.req.param('name'));
-    await sendStream(context.env.outgoing, await open(optionsOf(context), context.var.caller), log);
+    const { caller } = context.var;
+    const { headers, body } = await open(optionsOf(context), caller);
+    await sendStream(context.env.outgoing, { headers, body: whileSignedIn(body, caller) }, log);
     return RESPONSE_ALREADY_SENT;
   });
   app.get('/sample/*', serveStatic({ root: builtPath('') }));
   app.get('*', (context, next) => serveStatic({ root: builtPath('ui') })(context, next));
-  app.onError((error, context) => {
+  app.onError((thrown, context) => {
+    const error = (thrown.name === 'AbortError' && reasonForEnding(context.var.caller)) || thrown;
     // A call that only waits or reads is ended when the node changes clusters, which is no fault.
     if (error.name === 'AbortError' && context.var.routes?.retired.aborted) {
       const message = 'This PC changed clusters while it was answering. Try again.';
@@ -158,7 +186,7 @@ function createApp(init: ServerInit): Hono<Env> {
     }
     const expected = error instanceof UserError;
     if (!expected && !context.env.outgoing.destroyed) log.error({ err: error }, `${context.req.path} failed`);
-    return context.json(toProblem(error), expected ? 400 : 500);
+    return context.json(toProblem(error), expected ? (error.code === 'session-ended' ? 401 : 400) : 500);
   });
   return app;
 }

@@ -11,7 +11,7 @@ import { findExtraRows, isUnitsRow, LongTable, numberColumns } from './extra-row
 import { isNumber, sampleRows, type Head, type Row } from './sample.ts';
 
 /** In order of preference, the rarest in ordinary text first. */
-const SEPARATORS = ['\t', ';', ',', '|'];
+export const SEPARATORS = ['\t', ';', ',', '|'];
 const SEPARATOR_ROWS = 50;
 const SAMPLE_ROWS = 1000;
 const TITLE_ROWS_MAX = 30;

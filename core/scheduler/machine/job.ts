@@ -85,7 +85,7 @@ export function createJob(submission: PlannedJob, now: number): JobState {
     id: entry.id,
     entry,
     plan,
-    submitter: `${entry.owner.name}@${entry.owner.pc}`,
+    submitter: entry.owner.id,
     chunks: chunksOf(submission),
     essentials: [
       entry.program,

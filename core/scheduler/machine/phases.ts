@@ -6,6 +6,7 @@ import { countedPhases, finalPhase, isWon, type JobState, type Schedule, type Co
 import { digestsOf, drop, revoke, settleInput } from './tasks.ts';
 import { partOf, skipListsOf, historyOf, conclusionOf } from './conclusion.ts';
 import { reopenRuns, runsFailure } from './runs.ts';
+import { enforceQuota } from './quotas.ts';
 
 /** Moves a job on to its next phase, or to its end, when its tasks allow. */
 export function advancePhases(schedule: Schedule, job: JobState): void {
@@ -15,7 +16,7 @@ export function advancePhases(schedule: Schedule, job: JobState): void {
   if (job.failure) return conclude(schedule, job, 'failed');
   if (job.plan.stages) {
     advanceStages(schedule, job);
-    if (job.stages.every(isSettled)) conclude(schedule, job, 'succeeded');
+    if (job.stages.every(isSettled)) finish(schedule, job);
     return;
   }
   if (!job.boundaries && isWon(job.samples)) {
@@ -32,7 +33,13 @@ export function advancePhases(schedule: Schedule, job: JobState): void {
   if (!job.boundaries || !isWon(job.maps)) return;
   if (job.plan.reducers > 0 && !job.reduces.fingerprint)
     settleInput(schedule, job, job.reduces, fingerprintOf(digestsOf(job.maps)));
-  if (isWon(finalPhase(job))) conclude(schedule, job, 'succeeded');
+  if (isWon(finalPhase(job))) finish(schedule, job);
+}
+
+/** A command's runs are kept whatever its state, so failing one that has finished would free nothing. */
+function finish(schedule: Schedule, job: JobState): void {
+  if (job.entry.quotaBytes !== undefined && !job.runs) enforceQuota(schedule, job.submitter);
+  conclude(schedule, job, job.failure ? 'failed' : 'succeeded');
 }
 
 export function removeJob(schedule: Schedule, job: JobState): void {

@@ -23,6 +23,7 @@ import { findStragglers } from './stragglers.ts';
 import type { PlannedJob } from '../submission.ts';
 import { end, unhost } from './tasks.ts';
 import { reviewRuns } from './runs.ts';
+import { enforceQuotas } from './quotas.ts';
 
 const LISTEN_MS = 500;
 const RESTART_GRACE_MS = 10_000;
@@ -41,7 +42,9 @@ export type ScheduleEvent =
   /** `diedInBoot` is the boot of a worker that went down, or null if only its channel broke. */
   | { type: 'disconnected'; node: NodeId; diedInBoot: string | null };
 
-export function createSchedule(start: Pick<Schedule, 'now' | 'term' | 'self' | 'holders'>): Schedule {
+export function createSchedule(
+  start: Pick<Schedule, 'now' | 'term' | 'self' | 'holders' | 'storedBytes'>,
+): Schedule {
   return {
     ...start,
     serial: 0,
@@ -141,6 +144,7 @@ function review(schedule: Schedule): void {
     forgetSpentAttempts(job);
     if (job.rateAt <= schedule.now && job.attempts.size > 0) noteRate(schedule, job);
   }
+  enforceQuotas(schedule);
   preempt(schedule);
   replicateJournals(schedule);
 }

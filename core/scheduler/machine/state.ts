@@ -43,6 +43,8 @@ export interface Schedule {
   backup: NodeId | null;
   readonly self: NodeId;
   readonly holders: (chunkId: string) => readonly NodeId[];
+  /** What counts against a person's quota, without the results of their running jobs. */
+  readonly storedBytes: (personId: string) => number;
   effects: ScheduleEffect[];
 }
 
@@ -199,6 +201,7 @@ export interface JobState {
   readonly id: string;
   readonly entry: JobEntry;
   readonly plan: Plan;
+  /** The id of the person, who has one share of the room whichever PCs they submit from. */
   readonly submitter: string;
   readonly chunks: Map<string, { bytes: number; homes: NodeId[] }>;
   /** The chunks that every task needs: the job's code and its side files. */

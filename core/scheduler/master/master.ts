@@ -27,6 +27,7 @@ import { readSubmission, type Unreadable } from '../submission.ts';
 import type { SchedulingPorts } from '../types.ts';
 import { historyOf } from '../machine/conclusion.ts';
 import { runsResult } from '../machine/runs.ts';
+import { bytesIn } from '../../storage/catalog/catalog-index.ts';
 
 const CHECK_CHANNELS_EVERY_MS = 2000;
 /** Closes the channel of a worker that still sends heartbeats but acknowledges no orders. */
@@ -66,6 +67,7 @@ export class Master implements Disposable {
       term: runtime.newId().slice(0, 8),
       self: cluster.view().self,
       holders: (id) => storage.holders(id),
+      storedBytes: (person) => bytesIn(ports.catalog.storedBy(person)),
     });
     this.#stops = [
       cluster.on(reports.topic, (frame, from) => this.#receive(frame, from)),

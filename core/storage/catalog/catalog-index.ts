@@ -20,6 +20,9 @@ const rankOf = ({ state, result }: OutcomeEntry): number => OUTCOME_RANKS[state]
 /** A result has this name until it is given one, and can still be found by it afterwards. */
 export const defaultResultName = (jobId: string): string => `job-${jobId}`;
 
+export const bytesIn = (datasets: Dataset[]): number =>
+  datasets.flatMap(({ contents }) => contents.chunks).reduce((total, { bytes }) => total + bytes, 0);
+
 interface ChunkReferences {
   chunk: Chunk;
   /** The datasets and results that it is part of. */
@@ -52,6 +55,8 @@ export class CatalogIndex {
   readonly #heldBy = new Map<string, string[]>();
   /** For each dataset, its typed forms: datasets, or the jobs that make them. */
   readonly #typedForms = new Map<string, string[]>();
+  /** For each person, their datasets and their jobs. */
+  readonly #owned = new Map<string, string[]>();
   readonly #deleted = new Set<string>();
   readonly #abandoned = new Set<string>();
   readonly #settings = new Map<string, SettingEntry>();
@@ -69,6 +74,7 @@ export class CatalogIndex {
   add(entry: Entry): void {
     this.entries.set(entry.id, entry);
     this.#datasets = undefined;
+    if ('owner' in entry) append(this.#owned, entry.owner.id, [entry.id]);
     switch (entry.kind) {
       case 'dataset':
         if (entry.contents.typedFrom) append(this.#typedForms, entry.contents.typedFrom.dataset, [entry.id]);
@@ -131,6 +137,13 @@ export class CatalogIndex {
     if (entry.name !== null || this.#heldBy.get(id)?.some((result) => this.isKept(result))) return true;
     if (!this.wasRead(id)) return !this.#abandoned.has(id);
     return [id, ...this.#typedFormIds(id)].some((read) => this.activeReaders(read).length > 0);
+  }
+
+  /** What counts against a person's quota. Typed forms, recuts and previews do not: the room made them for itself. */
+  storedBy(personId: string): Dataset[] {
+    return (this.#owned.get(personId) ?? [])
+      .flatMap((id) => this.dataset(this.outcome(id)?.id ?? id) ?? [])
+      .filter(({ id, cutFrom, contents }) => !cutFrom && !contents.typedFrom && this.isKept(id));
   }
 
   isAbandoned(owner: string): boolean {

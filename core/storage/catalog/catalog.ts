@@ -90,6 +90,7 @@ export function createCatalog(context: Context, replica: CatalogReplica, sync: C
     datasetsHolding: (id) => index.datasetsHolding(id),
     grantees: (id) => index.grantees(id),
     shareChanges: (id) => index.shareChanges(id),
+    storedBy: (personId) => index.storedBy(personId),
     jobs: () => index.jobs(),
     job: (id) => index.job(id),
     outcome: (id) => index.outcome(id),

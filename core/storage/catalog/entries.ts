@@ -5,7 +5,7 @@ import { failureSchema, jobOptionsSchema, taskStatsSchema, jobManifestSchema } f
 
 export const idSchema = z.string().regex(/^[0-9a-f]{12}$/);
 
-/** `id` decides who may read, delete or cancel; `name` and `pc` are for display and for fair shares. */
+/** `id` decides who may read, delete or cancel, and fair shares. `pc` is where they were. */
 const personSchema = z.object({ id: z.string(), name: z.string(), pc: z.string() });
 export type Person = z.infer<typeof personSchema>;
 
@@ -63,6 +63,8 @@ const jobSchema = entry.extend({
   platform: z.string().optional(),
   /** The job whose failed runs this one makes again, and its result if it still had one. */
   retryOf: z.object({ job: idSchema, dataset: idSchema.optional() }).optional(),
+  /** Its owner's quota when it was submitted. */
+  quotaBytes: z.number().optional(),
   resultName: z.string().nullable(),
   /** What is known of its result's columns before it runs. */
   resultColumns: contentsSchema

@@ -36,6 +36,7 @@ import type { Notice, Outcome } from '../runner/protocol.ts';
 import { JobShuffle, type ShufflePorts } from '../shuffle/shuffle.ts';
 import { layOutShared, statsOfRuns, superviseRuns } from './hosted-runs.ts';
 import { unlessAborted } from '../../storage/context.ts';
+import { QUOTA_OVERRUN_MAX } from '../../scheduler/queue-limits.ts';
 
 const CHUNKS_IN_FLIGHT_MAX = 4;
 
@@ -169,8 +170,11 @@ export class HostedJob {
     // The chunks are fetched, and the file is made from them.
     if (this.#services.freeBytes() <= 2 * bytes) return this.#diskFull(2 * bytes);
     const chunkIds = inputs.length > 0 ? [chunkId, ...following] : [];
+    // The master can hold a command to its owner's quota only between runs, and what has run is kept.
+    const { quotaBytes = Infinity } = this.#job.entry;
+    const outputBytesMax = Math.min(options.outputBytesMax, QUOTA_OVERRUN_MAX * quotaBytes);
     const outcome = await superviseRuns(
-      { work, chunkIds, options, assignment, folder, signal },
+      { work, chunkIds, options: { ...options, outputBytesMax }, assignment, folder, signal },
       this.#services,
     );
     if (outcome.kind !== 'runs') return outcome.kind === 'failed' ? outcome : this.#diskFull(2 * bytes);

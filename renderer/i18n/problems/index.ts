@@ -6,6 +6,7 @@ import { code } from './code.ts';
 import { doctor } from './doctor.ts';
 import { environments } from './environments.ts';
 import { files } from './files.ts';
+import { people } from './people.ts';
 import { queries } from './queries.ts';
 import { requests } from './requests.ts';
 import { room } from './room.ts';
@@ -21,6 +22,7 @@ export const AREAS: Wordings[] = [
   doctor,
   environments,
   files,
+  people,
   queries,
   requests,
   room,

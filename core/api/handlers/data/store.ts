@@ -10,6 +10,7 @@ import { granteesCalled } from '../access/sharing.ts';
 import { refresh, requireFreeName } from './lookup.ts';
 import { addChecked } from './pending-entries.ts';
 import { totals } from './summaries.ts';
+import { Allowance } from '../people/quota.ts';
 
 /** Enough to keep the disks and the wire busy while the next chunk is cut. */
 const CHUNKS_IN_FLIGHT_MAX = 5;
@@ -43,11 +44,13 @@ export async function storeDataset(
   const id = runtime.newId();
   await using folder = await mkdtempDisposable(join(services.scratchFolder, 'import-'));
   using writer = services.storage.openWriter(id, { pending: true, unconfirmed: true });
+  using allowance = cutFrom ? undefined : new Allowance(catalog, caller, id);
   const failed = new AbortController();
   const signal = AbortSignal.any([caller.signal, failed.signal]);
   const homes: Record<string, NodeId[]> = {};
   const inFlight = new Set<Promise<void>>();
   const onChunk = async (chunk: SealedChunk): Promise<void> => {
+    allowance?.take(chunk.bytes);
     const adding: Promise<void> = writer
       .add(chunk, signal)
       .then(
@@ -69,6 +72,8 @@ export async function storeDataset(
     await refresh(catalog, caller.signal);
     requireFreeName(catalog, name, caller.person);
   }
+  // A result may have taken the room during a long upload.
+  allowance?.take(0);
   const entryCopies = await addChecked(catalog, {
     kind: 'dataset',
     id,
@@ -80,6 +85,7 @@ export async function storeDataset(
     contents,
     homes: confirmed,
   });
+  await allowance?.confirm({ id: runtime.newId(), at: runtime.wallClock() });
   const copies = Object.values(confirmed).reduce(
     (fewest, holders) => Math.min(fewest, holders.length),
     entryCopies,

@@ -186,16 +186,22 @@ async function typeHere(
     });
   if (!answer) return undefined;
   const { chunks, tally } = answer.part!;
-  const { dataset } = await storeDataset(services, null, caller, async (_, onChunk) => {
-    for (const chunk of chunks) await onChunk(chunk);
-    return {
-      reading: { format: 'parquet' },
-      files: cut.contents.files,
-      chunks: chunks.map(({ id, bytes, records }) => ({ id, bytes, records })),
-      findings: tally.findings,
-      ...known,
-    };
-  });
+  const { dataset } = await storeDataset(
+    services,
+    null,
+    caller,
+    async (_, onChunk) => {
+      for (const chunk of chunks) await onChunk(chunk);
+      return {
+        reading: { format: 'parquet' },
+        files: cut.contents.files,
+        chunks: chunks.map(({ id, bytes, records }) => ({ id, bytes, records })),
+        findings: tally.findings,
+        ...known,
+      };
+    },
+    { cutFrom: known.typedFrom?.dataset },
+  );
   return services.catalog.dataset(dataset)!;
 }
 

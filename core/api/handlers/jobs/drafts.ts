@@ -74,8 +74,8 @@ async function save(
 
 export function draftCalls(home: string): CallGroup {
   // Administrators share one id, so the account's name counts too.
-  const folderOf = ({ person }: Caller): string =>
-    join(home, 'drafts', hash('sha256', `${person.id} ${person.name}`).slice(0, 24));
+  const folderOf = ({ person, signedIn }: Caller): string =>
+    join(home, 'drafts', hash('sha256', signedIn ? person.id : `${person.id} ${person.name}`).slice(0, 24));
   const oneAtATime = pLimit(1);
   return callGroup<typeof draftCallSchemas, DraftAnswers>(draftCallSchemas, {
     drafts: (_, caller) => oneAtATime(() => list(folderOf(caller))),

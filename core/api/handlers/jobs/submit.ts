@@ -28,6 +28,7 @@ import { decideRunPlan } from '../../../engine/run-plan.ts';
 import { requireRunCount } from '../../../job/command/compile.ts';
 import { thisPlatform } from '../../../job/environments/platform.ts';
 import type { Stage, StoredPlan } from '../../../engine/types.ts';
+import { quotaOf, requireQuotaLeft } from '../people/quota.ts';
 
 export interface Submission {
   program: Program;
@@ -164,6 +165,9 @@ async function enqueue(
     environment?.platform ??
     (manifest.programs.length > 0 ? (program.platform ?? thisPlatform()) : undefined);
   requireRoomFor(owner, plan, unfinishedJobs(catalog));
+  // A typed form counts against nobody.
+  const quotaBytes = known?.typedFrom ? null : quotaOf(catalog, caller);
+  if (quotaBytes !== null) requireQuotaLeft(catalog, caller);
   const byId = (list: Prepared): JobEntry['inputs'] =>
     list.map(({ name, dataset, cutFrom, reading }) => ({
       name,
@@ -188,6 +192,7 @@ async function enqueue(
     ...(environment && { environment }),
     ...(platform && { platform }),
     ...(retryOf && { retryOf }),
+    ...(quotaBytes !== null && { quotaBytes }),
     resultName,
     ...(known && { resultColumns: known }),
   });

@@ -1,4 +1,6 @@
 // What a person or a group may be called, and when two names are the same.
+import { UserError } from '../../../errors.ts';
+
 export const EVERYONE = 'everyone';
 export const ACCOUNT_MARK = ' (account)';
 export const REMOVED_MARK = ' (removed)';
@@ -22,3 +24,22 @@ export const foldName = (name: string): string =>
     .normalize('NFKC');
 
 export const isReservedName = (name: string): boolean => foldName(name) === EVERYONE;
+
+const NAME_LENGTH_MAX = 80;
+/** `/` and `,` separate names in commands. A first letter or digit keeps a spreadsheet from taking it for a formula. */
+const NAME = /^[\p{L}\p{N}][^\p{C}/\\,;:"<>|=]*$/u;
+
+/** The name as it is to be stored, for a person or a group. */
+export function requireName(given: string): string {
+  const name = tidyName(given);
+  const folded = foldName(name);
+  if (name.length > NAME_LENGTH_MAX || !NAME.test(name) || !NAME.test(folded)) {
+    const message = `"${name.slice(0, 100)}" cannot be a name. It must start with a letter or a digit, have at most ${NAME_LENGTH_MAX} characters, and hold none of / \\ , ; : " < > | =`;
+    throw new UserError('bad-person-name', message, { name: name.slice(0, 100), lengthMax: NAME_LENGTH_MAX });
+  }
+  if (isReservedName(name) || [ACCOUNT_MARK, REMOVED_MARK].some((mark) => folded.endsWith(mark))) {
+    const message = `"${name}" has a meaning of its own in LabReduce. Choose another name.`;
+    throw new UserError('reserved-name', message, { name });
+  }
+  return name;
+}
