@@ -98,10 +98,13 @@ function explained(error: SqlError, query: string, shift: number | undefined): U
   const nearest = /NOT_FOUND|MISSING_ENTRY/.test(facts.error_subtype ?? '')
     ? facts.candidates?.split(',')[0]
     : /Candidate bindings:[ :]*"(.*?)"/.exec(reason)?.[1];
+  const text =
+    /^\w+\(VARCHAR\)$/.test(facts.call ?? '') &&
+    `${facts.name}() cannot take text. If its column holds numbers or dates, choose that type with --type, or cast it.`;
   const missing = facts.error_subtype === 'COLUMN_NOT_FOUND' && `There is no column "${facts.name}".`;
   return mistake(
     query,
-    missing || sentence(reason),
+    missing || text || sentence(reason),
     shift === undefined ? undefined : placeIn(facts.location, shift),
     nearest,
   );

@@ -97,3 +97,22 @@ describe('in a room', () => {
     expect(await pc.cli('sql', 'select key from Counts where value > 1')).toBe('key\nbe\nto\n');
   });
 });
+
+test("a table's decimal commas outlive a job of the user's own that passes its cells on", async () => {
+  const pc = await room.pc('single').start();
+  room.write('de.csv', 'kunde;betrag\na;1.200\nb;950,50\nc;12.500\n');
+  room.write(
+    'pass.ts',
+    "export default { input: 'csv', reducers: 0, map: (row, emit) => void (row.kunde === 'b' || emit([], row)) };",
+  );
+  await pc.cli('run', 'pass.ts', 'de.csv', '--as', 'passed', '--no-print');
+  expect(await pc.cli('run', 'summarise', '@passed', '--param', 'sum=betrag')).toBe(
+    'count\tsum_betrag\n2\t13700\n',
+  );
+  expect((await pc.attempt('sql', 'select sum(betrag) from passed')).stderr).toContain(
+    'choose that type with --type',
+  );
+  expect(await pc.cli('sql', 'select sum(betrag) as s from passed', '--type', 'betrag=decimal')).toBe(
+    's\n13700\n',
+  );
+});

@@ -22,6 +22,7 @@ import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { rechunkFor, type Purpose } from '../jobs/rechunk.ts';
 import { browse } from './browse.ts';
+import { TABLE_BUILTINS } from '../../../job/table-steps.ts';
 
 /** A table up to this size is read whole in a few hundredths of a second. */
 export const SMALL_BYTES = 4 * 2 ** 20;
@@ -148,11 +149,26 @@ export function sourceOf({ catalog }: NodeServices, cut: Dataset): TableSource {
   const { contents, job } = cut;
   if (contents.reading.format === 'lines') return { known: LINE_COLUMNS };
   if (contents.reading.format !== 'pairs') return { known: headerOf(cut) ?? contents.columns };
-  const traits = job === undefined ? undefined : catalog.job(job)?.traits;
+  const entry = job === undefined ? undefined : catalog.job(job);
+  const known = contents.columns ?? contents.table?.columns ?? undefined;
+  const inputs = (entry?.inputs ?? []).flatMap(({ dataset }) => catalog.dataset(dataset)?.contents ?? []);
+  const tables = inputs.filter(({ reading }) => reading.format === 'csv');
+  // A job that passes a table's cells on passes their decimal marks on. 0.1.0 did not note those.
+  const inherited = tables.flatMap(
+    ({ decimals }) => decimals ?? (known ?? []).map((name): [string, '?'] => [name, '?']),
+  );
   // Programs print their numbers, and the table built-ins once passed their cells on as text.
   const isWritten =
-    contents.decimals !== undefined || contents.columns !== undefined || Boolean(traits?.programs.length);
-  return { known: contents.columns ?? contents.table?.columns ?? undefined, result: { contents, isWritten } };
+    contents.columns !== undefined ||
+    Boolean(entry?.traits.programs.length) ||
+    (tables.length > 0 && TABLE_BUILTINS.some((name) => name === entry!.name));
+  return {
+    known,
+    result: {
+      contents: { ...contents, decimals: contents.decimals ?? inherited },
+      isWritten: isWritten || contents.decimals !== undefined,
+    },
+  };
 }
 
 /** The columns of a typed table or a typed form, with the user's choices. `original` is what a form was made from. */
