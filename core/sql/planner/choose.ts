@@ -123,7 +123,12 @@ export class Chooser {
       : [...new Set([most, Math.max(TASKS_MIN, TASKS_MIN * Math.floor(most / TASKS_MIN ** 2))])];
     const choices = counts.flatMap((tasks) =>
       [false, true].flatMap((byRange): Choice[] => {
-        const spreader = new Spreader(this.#types, this.#prices(tasks), byRange);
+        const spreader = new Spreader(
+          this.#types,
+          this.#prices(tasks),
+          byRange,
+          !complete && select.grouping !== undefined,
+        );
         const spread = spreader.best(select, complete ? togetherBy(select) : undefined);
         if (!spread) return [];
         // Fewer tasks repeat less of what is whole, but leave PCs idle.

@@ -71,12 +71,14 @@ export class Spreader {
   readonly #types: KeyTypes;
   readonly #prices: Prices;
   readonly #byRange: boolean;
+  readonly #mayReorder: boolean;
   readonly #known = memoised((_select: Select) => new Map<string, Spread | undefined>());
 
-  constructor(types: KeyTypes, prices: Prices, byRange: boolean) {
+  constructor(types: KeyTypes, prices: Prices, byRange: boolean, mayReorder: boolean) {
     this.#types = types;
     this.#prices = prices;
     this.#byRange = byRange;
+    this.#mayReorder = mayReorder;
   }
 
   /** The best of those in which rows that are equal in `together` meet. */
@@ -176,18 +178,24 @@ export class Spreader {
 
   #inside(source: Derived, outerKey: Expr | undefined): Spread | undefined {
     const { query } = source;
-    if (source.apart || query.kind !== 'select') return undefined;
-    const together = togetherBy(query);
-    const key = outerKey && replacer(allOutputs(source), query.outputs)(outerKey);
-    if (key && (!isKey(key) || (together && !decides(together, key)) || !keepsKey(query, key)))
-      return undefined;
-    const inner = key ? this.#select(query, key) : this.best(query, together);
+    // Each task has some of every child of a union, so its rows lose their order.
+    const isUnion = query.kind === 'set' && query.type === 'UNION' && !outerKey && this.#mayReorder;
+    if (source.apart || !(isUnion || query.kind === 'select')) return undefined;
+    const inner = (query.kind === 'select' ? [query] : query.children).map((select) => {
+      const together = togetherBy(select);
+      const key = outerKey && replacer(allOutputs(source), select.outputs)(outerKey);
+      if (!key) return this.best(select, together);
+      const fits = isKey(key) && (!together || decides(together, key)) && keepsKey(select, key);
+      return fits ? this.#select(select, key) : undefined;
+    });
     const own: Spread = {
       shares: [[source, { by: 'inside' }]],
       keys: [],
       saving: this.#prices.savingInside(source),
     };
-    return inner && combined([own, inner], outerKey ? [outerKey] : []);
+    return inner.includes(undefined)
+      ? undefined
+      : combined([own, ...(inner as Spread[])], outerKey ? [outerKey] : []);
   }
 
   /** The right side is spread only along with the left, or a row would be padded in one task and matched in another. */

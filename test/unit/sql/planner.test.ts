@@ -127,6 +127,13 @@ test('tables that are sorted by their key are joined with no shuffle, and each t
   ]);
 });
 
+test('a union that is only aggregated is read where it lies', async () => {
+  const sql = 'select g, sum(v) from (select g, v from a union all select g, v from b) group by g';
+  const { stages, rows } = await tables.run(sql, { tasks: 3 });
+  expect(stages.map(({ tables: read }) => read)).toEqual([['a', 'b'], []]);
+  expect(inAnyOrder(rows)).toEqual(inAnyOrder(await tables.expected(sql)));
+});
+
 test('written cells keep their type, and a repeated name gets a number', async () => {
   const { columns, rows } = await tables.run(
     'select written(paid) as paid, paid, due from messy order by 2',
