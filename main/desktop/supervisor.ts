@@ -3,6 +3,7 @@ import type { Connection } from '../../core/api/client/connection.ts';
 import { toProblem, UserError } from '../../core/errors.ts';
 import { findNode } from '../find-node.ts';
 import { forkNode, type NodeProcess } from '../node-process.ts';
+import { savedSession } from '../session-file.ts';
 import { findHome, machinePaths, serviceIsInstalled } from '../settings/home.ts';
 
 const POLL_MS = 1000;
@@ -23,6 +24,7 @@ export function superviseNode(homeFlag: string | undefined, watcher: NodeWatcher
   const { signal } = stopping;
   const { serviceHome } = machinePaths();
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal });
+  let home = serviceHome;
   let own: NodeProcess | undefined;
 
   async function awaitService(): Promise<Connection> {
@@ -36,8 +38,11 @@ export function superviseNode(homeFlag: string | undefined, watcher: NodeWatcher
 
   async function reach(): Promise<Connection> {
     // A second node would take the service's port and start a cluster of its own.
-    if (!homeFlag && !process.env.LABREDUCE_HOME && serviceIsInstalled()) return awaitService();
-    const home = findHome(homeFlag);
+    if (!homeFlag && !process.env.LABREDUCE_HOME && serviceIsInstalled()) {
+      home = serviceHome;
+      return awaitService();
+    }
+    home = findHome(homeFlag);
     const running = await findNode(home);
     if (running) return running;
     await own?.[Symbol.asyncDispose]();
@@ -54,8 +59,9 @@ export function superviseNode(homeFlag: string | undefined, watcher: NodeWatcher
         signal.throwIfAborted();
         failures = 0;
         watcher.onNode(connection);
+        // The window follows the account's `login` and `logout`.
         do await pause(POLL_MS);
-        while (await connection.isGenuine());
+        while (connection.session === savedSession(home) && (await connection.isGenuine()));
         watcher.onNode(undefined);
       } catch (error) {
         if (signal.aborted) return;

@@ -148,6 +148,16 @@ describe('slots', () => {
     expect(owners.filter((name) => name === 'modest')).toHaveLength(4);
   });
 
+  test('are shared by person, whatever their PCs and their names', async () => {
+    const lab = await openLab(4);
+    const owners = [...lab.pcs.slice(0, 3).map(({ id }) => ({ id: 'roaming', pc: id })), { id: 'seated', pc: lab.pcs[0].id }];
+    for (const owner of owners)
+      await lab.submit({ maps: 100 }, { mapMs: 500 }, { entry: { owner: { ...owner, name: 'student' } } });
+    await lab.clock.run(4250);
+    const running = lab.pcs.flatMap(lab.runningOn).map(({ job }) => job.entry.owner.id);
+    expect(running.filter((id) => id === 'seated')).toHaveLength(4);
+  });
+
   test('held by endless jobs still go round, and each wait has a reason', async () => {
     const lab = await openLab(2, { slots: 1 });
     const seen = lab.watch();

@@ -24,7 +24,7 @@ export function enforceQuota(schedule: Schedule, submitter: string): void {
     const quotaBytes = job.entry.quotaBytes!;
     if (bytes === 0 || job.concluding || total <= QUOTA_OVERRUN_MAX * quotaBytes) continue;
     const message =
-      'Its result would take you past twice your quota. Make the result smaller, delete something with labreduce rm, or ask an admin for more. See your use with: labreduce whoami';
+      'Its result would take you past twice your quota. Make the result smaller, delete something with labreduce rm, or ask an admin for more.';
     job.failure ??= { code: 'result-over-quota', message, detail: { quotaBytes } };
     if (!job.runs) total -= bytes;
   }

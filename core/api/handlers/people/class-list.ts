@@ -21,7 +21,7 @@ const GROUP_HEADERS = [
   /^(class(name)?|班级|班級|班|行政班)$/,
   /^(section|team)$/,
 ];
-const SUM = /^(?:(?:(?:grand |sub)?totals?|sum|count|average)\b|合计|总计|共计|小计|总人数|共 ?\d)/i;
+const SUM = /^(?:(?:grand |sub)?totals?\b|(?:sum|count|average)\P{L}*$|合计|总计|共计|小计|总人数|共 ?\d)/iu;
 const CJK = /^[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Katakana}]*$/u;
 
 export interface ClassList {

@@ -14,6 +14,8 @@ const ONE_PERSONS_MAX = 20;
 const REVIEW_EVERY_MS = 30_000;
 /** These work with a session that has ended, or there would be no way out of one. */
 const WAYS_OUT = ['login', 'logout'];
+/** The tray's calls, which are about the PC. Whoever sits at it comes first, also after a session has ended. */
+const DESK_CALLS = ['reportDesk', 'pauseHere'];
 /** A page asks for much by itself, so only these show that somebody is at it. */
 const WINDOW_USES = ['keepSignedIn', 'upload', 'download'];
 
@@ -99,7 +101,7 @@ export class Sessions implements Disposable {
     const sessionId = idOf(secret);
     const saved = this.#sessions.get(sessionId);
     const person = saved && this.#personOf(saved);
-    if (WAYS_OUT.includes(call)) return { ...account, admin: false, sessionId };
+    if ([...WAYS_OUT, ...DESK_CALLS].includes(call)) return { ...account, admin: false, sessionId };
     if (!person) throw sessionEnded();
     const isUse = saved.window ? WINDOW_USES.includes(call) : call !== 'events';
     if (isUse) this.#touch(saved);
