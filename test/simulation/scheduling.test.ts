@@ -150,7 +150,10 @@ describe('slots', () => {
 
   test('are shared by person, whatever their PCs and their names', async () => {
     const lab = await openLab(4);
-    const owners = [...lab.pcs.slice(0, 3).map(({ id }) => ({ id: 'roaming', pc: id })), { id: 'seated', pc: lab.pcs[0].id }];
+    const owners = [
+      ...lab.pcs.slice(0, 3).map(({ id }) => ({ id: 'roaming', pc: id })),
+      { id: 'seated', pc: lab.pcs[0].id },
+    ];
     for (const owner of owners)
       await lab.submit({ maps: 100 }, { mapMs: 500 }, { entry: { owner: { ...owner, name: 'student' } } });
     await lab.clock.run(4250);

@@ -18,7 +18,7 @@ async function askAndSignIn(node: Connection, name: string): Promise<PeopleAnswe
   const newPassphrase = await reader.ask('Choose a passphrase');
   if (process.stdin.isTTY && (await reader.ask('Type it again')) !== newPassphrase)
     throw new UserError('passphrases-differ', 'The two differ. Your code still works, so try again.');
-  return node.post('login', { name, code: secret, newPassphrase });
+  return await node.post('login', { name, code: secret, newPassphrase });
 }
 
 async function login(words: string[], _: object, command: Command): Promise<void> {

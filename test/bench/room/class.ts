@@ -31,7 +31,10 @@ await using room = new Room();
 const pcs = await room.cluster(pcCount, { args: ['--slots', '2'] });
 const names = Array.from({ length: PEOPLE }, (_, index) => `student${index}`);
 const codes = (await pcs[0].cli('people', 'add', ...names, '--group', 'class')).trim().split('\n');
-const numbers = room.write('numbers.txt', Array.from({ length: lines }, (_, number) => `${number}\n`).join(''));
+const numbers = room.write(
+  'numbers.txt',
+  Array.from({ length: lines }, (_, number) => `${number}\n`).join(''),
+);
 await pcs[0].cli('put', numbers, '--as', 'numbers', '--share', 'class', '--chunk-size', '256KB');
 
 let start = performance.now();

@@ -11,7 +11,10 @@ test.each([
   ['Name\nLee, Ann\n"Wu, Bo"\n', ['Ann Lee', 'Bo Wu']],
   ['Biology\n\nNo;Surname;First name;Group\n1;Lee;Ann;A\n\n2;Wu;Bo;\nTotal;2;;\n', ['Ann Lee/A', 'Bo Wu']],
   ['Name,Surname\nAnn,Lee\n', ['Ann Lee']],
-  ['Name,Biology\nNo,Student Name,Groups\n1,Ann,"A, B"\nNo,Student Name,Groups\n2,Bo,B\n3,,\n', ['Ann/A/B', 'Bo/B']],
+  [
+    'Name,Biology\nNo,Student Name,Groups\n1,Ann,"A, B"\nNo,Student Name,Groups\n2,Bo,B\n3,,\n',
+    ['Ann/A/B', 'Bo/B'],
+  ],
   ['名单\n学号\t姓　名\t班级\n01\t张　三\t一班\n合计\t1\n', ['张三/一班']],
   ['姓,名\n李,四\n', ['李四']],
   ['Name\nCount Basie\nSum Ting\nTotal: 2\n', ['Count Basie', 'Sum Ting']],
@@ -27,7 +30,8 @@ test.each([
   ['Name\nAnn\n"Bo\nCy\n', 'never closed'],
 ])('refuses %j', (text, message) => expect(() => read(text)).toThrow(message));
 
-test('another column tells namesakes apart', () => expect(read('Name,No\nAnn,01\nAnn,02\n', 'no')).toEqual(['01', '02']));
+test('another column tells namesakes apart', () =>
+  expect(read('Name,No\nAnn,01\nAnn,02\n', 'no')).toEqual(['01', '02']));
 
 test('names match in any case and form, and none can pass for something else', () => {
   expect(foldName('ZOE\u0308  STRAẞE')).toBe(foldName('ｚoë strasse\u200b'));

@@ -9,9 +9,16 @@ import { Tries } from '../../../core/api/handlers/people/tries.ts';
 type Setting = [string, unknown];
 
 const credential = (id: string, at = 0) => ({ id, at, hash: '' });
-const added = (id: string, name: string, at = 0): Setting => [peopleKeys.person(id), { name, code: credential(`code-${id}`, at) }];
-const chose = (code: string, id: string, at = 0): Setting => [peopleKeys.passphrase(code, id), credential(id, at)];
-const inBothOrders = (...settings: Setting[]) => [settings, settings.toReversed()].map((each) => new Directory(new Map(each)));
+const added = (id: string, name: string, at = 0): Setting => [
+  peopleKeys.person(id),
+  { name, code: credential(`code-${id}`, at) },
+];
+const chose = (code: string, id: string, at = 0): Setting => [
+  peopleKeys.passphrase(code, id),
+  credential(id, at),
+];
+const inBothOrders = (...settings: Setting[]) =>
+  [settings, settings.toReversed()].map((each) => new Directory(new Map(each)));
 
 test('of two uses of a code the first counts, and neither undoes a reset', () => {
   const used = [added('a', 'ann'), chose('code-a', 'late', 2), chose('code-a', 'soon', 1)];
@@ -72,7 +79,12 @@ test("a window's session ends after disuse, whatever the page asks for by itself
   const call = (at: number, secret: string, name: string) => {
     minutes = at;
     const request = new AbortController();
-    const admin = { person: { id: 'x', name: 'root', pc: 'pc' }, admin: true, groups: [], signal: request.signal };
+    const admin = {
+      person: { id: 'x', name: 'root', pc: 'pc' },
+      admin: true,
+      groups: [],
+      signal: request.signal,
+    };
     return sessions.resume(secret, name, admin, request);
   };
   call(15, window, 'keepSignedIn');

@@ -1,7 +1,7 @@
 // What a person or a group may be called, and when two names are the same.
 import { UserError } from '../../../errors.ts';
 
-export const EVERYONE = 'everyone';
+const EVERYONE = 'everyone';
 export const ACCOUNT_MARK = ' (account)';
 export const REMOVED_MARK = ' (removed)';
 
