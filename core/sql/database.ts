@@ -7,7 +7,7 @@ import { PARTITIONS_MAX } from './limits.ts';
 /** DuckDB counts only its buffers against its limit, and the runner is ended if all that it holds passes the task's. */
 const BUFFERS_SHARE = 0.75;
 /** Merging what has gone to disk takes a buffer for each piece, and with little memory there are many pieces. */
-const MERGING_BYTES = 64 * 2 ** 20;
+const MERGING_BYTES = 112 * 2 ** 20;
 const RETAINED_SHARE = 0.125;
 
 export interface Confinement {

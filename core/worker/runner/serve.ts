@@ -36,7 +36,7 @@ export async function serve(loader: Loader): Promise<void> {
 /** Allows for the watchdog's thread, which may not have started when the runner's own size is measured. */
 const WATCHDOG_BYTES = 16 * 2 ** 20;
 /** Its code is paged in as it is used, and it needs buffers of its own for Parquet and for merging. */
-const DUCKDB_BYTES = 256 * 2 ** 20;
+const DUCKDB_BYTES = 300 * 2 ** 20;
 
 /** Any use of these two streams could print into the channel, or make it non-blocking. */
 function reserveChannel(): void {
