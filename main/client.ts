@@ -9,7 +9,8 @@ import type { Key, Value } from '../core/job/index.ts';
 import type { PackageOptions } from './client/environment.ts';
 import { loadQuery } from './client/query.ts';
 import { ReconnectingClient, requireResult, type Following } from './client/reconnecting-client.ts';
-import { download, formFor, runsGoInFolder, saveFile, saveFiles, saveParts } from './client/save.ts';
+import { formFor } from '../core/api/contract/saved-forms.ts';
+import { download, runsGoInFolder, saveFile, saveFiles, saveParts } from './client/save.ts';
 import {
   loadProgram,
   put,

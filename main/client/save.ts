@@ -1,9 +1,10 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
-import { dirname, extname, join, relative, resolve, sep } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { DownloadOptions } from '../../core/api/contract/calls.ts';
 import type { Connection } from '../../core/api/client/connection.ts';
 import { fromFrames } from '../../core/api/contract/frames.ts';
+import { endingsOf, formFor, FORMS, type Form } from '../../core/api/contract/saved-forms.ts';
 import { UserError } from '../../core/errors.ts';
 import { partName } from '../../core/formats/export/part-name.ts';
 import type { Contents } from '../../core/formats/types.ts';
@@ -14,39 +15,7 @@ const PARTS_AT_ONCE = 2;
 const MARKER = '_SUCCESS';
 const ANY_PART = /^part-\d{5}(\.(gz|deflate|zst))?$/;
 
-const FORMS: Record<string, DownloadOptions['as']> = {
-  '.csv': 'csv',
-  '.tsv': 'tsv',
-  '.json': 'json',
-  '.jsonl': 'jsonl',
-  '.ndjson': 'jsonl',
-  '.parquet': 'parquet',
-  '.xlsx': 'xlsx',
-};
-
-type Form = Pick<DownloadOptions, 'as' | 'compression'>;
-
-/** `a.csv.gz` has the ending `.csv` and the compression `gz`. */
-function endingsOf(path: string): Pick<Form, 'compression'> & { ending: string } {
-  const name = path.toLowerCase();
-  const compression = (['gz', 'zst'] as const).find((each) => name.endsWith(`.${each}`));
-  return { ending: extname(compression ? name.slice(0, -compression.length - 1) : name), compression };
-}
-
-/** How a result is saved under this name. */
-export function formFor(path: string): Form {
-  const { ending, compression } = endingsOf(path);
-  // Text under such a name would not open.
-  if (/^\.(xls|ods|gz|zst|zip|bz2|xz)$/.test(ending) || (compression && ending === '.tar')) {
-    const endings = compression ? `${ending}.${compression}` : ending;
-    const advice =
-      'Use .xlsx, .csv, .tsv, .json, .jsonl, .parquet or .txt, and add .gz or .zst to compress it.';
-    throw new UserError('bad-output', `A result cannot be saved as ${endings}. ${advice}`);
-  }
-  return { as: FORMS[ending] ?? 'text', compression };
-}
-
-/** The same for stored files, of which only Parquet is converted. Undefined if they need a folder. */
+/** How stored files are saved under this name, of which only Parquet is converted. Undefined if they need a folder. */
 export function formForStored(path: string, { files, reading, typed }: Contents): Form | undefined {
   const { ending, compression } = endingsOf(path);
   if (typed && ending in FORMS) return formFor(path);

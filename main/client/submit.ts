@@ -64,7 +64,7 @@ export async function loadProgram(job: string, debuggable = false): Promise<Prog
   return (await import('../../core/job/compile.ts')).compileFile(job, { debuggable });
 }
 
-function upload(
+export function upload(
   node: Connection,
   files: LocalFile[],
   options: UploadOptions,

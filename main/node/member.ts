@@ -5,6 +5,7 @@ import { guardRoutes, guardServices } from '../../core/api/server/member-guard.t
 import { arrangementCalls } from '../../core/api/handlers/room/arrangement.ts';
 import type { CallGroup } from '../../core/api/server/call-group.ts';
 import { doctorCalls } from '../../core/api/handlers/room/doctor.ts';
+import { handInCalls } from '../../core/api/handlers/hand-ins/hand-ins.ts';
 import { draftCalls } from '../../core/api/handlers/jobs/drafts.ts';
 import { drainCalls } from '../../core/api/handlers/room/drain.ts';
 import { peopleCalls } from '../../core/api/handlers/people/people.ts';
@@ -89,6 +90,7 @@ export async function startMember({
     ...doctorCalls(served, network, check, settings),
     ...drainCalls(served),
     ...arrangementCalls(served),
+    ...handInCalls(served),
     ...draftCalls(home),
     ...peopleCalls(served, sessions),
     demo: () => null,

@@ -4,9 +4,9 @@ import prettyBytes from 'pretty-bytes';
 import type { Connection } from '../../../core/api/client/connection.ts';
 import type { TableSchema } from '../../../core/api/contract/calls.ts';
 import { looseName } from '../../../core/formats/csv/columns.ts';
+import { formFor } from '../../../core/api/contract/saved-forms.ts';
 import {
   download,
-  formFor,
   formForStored,
   isFolder,
   runsGoInFolder,

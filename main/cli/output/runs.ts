@@ -7,14 +7,8 @@ import type { RunsNews, RunSummary } from '../../../core/api/contract/run-calls.
 import type { Connection } from '../../../core/api/client/connection.ts';
 import { UserError } from '../../../core/errors.ts';
 import { lastWordsOf } from '../../../core/formats/runs/last-words.ts';
-import {
-  download,
-  formFor,
-  requireWritable,
-  runsGoInFolder,
-  saveFile,
-  saveFiles,
-} from '../../client/save.ts';
+import { formFor } from '../../../core/api/contract/saved-forms.ts';
+import { download, requireWritable, runsGoInFolder, saveFile, saveFiles } from '../../client/save.ts';
 import { counted, grouped, KEPT_RESULT_BYTES_MAX, print, say } from '../shared.ts';
 import type { OutputFlags } from './deliver.ts';
 

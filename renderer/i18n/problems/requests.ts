@@ -10,6 +10,15 @@ export const requests: Wordings = {
     en: 'LabReduce on this PC did not answer. Try again when it has reconnected.',
     zh: '本机的 LabReduce 没有响应，请在重新连接后再试。',
   },
+  'bad-expected': { en: 'The expected result must be one file.', zh: '正确结果只能是一个文件。' },
+  'bad-output': {
+    en: 'Results cannot be compared with this kind of file. Save it as .txt, .csv, .tsv, .json, .jsonl, .parquet or .xlsx.',
+    zh: '无法与这种文件比较。请将其保存为 .txt、.csv、.tsv、.json、.jsonl、.parquet 或 .xlsx。',
+  },
+  'not-your-group': {
+    en: 'You can list who is in “{name}” once you are in it, or one of them has shared something with you.',
+    zh: '只有加入“{name}”，或其中有人与你共享内容后，才能查看其成员。',
+  },
   unauthorized: {
     en: 'This page’s link is no longer valid. Open the LabReduce app again.',
     zh: '此页面的链接已失效，请重新打开 LabReduce。',

@@ -6,7 +6,7 @@ import type { Dataset, JobEntry, Person } from '../../../storage/catalog/entries
 import { EVERYBODY } from '../../../storage/catalog/shares.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import type { Caller } from '../../server/call-group.ts';
-import { directoryOf } from '../people/directory.ts';
+import { directoryOf, type Group } from '../people/directory.ts';
 
 export type Viewer = Pick<Caller, 'person' | 'admin' | 'groups'>;
 
@@ -87,3 +87,11 @@ export const canListPackages = (catalog: Catalog, viewer: Viewer, environment: D
   catalog
     .jobs()
     .some((job) => job.environment?.dataset === environment.id && canReadJob(catalog, viewer, job));
+
+/** An instructor need not be in the class that hands in to them. */
+export const canListMembers = (catalog: Catalog, viewer: Viewer, { id, members }: Group): boolean =>
+  viewer.admin ||
+  viewer.groups.includes(id) ||
+  catalog
+    .datasets()
+    .some((dataset) => members.includes(dataset.owner.id) && canReadDataset(catalog, viewer, dataset));
