@@ -4,7 +4,8 @@ import { KeyRound } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Redirect, Route, Router, Switch } from 'wouter';
 import { useHashLocation } from 'wouter/use-hash-location';
-import { hasArrived, useLive } from './api/live.ts';
+import type { Session } from '../core/api/contract/calls.ts';
+import { hasArrived, refreshSession, useLive } from './api/live.ts';
 import { DataPage, DatasetPage } from './data/data-page.tsx';
 import { t } from './i18n/index.ts';
 import { JobPage } from './job/job-page.tsx';
@@ -12,6 +13,10 @@ import { JobsPage } from './job/jobs-page.tsx';
 import { MapPage } from './map/map-page.tsx';
 import { Empty, Loading, Notice } from './parts/display.tsx';
 import { dismissToast, useToast } from './parts/toasts.ts';
+import { AccountPage } from './people/account-page.tsx';
+import { HandInsPage } from './people/hand-ins-page.tsx';
+import { IdleSignOut } from './people/idle-sign-out.tsx';
+import { PeoplePage } from './people/people-page.tsx';
 import { usePreferences } from './preferences.ts';
 import { FirstRunPage } from './settings/cluster/first-run-page.tsx';
 import { SettingsPage } from './settings/settings-page.tsx';
@@ -22,7 +27,10 @@ import { findDrafts } from './workbench/draft/draft-store.ts';
 import { DropAnywhere } from './workbench/files/drop-anywhere.tsx';
 import { NewDraft, WorkbenchPage } from './workbench/workbench-page.tsx';
 
+const SESSION_REFRESH_MS = 10_000;
+
 function Pages(): ReactNode {
+  const admin = useLive(({ session }) => session.admin);
   return (
     <Switch>
       <Route path="/" component={MapPage} />
@@ -32,6 +40,9 @@ function Pages(): ReactNode {
       <Route path="/jobs/:id">{({ id }) => <JobPage id={id} />}</Route>
       <Route path="/data" component={DataPage} />
       <Route path="/data/:id">{({ id }) => <DatasetPage id={id} />}</Route>
+      <Route path="/hand-ins" component={HandInsPage} />
+      {admin && <Route path="/people" component={PeoplePage} />}
+      <Route path="/account" component={AccountPage} />
       <Route path="/settings" component={SettingsPage} />
       <Redirect to="/" replace />
     </Switch>
@@ -44,6 +55,7 @@ export function App(): ReactNode {
   const link = useLive((live) => live.link);
   const arrived = useLive(hasArrived) && link !== 'locked';
   const firstRun = useLive((live) => arrived && live.session.needsCluster);
+  const session = useLive((live): Session | undefined => live.session);
   const [path] = useHashLocation();
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -53,7 +65,10 @@ export function App(): ReactNode {
     if (document.activeElement === document.body && path !== '/') main.current!.focus();
   }, [path]);
   useEffect(() => {
-    if (link === 'open') void findDrafts();
+    if (link !== 'open') return undefined;
+    void findDrafts();
+    const timer = setInterval(() => document.hidden || refreshSession(), SESSION_REFRESH_MS);
+    return () => clearInterval(timer);
   }, [link]);
   return (
     <Router hook={useHashLocation}>
@@ -68,6 +83,7 @@ export function App(): ReactNode {
       </main>
       <Notifications />
       {arrived && <DropAnywhere />}
+      {session?.signedIn && <IdleSignOut person={session.person.id} signedIn={session.signedIn} />}
     </Router>
   );
 }

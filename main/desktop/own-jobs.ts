@@ -13,7 +13,7 @@ export interface JobWatcher {
   onEnd(job: JobSummary): void;
 }
 
-/** Follows the jobs of the person who runs the app. */
+/** Follows the jobs of the OS account that runs the app, and never those of somebody who has signed in. */
 export class OwnJobs {
   readonly #watcher: JobWatcher;
   #running = new Set<string>();
@@ -45,12 +45,14 @@ export class OwnJobs {
   async #listen(signal: AbortSignal): Promise<void> {
     const node = this.#watcher.node();
     if (!node) return;
-    const { person } = await node.call('session', {}, signal);
+    const { person, signedIn } = await node.call('session', {}, signal);
     const parser = createParser({
       onEvent: ({ event, data }) => {
         if (event === 'activity') this.#seeActivity(JSON.parse(data) as Events['activity']);
         if (event !== 'jobs') return;
-        this.#seeJobs((JSON.parse(data) as Events['jobs']).filter(({ owner }) => owner.id === person.id));
+        // The system keeps a notification after its person has signed out, for the account's next user to read.
+        const jobs = signedIn ? [] : (JSON.parse(data) as Events['jobs']);
+        this.#seeJobs(jobs.filter(({ owner }) => owner.id === person.id));
       },
     });
     const decoder = new TextDecoder();

@@ -10,6 +10,8 @@ import type { DemoAnswers, demoCallSchemas } from '../../core/api/contract/demo-
 import type { DoctorAnswers, doctorSchemas } from '../../core/api/contract/doctor-calls.ts';
 import type { DraftAnswers, draftCallSchemas } from '../../core/api/contract/draft-calls.ts';
 import type { DrainAnswers, drainCallSchemas } from '../../core/api/contract/drain-calls.ts';
+import type { HandInAnswers, handInCallSchemas } from '../../core/api/contract/hand-in-calls.ts';
+import type { PeopleAnswers, peopleSchemas } from '../../core/api/contract/people-calls.ts';
 import type { SettingsAnswers, settingsCallSchemas } from '../../core/api/contract/settings-calls.ts';
 
 type Schemas = typeof callSchemas &
@@ -19,6 +21,8 @@ type Schemas = typeof callSchemas &
   typeof doctorSchemas &
   typeof draftCallSchemas &
   typeof drainCallSchemas &
+  typeof handInCallSchemas &
+  typeof peopleSchemas &
   typeof settingsCallSchemas;
 type AllAnswers = Answers &
   AdminAnswers &
@@ -27,6 +31,8 @@ type AllAnswers = Answers &
   DoctorAnswers &
   DraftAnswers &
   DrainAnswers &
+  HandInAnswers &
+  PeopleAnswers &
   SettingsAnswers;
 
 export type CallName = keyof Schemas;

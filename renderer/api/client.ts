@@ -1,5 +1,5 @@
-// This folder is the UI's only way to the node: typed calls (here), the event stream (live.ts)
-// and uploads (upload.ts).
+// This folder is the UI's only way to the node: typed calls (here), the event stream (live.ts),
+// uploads (upload.ts), and signing in and out (identity.ts).
 import { useEffect, useId, useState } from 'react';
 import useSWR, { type SWRConfiguration, type SWRResponse } from 'swr';
 import type { Problem } from '../../core/errors.ts';

@@ -2,7 +2,9 @@ import { mutate } from 'swr';
 import { create } from 'zustand';
 import type { Events, Session } from '../../core/api/contract/calls.ts';
 import type { Admission } from '../../core/cluster/types.ts';
-import { post, token } from './client.ts';
+import type { Problem } from '../../core/errors.ts';
+import { call, post, token } from './client.ts';
+import { signOut } from './identity.ts';
 
 const RETRY_MS = 500;
 
@@ -46,7 +48,10 @@ function streamEvents(session: Session): Promise<void> {
 export async function followNode(): Promise<void> {
   for (;;) {
     const response = await post('session', {}).catch(() => null);
-    if (response?.status === 401 || response?.status === 403) return useLive.setState({ link: 'locked' });
+    if (response?.status === 401 || response?.status === 403) {
+      const { code } = (await response.json().catch(() => ({}))) as Partial<Problem>;
+      return code === 'session-ended' ? signOut('ended') : useLive.setState({ link: 'locked' });
+    }
     const pause = new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     // A stream also ends when the PC changes clusters, and that is no cause for a warning.
     if (response?.ok) await response.json().then(streamEvents, () => {});
@@ -55,9 +60,19 @@ export async function followNode(): Promise<void> {
   }
 }
 
+/** No event tells of a change to the list of people, or to a quota. */
+export async function refreshSession(): Promise<void> {
+  const session = await call('session', {}).catch(() => useLive.getState().session);
+  const stable = (given: Session): string => JSON.stringify({ ...given, usedBytes: 0 });
+  if (stable(session) !== stable(useLive.getState().session)) useLive.setState({ session });
+}
+
 export function useAdmission(): Admission {
   return useLive(({ cluster }) => cluster.pcs.find(({ id }) => id === cluster.self)?.admission ?? 'member');
 }
+
+/** Each person has their own names, so only these can stand in a new name's way. */
+export const ownDatasets = (): Events['datasets'] => useLive.getState().datasets.filter(({ mine }) => mine);
 
 export function pcName(id: string): string {
   return useLive.getState().cluster.pcs.find((pc) => pc.id === id)?.name ?? id.slice(-6);

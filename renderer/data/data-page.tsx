@@ -10,7 +10,9 @@ import { t } from '../i18n/index.ts';
 import { showCopies } from '../map/tiles/selection.ts';
 import { Button } from '../parts/controls.tsx';
 import { Answered, Badge, Empty } from '../parts/display.tsx';
-import { ListPage } from '../parts/list-page.tsx';
+import { ListPage, newestFirst } from '../parts/list-page.tsx';
+import { sharingText } from '../people/ownership.ts';
+import { ShareButton } from '../people/share.tsx';
 import { PickButtons } from '../workbench/files/drop-anywhere.tsx';
 import { DeleteIcon, DownloadIcon, RenameDataset } from './dataset-actions.tsx';
 import { DatasetView } from './dataset-view.tsx';
@@ -40,10 +42,13 @@ function DatasetRow({ dataset }: { dataset: DatasetSummary }): ReactNode {
           <Badge tone={error ? 'plain' : 'busy'}>{t(error ? 'health.unknown' : 'health.checking')}</Badge>
         )}
       </td>
-      <td>
-        {formatDate(dataset.at)}
-        <small>{dataset.owner.name}</small>
+      <td className="owner">
+        {dataset.owner.name}
+        <small className="clip" title={sharingText(dataset)}>
+          {sharingText(dataset)}
+        </small>
       </td>
+      <td>{formatDate(dataset.at)}</td>
       <td className="actions">
         <Button
           look="quiet"
@@ -51,8 +56,9 @@ function DatasetRow({ dataset }: { dataset: DatasetSummary }): ReactNode {
           aria-label={t('data.showNamed', { name: dataset.title })}
           act={() => showCopies(dataset.id)}
         />
-        <RenameDataset dataset={dataset} />
         <DownloadIcon dataset={dataset} />
+        <ShareButton dataset={dataset} iconOnly />
+        <RenameDataset dataset={dataset} />
         <DeleteIcon dataset={dataset} />
       </td>
     </tr>
@@ -66,9 +72,10 @@ export function DataPage(): ReactNode {
       title={t('nav.data')}
       tools={<PickButtons />}
       items={datasets}
+      order={newestFirst}
       textOf={({ name, title, owner }) => `${name} ${title} ${owner.name}`}
-      headings={(['name', 'size', 'records', 'copies', 'health', 'added', 'actions'] as const).map((column) =>
-        t(`data.${column}`),
+      headings={(['name', 'size', 'records', 'copies', 'health', 'owner', 'added', 'actions'] as const).map(
+        (column) => t(`data.${column}`),
       )}
       numeric={[t('data.size'), t('data.records'), t('data.copies')]}
       empty={
@@ -100,13 +107,15 @@ export function DatasetPage({ id }: { id: string }): ReactNode {
                 </div>
                 <p className="muted">
                   {[
-                    `@${(listed ?? dataset).name}`,
+                    `@${(listed ?? dataset).fullName}`,
+                    sharingText(listed ?? dataset),
                     describeDataset(dataset),
                     t('count.chunks', { count: dataset.chunkCount }),
                     formatDate(dataset.at),
                   ].join(' · ')}
                 </p>
               </div>
+              {listed && <ShareButton dataset={listed} />}
               {dataset.job && (
                 <Link className="button" href={`/jobs/${dataset.job}`}>
                   {t('map.openJob')}

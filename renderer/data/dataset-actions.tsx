@@ -4,6 +4,7 @@ import type { DatasetSummary, DownloadOptions } from '../../core/api/contract/ca
 import { call, downloadUrl, requireDownloadable } from '../api/client.ts';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton } from '../parts/controls.tsx';
+import { canChange, ownedTitle } from '../people/ownership.ts';
 import { startFrom } from '../workbench/actions.ts';
 import { describeDataset, holdsRuns } from './describe.ts';
 import { RenameIcon } from './rename.tsx';
@@ -57,6 +58,7 @@ async function saveWorkbook(link: Link): Promise<void> {
 export const usualDownload = (dataset: DatasetSummary): Link => download(dataset, usualFormat(dataset));
 
 export function RenameDataset({ dataset, label }: { dataset: DatasetSummary; label?: string }): ReactNode {
+  if (!canChange(dataset)) return null;
   return (
     <RenameIcon
       label={label}
@@ -126,12 +128,13 @@ export function UseAsInput({ dataset }: { dataset: DatasetSummary }): ReactNode 
 }
 
 export function DeleteIcon({ dataset }: { dataset: DatasetSummary }): ReactNode {
+  if (!canChange(dataset)) return null;
   return (
     <ConfirmButton
       look="quiet"
       icon={Trash2}
       aria-label={t('data.deleteNamed', { name: dataset.title })}
-      question={t('data.deleteQuestion', { name: dataset.title })}
+      question={t('data.deleteQuestion', { name: ownedTitle(dataset) })}
       consequence={t('data.deleteText', { contents: describeDataset(dataset) })}
       answer={t('data.delete')}
       act={() => call('remove', { dataset: dataset.id })}

@@ -7,6 +7,8 @@ import { t } from '../i18n/index.ts';
 import { Button } from '../parts/controls.tsx';
 import { Loading } from '../parts/display.tsx';
 import { useDebounced } from '../parts/hooks.ts';
+import { sharingText } from '../people/ownership.ts';
+import { ShareButton } from '../people/share.tsx';
 import { usualAxes } from './chart/axes.ts';
 import { ChartCard } from './chart/chart-card.tsx';
 import { RenameDataset, SaveAs, UseAsInput } from './dataset-actions.tsx';
@@ -32,6 +34,8 @@ function Contents({ dataset, showsName }: { dataset: DatasetSummary; showsName?:
           <header className="row result-name">
             <h2 className="clip">{dataset.title}</h2>
             <RenameDataset dataset={dataset} label={t('rename.result')} />
+            <span className="grow muted clip right">{sharingText(dataset)}</span>
+            <ShareButton dataset={dataset} />
           </header>
         )}
         <div className="row">

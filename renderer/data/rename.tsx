@@ -1,7 +1,8 @@
 import { TextCursorInput } from 'lucide-react';
-import { useEffect, useId, useRef, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { t } from '../i18n/index.ts';
-import { Button, Form, TextField } from '../parts/controls.tsx';
+import { Button, TextField } from '../parts/controls.tsx';
+import { FormDialog } from '../parts/dialog.tsx';
 
 const NAME_PROBLEMS = ['name', 'bad-name', 'name-taken', 'name-promised'];
 
@@ -11,37 +12,22 @@ interface Props {
 }
 
 function RenameDialog({ name, rename, onClose }: Props & { onClose: () => void }): ReactNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const id = useId();
   const [typed, setTyped] = useState(name);
-  const close = (): void => dialog.current?.close();
-  useEffect(() => {
-    dialog.current!.showModal();
-    dialog.current!.querySelector('input')!.select();
-  }, []);
   return (
-    <dialog ref={dialog} className="rename" aria-labelledby={id} onClose={onClose}>
-      <h2 id={id}>{t('rename.named', { name })}</h2>
-      <Form submit={() => rename(typed.trim()).then(close)}>
-        {(busy) => (
-          <>
-            <TextField
-              label={t('rename.newName')}
-              required
-              fixes={NAME_PROBLEMS}
-              value={typed}
-              onChange={setTyped}
-            />
-            <div className="row end">
-              <Button act={close}>{t('rename.cancel')}</Button>
-              <Button type="submit" look="primary" busy={busy}>
-                {t('rename.rename')}
-              </Button>
-            </div>
-          </>
-        )}
-      </Form>
-    </dialog>
+    <FormDialog
+      title={t('rename.named', { name })}
+      answer={t('rename.rename')}
+      submit={() => rename(typed.trim())}
+      onClose={onClose}
+    >
+      <TextField
+        label={t('rename.newName')}
+        required
+        fixes={NAME_PROBLEMS}
+        value={typed}
+        onChange={setTyped}
+      />
+    </FormDialog>
   );
 }
 

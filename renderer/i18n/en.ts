@@ -1,6 +1,7 @@
 import { common } from './en/common.ts';
 import { data } from './en/data.ts';
 import { job } from './en/job.ts';
+import { people } from './en/people.ts';
 import { reading } from './en/reading.ts';
 import { room } from './en/room.ts';
 import { runs } from './en/runs.ts';
@@ -12,6 +13,7 @@ export const en = {
   ...common,
   ...data,
   ...job,
+  ...people,
   ...reading,
   ...room,
   ...runs,

@@ -1,6 +1,7 @@
 import { common } from './zh/common.ts';
 import { data } from './zh/data.ts';
 import { job } from './zh/job.ts';
+import { people } from './zh/people.ts';
 import { reading } from './zh/reading.ts';
 import { room } from './zh/room.ts';
 import { runs } from './zh/runs.ts';
@@ -20,6 +21,7 @@ export const zh: Translation<typeof en> = {
   ...common,
   ...data,
   ...job,
+  ...people,
   ...reading,
   ...room,
   ...runs,

@@ -27,6 +27,8 @@ export function ownerText({ owner }: JobSummary): string {
 }
 
 export function inputText({ title, files }: JobSummary['inputs'][number]): string {
+  // An input always has a file, so none means that the caller may not read it.
+  if (title === null && files === 0) return t('share.privateInput');
   return title ?? t('count.files', { count: files });
 }
 

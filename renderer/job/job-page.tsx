@@ -1,6 +1,6 @@
 // The Jobs pages: the list of jobs, and one job's progress, result, failures, logs and timeline.
 // This file is the page of one job.
-import { Ban, Pencil, RotateCw, SearchX } from 'lucide-react';
+import { Ban, Lock, Pencil, RotateCw, SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import useSWR from 'swr';
 import { Link } from 'wouter';
@@ -15,6 +15,7 @@ import { formatDate, formatDuration } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton, Segments } from '../parts/controls.tsx';
 import { Answered, Empty, ErrorNotice, Loading, Notice, ToneIcon } from '../parts/display.tsx';
+import { canChange, jobName } from '../people/ownership.ts';
 import { editJob } from '../workbench/actions.ts';
 import { Failures, SkipsNotice } from './failures/failures.tsx';
 import { HowItRan } from './how-it-ran.tsx';
@@ -48,6 +49,7 @@ const findsTypes = ({ stages }: JobSummary): boolean => stages?.[0]?.kind === 't
 function JobActions({ job }: { job: JobSummary }): ReactNode {
   const { id, name } = job;
   if (job.state === 'running') {
+    if (!canChange(job)) return null;
     return (
       <ConfirmButton
         icon={Ban}
@@ -121,10 +123,12 @@ function Job({ job, onRenamed }: { job: JobSummary; onRenamed: () => unknown }):
         <div className="grow">
           <div className="row">
             <h1 className="clip">{job.name}</h1>
-            <RenameIcon
-              name={job.name}
-              rename={(name) => call('renameJob', { id: job.id, name }).then(onRenamed)}
-            />
+            {canChange(job) && (
+              <RenameIcon
+                name={job.name}
+                rename={(name) => call('renameJob', { id: job.id, name }).then(onRenamed)}
+              />
+            )}
             <JobBadge job={job} />
           </div>
           <p className="muted clip">{about.filter(Boolean).join(' · ')}</p>
@@ -174,6 +178,13 @@ export function JobPage({ id }: { id: string }): ReactNode {
   // The event stream leaves out old jobs, and may not yet have one that was just submitted.
   const asked = useCall('job', listed ? null : { id });
   const job = listed ?? asked.data;
+  if (job?.hidden) {
+    return (
+      <Empty icon={Lock} title={jobName(job)} text={t('share.privateJobText')}>
+        <JobBadge job={job} />
+      </Empty>
+    );
+  }
   if (job) return <Job key={job.id} job={job} onRenamed={() => asked.mutate()} />;
   return <div className="page">{asked.error ? <ErrorNotice error={asked.error} /> : <Loading />}</div>;
 }

@@ -1,4 +1,4 @@
-import { History, Plus } from 'lucide-react';
+import { History, Lock, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { JobSummary } from '../../core/api/contract/calls.ts';
@@ -6,7 +6,7 @@ import { useLive, useLiveFigures } from '../api/live.ts';
 import { formatDate, formatDuration } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Empty } from '../parts/display.tsx';
-import { ListPage } from '../parts/list-page.tsx';
+import { ListPage, newestFirst } from '../parts/list-page.tsx';
 import { SampleButton } from '../workbench/files/drop-anywhere.tsx';
 import { inputsText, JobBadge, ownerText } from './job-badge.tsx';
 
@@ -54,6 +54,7 @@ export function JobsPage(): ReactNode {
       }
       keeps={(job) => !wanted || stateOf(job) === wanted}
       items={jobs}
+      order={newestFirst}
       textOf={(job) =>
         [job.name, job.id, job.owner.name, inputsText(job), ...stateWords(stateOf(job))].join(' ')
       }
@@ -76,7 +77,14 @@ export function JobsPage(): ReactNode {
       {(job) => (
         <tr key={job.id}>
           <td>
-            <Link href={`/jobs/${job.id}`}>{job.name}</Link>
+            {job.hidden ? (
+              <span className="row muted">
+                <Lock />
+                {t('share.privateJob')}
+              </span>
+            ) : (
+              <Link href={`/jobs/${job.id}`}>{job.name}</Link>
+            )}
           </td>
           <td>
             <JobBadge job={job} />

@@ -9,6 +9,7 @@ import { JOB_TONES } from '../job/job-badge.tsx';
 import { PhaseBars, progressSentence, useProgress } from '../job/progress.tsx';
 import { failedRunsOf } from '../job/runs/run-states.ts';
 import { ToneIcon, type Tone } from '../parts/display.tsx';
+import { jobName } from '../people/ownership.ts';
 import { useSawEnd } from './feed/feed-store.ts';
 import { activityOf, pcState, resumptionOf, takesTasks } from './pc/pc-state.ts';
 import { resumeSentence } from './pc/resume-text.ts';
@@ -39,12 +40,14 @@ function restingSentence({ pcs }: ClusterSummary, activity: Activity): string {
   return first ? `${sentence} ${resumeSentence(first.name, first.resumes!)}` : sentence;
 }
 
-/** The one sentence above the map. It follows the oldest running job, and then says how that ended. */
+/** The one sentence above the map. It follows the oldest running job, one's own first, and then says how that ended. */
 export function Headline(): ReactNode {
   const cluster = useLive((live) => live.cluster);
   const admission = useAdmission();
   const jobs = useLive((live) => live.jobs);
-  const running = jobs.filter(({ state }) => state === 'running').sort((a, b) => a.at - b.at);
+  const running = jobs
+    .filter(({ state }) => state === 'running')
+    .sort((a, b) => Number(b.mine) - Number(a.mine) || a.at - b.at);
   const [followed, setFollowed] = useState<string>();
   if (running[0] && running[0].id !== followed) setFollowed(running[0].id);
   // While a PC catches up, an old job may seem to run for a moment.
@@ -60,10 +63,10 @@ export function Headline(): ReactNode {
   if (admission !== 'member') said = [admission === 'waiting' ? 'warn' : 'bad', t(`admission.${admission}`)];
   else if (cluster.master === null) said = ['warn', t('map.electing')];
   else if (job?.state === 'running')
-    said = [progress?.waiting ? 'warn' : 'busy', progressSentence(job.name, progress)];
+    said = [progress?.waiting ? 'warn' : 'busy', progressSentence(jobName(job), progress)];
   else if (job) {
     const failed = failedRunsOf(job);
-    const facts = { name: job.name, time: formatDuration(job.durationMs ?? 0) };
+    const facts = { name: jobName(job), time: formatDuration(job.durationMs ?? 0) };
     const ending = failed ? t('map.runsFailed', { ...facts, ...failed }) : t(`map.${job.state}`, facts);
     // A job that ended long ago must not hide that the room has stopped since.
     said = allReady
@@ -78,7 +81,7 @@ export function Headline(): ReactNode {
       </h1>
       {running.length > 1 && <Link href="/jobs">{t('map.moreJobs', { count: running.length - 1 })}</Link>}
       {job?.state === 'running' && progress && <PhaseBars job={job} progress={progress} />}
-      {job && (
+      {job && !job.hidden && (
         <Link href={`/jobs/${job.id}`} className={job.state === 'succeeded' ? 'button primary' : 'button'}>
           {t(job.state === 'succeeded' ? 'map.openResult' : 'map.openJob')}
         </Link>

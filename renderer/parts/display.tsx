@@ -7,6 +7,7 @@ import { problemText, t } from '../i18n/index.ts';
 import { PHASE_LETTERS } from './canvas.ts';
 import { alignment, fitColumns } from './column-layout.ts';
 import { Button } from './controls.tsx';
+import { QuotaLink } from './quota-link.tsx';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain' | 'busy';
 
@@ -51,9 +52,16 @@ export function Notice({
 }
 
 export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => unknown }): ReactNode {
+  const problem = problemOf(error);
+  const actions = (
+    <>
+      <QuotaLink problem={problem} />
+      {retry && <Button act={retry}>{t('common.retry')}</Button>}
+    </>
+  );
   return (
-    <Notice tone="bad" action={retry && <Button act={retry}>{t('common.retry')}</Button>}>
-      {problemText(problemOf(error))}
+    <Notice tone="bad" action={actions}>
+      {problemText(problem)}
     </Notice>
   );
 }

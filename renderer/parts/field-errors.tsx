@@ -5,6 +5,7 @@ import type { Problem } from '../../core/errors.ts';
 import { problemOf } from '../api/client.ts';
 import { problemText, t } from '../i18n/index.ts';
 import { fieldNamesFor } from '../i18n/problems/index.ts';
+import { QuotaLink } from './quota-link.tsx';
 
 /** The problems that a field fixes, by option, request path or error code. A predicate takes precedence over names. */
 export type Fixes = string | readonly string[] | ((problem: Problem) => boolean);
@@ -14,6 +15,7 @@ type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 /** `words` is a function, so that the text follows a change of language. */
 export interface FormError {
   fieldId?: string;
+  problem?: Problem;
   words(): string;
 }
 
@@ -36,7 +38,7 @@ export function formErrorOf(problem: Problem, fields: ErrorScope['fields']): For
         usable.filter(([, fixes]) => [fixes].flat().includes(name)),
       ),
     ][0] ?? [];
-  return { fieldId, words: () => problemText(problem, { atField: fieldId !== undefined }) };
+  return { fieldId, problem, words: () => problemText(problem, { atField: fieldId !== undefined }) };
 }
 
 /** The browser's own words are in the browser's language, which need not be ours. */
@@ -101,6 +103,7 @@ export function UnplacedError({ fault }: { fault: FormError | undefined }): Reac
     <div className="notice bad loose-fault" role="alert">
       <CircleAlert className="tone-icon bad" />
       <div className="grow">{words}</div>
+      <QuotaLink problem={fault?.problem} />
     </div>
   );
 }

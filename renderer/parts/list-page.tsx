@@ -7,7 +7,10 @@ const PAGE_ROWS = 30;
 interface Props<Item> {
   title: string;
   tools: ReactNode;
+  /** Goes between the title and the table. */
+  above?: ReactNode;
   items: Item[];
+  order(this: void, a: NoInfer<Item>, b: NoInfer<Item>): number;
   /** What the filter looks through. */
   textOf(this: void, item: Item): string;
   /** A further filter, which has its control among the tools. */
@@ -19,11 +22,15 @@ interface Props<Item> {
   children(this: void, item: Item): ReactNode;
 }
 
-/** A page that is one table, newest first. */
-export function ListPage<Item extends { at: number }>({
+export const newestFirst = (a: { at: number }, b: { at: number }): number => b.at - a.at;
+
+/** A page that is one table. */
+export function ListPage<Item>({
   title,
   tools,
+  above,
   items,
+  order,
   textOf,
   keeps = () => true,
   headings,
@@ -35,7 +42,7 @@ export function ListPage<Item extends { at: number }>({
   const [shown, setShown] = useState(PAGE_ROWS);
   const found = items
     .filter((item) => keeps(item) && textOf(item).toLowerCase().includes(filter.trim().toLowerCase()))
-    .sort((a, b) => b.at - a.at);
+    .sort(order);
   return (
     <div className="page">
       <header className="row">
@@ -53,6 +60,7 @@ export function ListPage<Item extends { at: number }>({
           </>
         )}
       </header>
+      {above}
       <div className="card list">
         {items.length === 0 ? (
           empty

@@ -5,6 +5,7 @@ import { formatBytes, formatRate, formatTimeLeft } from '../i18n/format.ts';
 import { problemText, t } from '../i18n/index.ts';
 import { Button } from '../parts/controls.tsx';
 import { Bar, Notice } from '../parts/display.tsx';
+import { QuotaLink } from '../parts/quota-link.tsx';
 import { dismissToast, useToast } from '../parts/toasts.ts';
 
 const ESTIMATE_AFTER_MS = 700;
@@ -47,7 +48,12 @@ export function Notifications(): ReactNode {
       {toast && (
         <Notice
           tone={'note' in toast ? 'good' : toast.problem.code === 'upload-cancelled' ? 'plain' : 'bad'}
-          action={close}
+          action={
+            <>
+              {'problem' in toast && <QuotaLink problem={toast.problem} />}
+              {close}
+            </>
+          }
         >
           {'note' in toast ? toast.note : problemText(toast.problem)}
         </Notice>

@@ -4,10 +4,11 @@ import type { ReadOptions } from '../../core/formats/types.ts';
 import type { TableStep } from '../../core/job/table-steps.ts';
 import type { Failure, Program, JobManifest } from '../../core/job/types.ts';
 import { call, Refused, UNREACHABLE } from '../api/client.ts';
-import { useLive } from '../api/live.ts';
+import { ownDatasets, useLive } from '../api/live.ts';
 import { store, useUploads, type PickedFile } from '../api/upload.ts';
 import { holdsUncutFiles } from '../data/describe.ts';
 import { t } from '../i18n/index.ts';
+import { granteesIn } from '../people/share.tsx';
 import { showToast } from '../parts/toasts.ts';
 import { commandJobOf, effectOf } from './command/command.ts';
 import { isBuiltin, paramsOfPastJob } from './forms/builtins.ts';
@@ -122,7 +123,7 @@ export async function storeStaged(
   wanted: ReadOptions = {},
 ): Promise<string> {
   // Check first: the node would refuse too, but a browser reads no answer until it has sent everything.
-  const others = [...useLive.getState().datasets, ...Object.values(useUploads.getState())];
+  const others = [...ownDatasets(), ...Object.values(useUploads.getState())];
   if (others.some((other) => other.name === name.trim()))
     throw new Refused({ code: 'name-in-use', message: '' });
   const options = { name: name.trim(), reading: readingToStore(reading, wanted) };
@@ -152,14 +153,16 @@ async function submit(
   const inputNames = filledInputNames(draft, manifest);
   if (draft.job.kind === 'sql' && draft.staged)
     await call('queryTables', { program, given: [inputNames.main, ...inputNames.further] });
-  if (resultName) await call('checkName', { name: resultName }).catch(atResultName);
+  const share = granteesIn(draft.share);
+  if (resultName || share.length > 0)
+    await call('checkName', { name: resultName, share }).catch(atResultName);
   const onValues = runsOnValues(draft.job);
   const dataset =
     draft.staged && !onValues
       ? await storeStaged(draft.staged, open.change, manifest.inputs[inputNames.main])
       : draft.dataset;
   const request = requestOf(draft, choice, inputNames, onValues ? null : dataset);
-  const { id } = await call('submit', { program, ...request, name, resultName });
+  const { id } = await call('submit', { program, ...request, name, resultName, share });
   return { id, dataset };
 }
 
@@ -174,10 +177,10 @@ export async function run(open: OpenDraft, choice: ProgramChoice): Promise<void>
     ...withData({}),
   });
   const { id, dataset } = await submit(open, choice, name);
-  const parts = ['name', 'job', 'others', 'readings', 'options', 'resultName'] as const;
+  const parts = ['name', 'job', 'others', 'readings', 'options', 'resultName', 'share'] as const;
   const isAsSent = open.draft.dataset === dataset && parts.every((part) => open.draft[part] === draft[part]);
   if (isAsSent) {
-    open.change({ resultName: '', fixing: undefined, retrying: undefined });
+    open.change({ resultName: '', share: '', fixing: undefined, retrying: undefined });
     void open.save({ spare: true });
   }
   if (isAsSent && open.isShown) navigate(`/jobs/${id}`);
@@ -188,7 +191,11 @@ export async function run(open: OpenDraft, choice: ProgramChoice): Promise<void>
 function atResultName(error: unknown): never {
   if (!(error instanceof Refused)) throw error;
   const { code, message, detail } = error;
-  throw new Refused({ code, message, detail: { ...detail, field: 'resultName' } });
+  throw new Refused({
+    code,
+    message,
+    detail: { ...detail, field: detail?.field === 'share' ? 'share' : 'resultName' },
+  });
 }
 
 export function stage(picked: PickedFile[]): Staged {
@@ -197,7 +204,7 @@ export function stage(picked: PickedFile[]): Staged {
     files,
     name: unusedName(
       title,
-      useLive.getState().datasets.map(({ name }) => name),
+      ownDatasets().map(({ name }) => name),
     ),
     reading: {},
   };
@@ -421,7 +428,7 @@ export async function sampleDataset(): Promise<string> {
   const files = await Promise.all(
     names.map(async (name) => ({ name, blob: await (await fetchSample(name)).blob() })),
   );
-  const { datasets } = useLive.getState();
+  const datasets = ownDatasets();
   const stored = datasets.find(
     ({ name, files: count, job }) => name.startsWith(SAMPLE_NAME) && count === files.length && !job,
   );

@@ -4,6 +4,8 @@ export const common = {
     new: 'New job',
     jobs: 'Jobs',
     data: 'Data',
+    handIns: 'Hand-ins',
+    people: 'People',
     settings: 'Settings',
     toLight: 'Switch to light',
     toDark: 'Switch to dark',

@@ -29,6 +29,7 @@ export const data = {
     records: 'Records',
     copies: 'Copies online',
     health: 'Health',
+    owner: 'Owner',
     added: 'Added',
     actions: 'Actions',
     resultOf: 'Result of {{name}}',
@@ -54,7 +55,6 @@ export const data = {
     result: 'Rename the result',
     newName: 'New name',
     rename: 'Rename',
-    cancel: 'Cancel',
   },
   health: {
     safe: 'Safe',

@@ -4,6 +4,8 @@ export const common = {
     new: '新建作业',
     jobs: '作业',
     data: '数据',
+    handIns: '提交',
+    people: '成员',
     settings: '设置',
     toLight: '切换到浅色',
     toDark: '切换到深色',

@@ -28,6 +28,7 @@ export const data = {
     records: '记录数',
     copies: '在线副本',
     health: '状况',
+    owner: '所有者',
     added: '添加时间',
     actions: '操作',
     resultOf: '{{name}} 的结果',
@@ -52,7 +53,6 @@ export const data = {
     result: '重命名结果',
     newName: '新名称',
     rename: '重命名',
-    cancel: '取消',
   },
   health: {
     safe: '安全',

@@ -11,6 +11,8 @@ import { ToneIcon } from '../../parts/display.tsx';
 import { fixRuns } from '../../workbench/actions.ts';
 import { JOB_TONES } from '../job-badge.tsx';
 import { canRetry, failedRunsOf, unfinishedCount } from './run-states.ts';
+import { canChange } from '../../people/ownership.ts';
+import { ShareButton } from '../../people/share.tsx';
 
 function outcomeText(job: JobSummary): string {
   const { total, succeeded } = job.runs!;
@@ -30,7 +32,7 @@ export function RunsOutcome({
 }): ReactNode {
   const result = useLive(({ datasets }) => datasets.find(({ id }) => id === job.result));
   const retry = async (): Promise<void> => navigate(`/jobs/${(await call('retry', { id: job.id })).id}`);
-  const retries = canRetry(job);
+  const retries = canRetry(job) && canChange(job);
   return (
     <div className="card headline runs-outcome">
       <ToneIcon tone={JOB_TONES[job.state]} />
@@ -45,6 +47,7 @@ export function RunsOutcome({
           </Button>
         </>
       )}
+      {result && <ShareButton dataset={result} />}
       {result && job.runs!.succeeded > 0 && (
         <a className={retries ? 'button' : 'button primary'} {...usualDownload(result)}>
           <Download />

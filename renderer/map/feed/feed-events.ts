@@ -17,6 +17,8 @@ export interface FeedEvent {
   /** The name of the PC or the job. */
   name: string;
   job?: string;
+  /** The job is somebody else's and private, so `name` is that person's. */
+  hidden?: true;
   /** For a job that failed only in some of its runs. */
   failedRuns?: { count: number; total: number };
   task?: Pick<AttemptRecord, 'kind' | 'stage' | 'task'>;
@@ -62,7 +64,13 @@ export function jobEvents(
         ? known.get(id) === 'running' && state !== 'running'
         : !catchingUp && (state === 'running' || owner.pc === self),
     )
-    .map((job) => ({ kind: job.state, name: job.name, job: job.id, failedRuns: failedRunsOf(job) }));
+    .map((job) => ({
+      kind: job.state,
+      name: job.name,
+      job: job.id,
+      failedRuns: failedRunsOf(job),
+      ...(job.hidden && { name: job.owner.name, hidden: true as const }),
+    }));
 }
 
 export function activityEvents(

@@ -44,7 +44,7 @@ export function Feed(): ReactNode {
     <Card title={t('map.feed')} className="feed">
       <div role="log" aria-label={t('map.feed')} tabIndex={0}>
         {entries.length === 0 && <p className="muted">{t('map.feedEmpty')}</p>}
-        {entries.map(({ id, at, kind, name, task, failedRuns }) => {
+        {entries.map(({ id, at, kind, name, task, failedRuns, hidden }) => {
           const [Icon, tone] = LOOKS[kind];
           return (
             <div key={id} className="feed-entry">
@@ -53,7 +53,7 @@ export function Feed(): ReactNode {
                 {failedRuns
                   ? t('happening.runsFailed', { name, ...failedRuns })
                   : t(`happening.${kind}`, {
-                      name,
+                      name: hidden ? t('share.jobOf', { name }) : name,
                       task: task && taskName(task),
                     })}
               </span>

@@ -17,6 +17,7 @@ import { PickButtons } from '../files/drop-anywhere.tsx';
 import { InputPanel } from './input-panel.tsx';
 import type { Sample } from './preview.ts';
 import { mainInput, ReadsContext } from './reads.ts';
+import { ownedTitle } from '../../people/ownership.ts';
 
 export function DatasetField({
   label,
@@ -30,7 +31,9 @@ export function DatasetField({
   onChange: (id: string) => void;
 }): ReactNode {
   const datasets = useLive((live) => live.datasets);
-  const choices = datasets.toSorted((a, b) => b.at - a.at).map(({ id, title }) => [id, title] as const);
+  const choices = datasets
+    .toSorted((a, b) => b.at - a.at)
+    .map((dataset) => [dataset.id, ownedTitle(dataset)] as const);
   return (
     <SelectField
       label={label}

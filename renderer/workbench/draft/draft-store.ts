@@ -35,6 +35,9 @@ const opened = new Map<string, OpenDraft>();
 const otherWindows = new BroadcastChannel('drafts');
 const unsavedKey = (id: string): string => `unsaved ${id}`;
 
+/** The browser's files would outlast a window that is closed without signing out. */
+const browserKeeps = (): boolean => !useLive.getState().session.signedIn;
+
 export const addressOf = (id: string): string => `/new/${id}`;
 
 function titleOfJob(job: Job): string | null | undefined {
@@ -175,7 +178,7 @@ export class OpenDraft {
     const text = textOf(draft);
     const [saved] = await Promise.all([
       call('saveDraft', { id, ...label, base: this.#revision, writer: this.#writer, text }),
-      keepFiles(id, draft),
+      browserKeeps() && keepFiles(id, draft),
     ]);
     if (!saved) return false;
     if (this.#revision === 0) void refreshDrafts();
@@ -216,6 +219,7 @@ async function refreshDrafts(): Promise<DraftSummary[] | undefined> {
 /** Call this whenever the node has been reached. */
 export async function findDrafts(): Promise<void> {
   await navigator.locks.request('drafts', async () => {
+    if (!browserKeeps()) return;
     const earlier = localStorage.getItem('draft');
     const moved = earlier ? draftsOfEditor(earlier).map((draft) => new OpenDraft(draft)) : [];
     await Promise.all(moved.map((open) => open.save()));
@@ -224,7 +228,8 @@ export async function findDrafts(): Promise<void> {
   const unsaved = Object.keys(sessionStorage).filter((key) => key.startsWith(unsavedKey('')));
   await Promise.allSettled(unsaved.map((key) => OpenDraft.load(key.slice(unsavedKey('').length))));
   const drafts = await refreshDrafts();
-  if (drafts) await dropFilesExcept([...drafts.map(({ id }) => id), ...opened.keys()]).catch(() => {});
+  if (drafts && browserKeeps())
+    await dropFilesExcept([...drafts.map(({ id }) => id), ...opened.keys()]).catch(() => {});
 }
 
 export function shownDraft(): OpenDraft | undefined {

@@ -114,6 +114,8 @@ export interface Draft extends Data {
   readings: Record<string, ReadOptions>;
   options: Options;
   resultName: string;
+  /** With whom to share the job, as it was typed. */
+  share: string;
   /** The failure that this draft is to fix, with the main input and the map task where it occurred. */
   fixing?: { failure: Failure; dataset: string | null; task?: number };
   /** Read it through `retryOf`. `data` is what the job read, as `dataKeyOf` gives it. */
@@ -175,7 +177,17 @@ export const runsOnValues = (job: Job): boolean => job.kind === 'command' && job
 
 export function newDraft(parts?: Partial<Draft>): Draft {
   const job = newJob('builtin');
-  return { name: '', job, ...withData({}), others: {}, readings: {}, options: {}, resultName: '', ...parts };
+  return {
+    name: '',
+    job,
+    ...withData({}),
+    others: {},
+    readings: {},
+    options: {},
+    resultName: '',
+    share: '',
+    ...parts,
+  };
 }
 
 /** Whether the job holds nothing of the user's, so that another may take its place. */

@@ -6,6 +6,7 @@ import { Refused } from '../../api/client.ts';
 import { t } from '../../i18n/index.ts';
 import { Button } from '../../parts/controls.tsx';
 import { Loading } from '../../parts/display.tsx';
+import { useDropTarget } from '../../parts/drop-target.ts';
 import { attempt } from '../../parts/toasts.ts';
 import { runOnSample } from '../actions.ts';
 import { askForFiles, droppedFiles } from './picked-files.ts';
@@ -13,6 +14,7 @@ import { takeFiles } from './take-files.ts';
 
 export function DropAnywhere(): ReactNode {
   const [state, setState] = useState<'idle' | 'over' | 'listing'>('idle');
+  const title = useDropTarget(({ target }) => target?.title);
   useEffect(() => {
     const listening = new AbortController();
     const on = (
@@ -41,7 +43,7 @@ export function DropAnywhere(): ReactNode {
       void attempt(async () => {
         const files = await droppedFiles(dataTransfer!);
         if (files.length === 0) throw new Refused({ code: 'empty-folder', message: '' });
-        await takeFiles(files);
+        await (useDropTarget.getState().target?.take ?? takeFiles)(files);
       }).then(() => setState((now) => (now === 'listing' ? 'idle' : now)));
     });
     return () => listening.abort();
@@ -55,8 +57,8 @@ export function DropAnywhere(): ReactNode {
       ) : (
         <div className="empty">
           <Upload />
-          <h2>{t('work.dropHere')}</h2>
-          <p>{t('work.dropWhat')}</p>
+          <h2>{title ?? t('work.dropHere')}</h2>
+          {!title && <p>{t('work.dropWhat')}</p>}
         </div>
       )}
     </div>

@@ -2,6 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { formatNumber } from '../../i18n/format.ts';
 import { t, type TextKey } from '../../i18n/index.ts';
 import { Checkbox, NumberField, TextField } from '../../parts/controls.tsx';
+import { GranteeField } from '../../people/share.tsx';
 import { useDraft } from '../draft/draft-store.ts';
 import { retryOf, type CommandJob, type Job, type Options } from '../draft/draft.ts';
 
@@ -137,9 +138,10 @@ export function RunLimits({ job }: { job: CommandJob }): ReactNode {
 
 export function RunOptions(): ReactNode {
   const [draft, change] = useDraft();
-  const { job, options, resultName } = draft;
+  const { job, options, resultName, share } = draft;
   const names = namesFor(job);
   const named = resultName && t('options.set', { label: t('options.resultName'), value: resultName });
+  const shared = share.trim() && t('share.with', { names: share });
   const { numbers = [], ticks = [] } = Object.groupBy(names, (name) =>
     'min' in FIELDS[name] ? 'numbers' : 'ticks',
   );
@@ -147,7 +149,7 @@ export function RunOptions(): ReactNode {
     <details className="card">
       <summary>
         {t('options.title')}
-        {[named, ...describeSet(names, options)].filter(Boolean).map((text) => (
+        {[named, shared, ...describeSet(names, options)].filter(Boolean).map((text) => (
           <span key={text} className="set-option">
             {text}
           </span>
@@ -161,6 +163,13 @@ export function RunOptions(): ReactNode {
           disabled={Boolean(retryOf(draft))}
           value={resultName}
           onChange={(name) => change({ resultName: name })}
+        />
+        <GranteeField
+          label={t('share.field')}
+          placeholder={t('share.nobody')}
+          disabled={Boolean(retryOf(draft))}
+          value={share}
+          onChange={(typed) => change({ share: typed })}
         />
         {numbers.map((name) => (
           <OptionField key={name} name={name} />

@@ -15,7 +15,14 @@ export interface Table {
 export function useTables(text: string, inputs: Request['inputs']): Table[] {
   const datasets = useLive((live) => live.datasets);
   const given = new Set(inputs.map(({ name }) => name.toLowerCase()));
-  const stored = datasets.filter((each) => !holdsUncutFiles(each) && !given.has(each.name.toLowerCase()));
+  const namesakes = Map.groupBy(datasets, ({ name }) => name.toLowerCase());
+  // Somebody else's goes by its bare name only while no other has that name.
+  const stored = datasets
+    .map((each) => ({
+      ...each,
+      name: namesakes.get(each.name.toLowerCase())!.length > 1 ? each.fullName : each.name,
+    }))
+    .filter((each) => !holdsUncutFiles(each) && !given.has(each.name.toLowerCase()));
   const used = namesUsed(
     text,
     stored.map(({ name }) => name),

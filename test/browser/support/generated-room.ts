@@ -6,6 +6,7 @@ import type { AttemptRecord, JobDetail, PhaseProgress } from '../../../core/sche
 const SLOTS = 4;
 const AT = Date.UTC(2027, 2, 9, 10, 30);
 const owner = { id: 'teacher', name: 'teacher', pc: 'node0' };
+const owned = { owner, mine: true, sharedWith: [] };
 
 export const WORDS = 'the and I to of a was in that he it you his had with my for not as her'.split(' ');
 
@@ -77,7 +78,8 @@ function job(id: string, name: string, state: JobSummary['state'], minutesAgo: n
   return {
     id,
     name,
-    owner,
+    ...owned,
+    hidden: false,
     state,
     at: AT - minutesAgo * 60_000,
     inputs: [{ name: '', dataset: 'library', datasetName: 'library', title: 'library', files: 12_400 }],
@@ -115,7 +117,8 @@ export class GeneratedRoom {
       name: id,
       title: id,
       isTable: id === 'sales',
-      owner,
+      fullName: id,
+      ...owned,
       at: AT - first * 3_600_000,
       reading: { format: 'lines' },
       columns: null,

@@ -51,10 +51,22 @@ const SETTINGS = {
   state: { slots: 4, availability: 'free', reason: null },
 };
 
+export const SESSION = {
+  version: '0.1.0',
+  person: { id: 'teacher', name: 'teacher', pc: 'node0' },
+  admin: true,
+  needsCluster: false,
+  signedIn: null,
+  groups: [],
+  hasPeople: false,
+  usedBytes: 0,
+  quotaBytes: null,
+};
+
 export async function replay(room: GeneratedRoom, attemptCount = room.pcs.length * 40) {
   const detail = room.detail(attemptCount);
   const answers: Record<string, (input: any) => unknown> = {
-    session: () => ({ version: '0.1.0', admin: true, needsCluster: false }),
+    session: () => SESSION,
     demo: () => null,
     clusterName: () => 'Room 214',
     earlierClusters: () => [],

@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core';
 import { addQuery } from './generated-query.ts';
 import type { GeneratedRoom } from './generated-room.ts';
 import { addRuns, VIDEOS } from './generated-runs.ts';
-import type { replay } from './replay.ts';
+import { SESSION, type replay } from './replay.ts';
 
 type Server = Awaited<ReturnType<typeof replay>>;
 
@@ -126,7 +126,7 @@ export async function* screens(page: Page, room: GeneratedRoom, server: Server):
   yield 'empty';
   await go('/', '.buttons .primary');
   yield 'idle';
-  server.answers.session = () => ({ version: '0.1.0', admin: true, needsCluster: true });
+  server.answers.session = () => ({ ...SESSION, needsCluster: true });
   await page.reload();
   await page.locator('.welcome input[type=radio]').first().check();
   yield 'first-run';
