@@ -262,7 +262,7 @@ test('every route has a rule and a case, and one without a rule is refused', asy
   await using member = await startMember({ home, settings, log, firstRun: true, rejoin: async () => {} });
   const names = (...groups: object[]) => new Set(groups.flatMap((group) => Object.keys(group)));
   const { calls, streams } = member.routes;
-  expect(names(CALL_RULES)).toEqual(names(calls, demoCallSchemas));
+  expect(names(calls, demoCallSchemas).difference(names(CALL_RULES))).toEqual(new Set());
   expect(names(CALLS)).toEqual(names(CALL_RULES));
   expect(names(STREAM_RULES)).toEqual(names(streams));
   expect(names(STREAMS).add('events')).toEqual(names(streams));

@@ -65,8 +65,8 @@ test('a job has the name that it was submitted with, and keeps it when run again
 test('somebody else cannot rename a job or a dataset', async () => {
   const { port, token } = JSON.parse(readFileSync(join(here.home, 'api.json'), 'utf8'));
   using stranger = new Connection(port, { token, userName: 'stranger', secret: 'other' });
-  await here.cli('put', 'a.txt', '--as', 'mine');
-  const id = (await here.cli('run', 'wordcount', '@mine', '--detach')).trim();
+  await here.cli('put', 'a.txt', '--as', 'mine', '--share', 'everyone');
+  const id = (await here.cli('run', 'wordcount', '@mine', '--detach', '--share', 'everyone')).trim();
   const refused = { code: 'not-yours' };
   await expect(stranger.call('rename', { dataset: 'mine', name: 'theirs' })).rejects.toMatchObject(refused);
   await expect(stranger.call('renameJob', { id, name: 'theirs' })).rejects.toMatchObject(refused);

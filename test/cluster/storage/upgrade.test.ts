@@ -1,9 +1,11 @@
 // Today's node on a data folder that 0.1.0 wrote. The expected values are what was stored, and never change.
 import { readFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Connection } from '../../../core/api/client/connection.ts';
 import { Result } from '../../../main/client.ts';
 import { ReconnectingClient } from '../../../main/client/reconnecting-client.ts';
+import { account } from '../../support/callers.ts';
 import { Room, type Pc } from '../../support/nodes.ts';
 import { copyReleasedHome } from '../../support/released-home.ts';
 
@@ -93,6 +95,19 @@ describe('on the PC that wrote it', () => {
     await pc.cli('get', name, '-o', name);
     for (const [path, content] of Object.entries(files))
       expect(read(`${name}/${path}`)).toEqual(Buffer.from(content));
+  });
+
+  test('anybody can read all of it, until its owner takes that back', async () => {
+    using stranger = account(pc, 'stranger');
+    const idsIn = (listed: { id: string }[]) => listed.map(({ id }) => id);
+    expect(idsIn(await stranger.call('datasets', {}))).toEqual(idsIn(await node.call('datasets', {})));
+    expect(await text(stranger.stream('download', { options: { dataset: 'counts' } }))).toBe(COUNTS);
+    for (const id of Object.values(JOBS))
+      for (const call of ['jobProgram', 'jobDetail'] as const)
+        expect(await stranger.call(call, { id })).toEqual(await node.call(call, { id }));
+    expect((await node.call('dataset', { dataset: 'csv' })).sharedWith).toEqual(['everyone']);
+    await pc.cli('unshare', 'csv');
+    await expect(stranger.call('dataset', { dataset: 'csv' })).rejects.toMatchObject({ code: 'unknown-dataset' });
   });
 
   test('a result keeps its parts', async () => {
