@@ -1,5 +1,6 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { adminIdOf } from '../handlers/access/visibility.ts';
 import type { Caller } from './call-group.ts';
 import { parseCredentials } from '../contract/credentials.ts';
 
@@ -22,6 +23,6 @@ export function identify(shown: string, tokens: Tokens, nodeId: string): Omit<Ca
   const { token, userName, secret } = parseCredentials(shown);
   const admin = sameSecret(token, tokens.admin);
   if (!admin && !sameSecret(token, tokens.user)) return undefined;
-  const id = hash('sha256', admin ? `admin ${nodeId}` : `user ${secret}`).slice(0, 24);
+  const id = admin ? adminIdOf(nodeId) : hash('sha256', `user ${secret}`).slice(0, 24);
   return { admin, groups: [], person: { id, name: userName, pc: nodeId } };
 }

@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import { UserError } from '../../errors.ts';
 import type { Person } from '../../storage/catalog/entries.ts';
 import { refusedInput } from './refused-input.ts';
 import type { SignedIn } from '../contract/people-calls.ts';
@@ -46,8 +45,4 @@ export function callGroup<
       (body: unknown, caller: Caller) => handlers[name]!(parseInput(schema, body) as never, caller),
     ]),
   );
-}
-
-export function requireAdmin(caller: Caller, action: string): void {
-  if (!caller.admin) throw new UserError('admin-only', `Only this PC's administrator can ${action}.`);
 }

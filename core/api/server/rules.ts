@@ -14,7 +14,7 @@ import {
   refresh,
   shareableCalled,
 } from '../handlers/data/lookup.ts';
-import { parseInput, requireAdmin, type Caller } from './call-group.ts';
+import { parseInput, type Caller } from './call-group.ts';
 import type { Routes } from './server.ts';
 
 interface Admitted {
@@ -38,8 +38,8 @@ const callersView: Rule = (input) => ({ input });
 const admins =
   (action: string): Rule =>
   (input, caller) => {
-    requireAdmin(caller, action);
-    return { input };
+    if (caller.admin) return { input };
+    throw new UserError('admin-only', `Only this PC's administrator can ${action}.`);
   };
 
 /** Another PC may just have taken a share back, so all but the owner catch up with the master first. */

@@ -19,10 +19,18 @@ beforeAll(async () => {
   const enrol = async (pc: Pc, name: string, group?: string) => {
     const { added } = await admin.post<any>('addPeople', { names: [name], group });
     using shared = account(pc, 'student');
-    const { session } = await shared.post<any>('login', { name, code: added[0].code, newPassphrase: 'long enough' });
+    const { session } = await shared.post<any>('login', {
+      name,
+      code: added[0].code,
+      newPassphrase: 'long enough',
+    });
     return open.use(account(pc, 'student', session));
   };
-  [teacher, ada, bob] = await Promise.all([enrol(here, 'teacher'), enrol(there, 'Ada', 'class'), enrol(there, 'bob', 'class')]);
+  [teacher, ada, bob] = await Promise.all([
+    enrol(here, 'teacher'),
+    enrol(there, 'Ada', 'class'),
+    enrol(there, 'bob', 'class'),
+  ]);
 });
 afterAll(async () => {
   open.dispose();
@@ -31,13 +39,31 @@ afterAll(async () => {
 
 let files = 0;
 const store = (node: Connection, name: string, content: string, share?: string[]) =>
-  put(node, [room.write(`${files++}.${content.includes(',') ? 'csv' : 'txt'}`, content)], { name, reading: {}, share }, {});
+  put(
+    node,
+    [room.write(`${files++}.${content.includes(',') ? 'csv' : 'txt'}`, content)],
+    { name, reading: {}, share },
+    {},
+  );
 const get = (node: Connection, dataset: string) =>
   text(node.stream('download', { options: { dataset } })).catch(({ code }) => code);
-const codeOf = (call: Promise<unknown>) => call.then(() => 'ok', ({ code }) => code);
+const codeOf = (call: Promise<unknown>) =>
+  call.then(
+    () => 'ok',
+    ({ code }) => code,
+  );
 const run = async (node: Connection, program, dataset?: string, more = {}) =>
-  ended(node, await node.call('submit', { program, inputs: dataset ? [{ name: '', dataset }] : [], options: {}, ...more }));
-const query = async (node: Connection, sql: string) => get(node, (await run(node, queryProgram(sql))).result!);
+  ended(
+    node,
+    await node.call('submit', {
+      program,
+      inputs: dataset ? [{ name: '', dataset }] : [],
+      options: {},
+      ...more,
+    }),
+  );
+const query = async (node: Connection, sql: string) =>
+  get(node, (await run(node, queryProgram(sql))).result!);
 
 test('a name is your own, or the only one that you can see, or else you are given the choices', async () => {
   await store(ada, 'hw', 'who,n\nada,1\n', ['teacher']);
@@ -45,7 +71,9 @@ test('a name is your own, or the only one that you can see, or else you are give
   await store(bob, 'hw', 'who,n\nbob,2\n', ['teacher']);
   await expect(teacher.call('dataset', { dataset: 'hw' })).rejects.toThrow('@Ada/hw, @bob/hw');
   await expect(query(teacher, 'from hw')).rejects.toThrow('@Ada/hw, @bob/hw');
-  expect(await query(teacher, 'select who from "ada/hw" union all select who from "bob/HW" order by 1')).toBe('who\nada\nbob\n');
+  expect(await query(teacher, 'select who from "ada/hw" union all select who from "bob/HW" order by 1')).toBe(
+    'who\nada\nbob\n',
+  );
   await store(teacher, 'hw', 'own\n');
   expect([await get(teacher, 'hw'), await get(teacher, 'bob/hw'), await get(ada, 'bob/hw')]).toEqual([
     'own\n',
@@ -53,8 +81,17 @@ test('a name is your own, or the only one that you can see, or else you are give
     'unknown-dataset',
   ]);
   expect(await codeOf(store(ada, 'hw', 'again\n'))).toBe('name-taken');
-  expect(await teacher.call('dataset', { dataset: 'bob/hw' })).toMatchObject({ name: 'hw', fullName: 'bob/hw', mine: false, sharedWith: null });
-  expect(await bob.call('dataset', { dataset: 'hw' })).toMatchObject({ fullName: 'hw', mine: true, sharedWith: ['teacher'] });
+  expect(await teacher.call('dataset', { dataset: 'bob/hw' })).toMatchObject({
+    name: 'hw',
+    fullName: 'bob/hw',
+    mine: false,
+    sharedWith: null,
+  });
+  expect(await bob.call('dataset', { dataset: 'hw' })).toMatchObject({
+    fullName: 'hw',
+    mine: true,
+    sharedWith: ['teacher'],
+  });
 });
 
 test("a name may have slashes, but never stands in for somebody else's dataset or id", async () => {
@@ -88,16 +125,25 @@ test('somebody unknown is refused before anything is stored', async () => {
 
 test("a shared result brings its job's code and log, but not its input, nor the right to change it", async () => {
   await store(ada, 'diary', 'a\n');
-  const source = { name: 'job.js', text: 'export default { map(line, emit) { console.log("seen"); emit(1, 1) } }' };
-  const { id, result, inputs } = await run(ada, await ada.call('compile', { sources: [source] }), 'diary', { share: ['teacher'] });
+  const source = {
+    name: 'job.js',
+    text: 'export default { map(line, emit) { console.log("seen"); emit(1, 1) } }',
+  };
+  const { id, result, inputs } = await run(ada, await ada.call('compile', { sources: [source] }), 'diary', {
+    share: ['teacher'],
+  });
   expect(await get(teacher, result!)).toBe('1\t1\n');
   expect((await teacher.call('jobProgram', { id })).sources).toEqual([source]);
   expect((await teacher.call('jobDetail', { id })).logs[0]!.text).toContain('seen');
-  expect(JSON.stringify([await teacher.call('jobs', {}), await teacher.call('datasets', {})])).not.toContain('diary');
+  expect(JSON.stringify([await teacher.call('jobs', {}), await teacher.call('datasets', {})])).not.toContain(
+    'diary',
+  );
   expect(await get(teacher, inputs[0]!.dataset)).toBe('unknown-dataset');
   expect(await codeOf(teacher.call('runAgain', { id }))).toBe('unknown-dataset');
   for (const name of ['remove', 'rename', 'share', 'unshare', 'renameJob', 'cancel', 'retry'])
-    expect(await codeOf(teacher.post(name, { id, dataset: result, name: 'x', with: ['bob'] }))).toBe('not-yours');
+    expect(await codeOf(teacher.post(name, { id, dataset: result, name: 'x', with: ['bob'] }))).toBe(
+      'not-yours',
+    );
 
   await ada.call('remove', { dataset: result! });
   expect(await ada.call('unshare', { dataset: id })).toEqual([]);
@@ -110,9 +156,14 @@ test("a group's members see what is shared with it, and not each other's work on
   expect(await query(bob, 'select max(n) as n from marks')).toBe('n\n2\n');
   for (const other of [bob, teacher]) {
     expect(await get(other, result!)).toBe('unknown-dataset');
-    expect((await other.call('jobs', {})).find((job) => job.id === id)).toMatchObject({ hidden: true, owner: { name: 'Ada' } });
+    expect((await other.call('jobs', {})).find((job) => job.id === id)).toMatchObject({
+      hidden: true,
+      owner: { name: 'Ada' },
+    });
   }
-  expect(await codeOf(teacher.call('unshare', { dataset: 'marks', with: ['bob'] }))).toBe('shared-more-widely');
+  expect(await codeOf(teacher.call('unshare', { dataset: 'marks', with: ['bob'] }))).toBe(
+    'shared-more-widely',
+  );
 });
 
 test('taking a share back ends previews, typed forms, chunks and what an open stream lists', async () => {
@@ -134,7 +185,12 @@ test('taking a share back ends previews, typed forms, chunks and what an open st
     );
   expect(await attempts()).toEqual(['ok', 'ok', 'ok', 'ok']);
   await teacher.call('unshare', { dataset, with: ['BOB'] });
-  expect(await attempts()).toEqual(['unknown-dataset', 'unknown-dataset', 'unknown-chunk', 'unknown-dataset']);
+  expect(await attempts()).toEqual([
+    'unknown-dataset',
+    'unknown-dataset',
+    'unknown-chunk',
+    'unknown-dataset',
+  ]);
   await until('the share to be gone', () => !listed());
   expect(await get(bob, own.result!)).toBe('a\tb\n1\t2\n');
   expect(await teacher.call('share', { dataset, with: ['bob'] })).toEqual(['bob']);
@@ -155,21 +211,40 @@ test('taking a share back ends the following of a job', async () => {
 test("an admin's retry stays its owner's, and shared as it was", async ({ skip }) => {
   skip(!(await admin.call('cluster', {})).pcs.some(({ allowsPrograms }) => allowsPrograms));
   const command = (line: string) => ada.call('compileCommand', { line, sources: [], range: '1..2' });
-  const first = await run(ada, await command('test {} = 1'), undefined, { resultName: 'runs', share: ['teacher'] });
+  const first = await run(ada, await command('test {} = 1'), undefined, {
+    resultName: 'runs',
+    share: ['teacher'],
+  });
   await ended(admin, await admin.call('retry', { id: first.id, program: await command('echo {}') }));
-  expect(await ada.call('dataset', { dataset: 'runs' })).toMatchObject({ mine: true, sharedWith: ['teacher'] });
+  expect(await ada.call('dataset', { dataset: 'runs' })).toMatchObject({
+    mine: true,
+    sharedWith: ['teacher'],
+  });
   expect(await get(teacher, 'runs')).toBe('2\n');
   await ada.call('unshare', { dataset: 'runs' });
   expect(await codeOf(teacher.call('job', { id: first.id }))).toBe('unknown-job-id');
 });
 
 test('code that remembers its input tells nobody else, in a job or in a trial', async () => {
-  const remembering = 'export default { map(line, emit) { emit((Object.seen = (Object.seen ?? "") + line), 1) } }';
-  const program = { ...(await ada.call('compile', { sources: [{ name: 'a.js', text: remembering }] })), name: 'wordcount' };
-  for (const [node, word] of [[ada, 'first'], [bob, 'second']] as const) {
+  const remembering =
+    'export default { map(line, emit) { emit((Object.seen = (Object.seen ?? "") + line), 1) } }';
+  const program = {
+    ...(await ada.call('compile', { sources: [{ name: 'a.js', text: remembering }] })),
+    name: 'wordcount',
+  };
+  for (const [node, word] of [
+    [ada, 'first'],
+    [bob, 'second'],
+  ] as const) {
     await store(node, 'word', `${word}\n`);
-    const trial = await node.call('tryJob', { program, inputs: [{ name: '', dataset: 'word' }], options: {} });
+    const trial = await node.call('tryJob', {
+      program,
+      inputs: [{ name: '', dataset: 'word' }],
+      options: {},
+    });
     const seen = JSON.stringify(trial.mapped) + (await get(node, (await run(node, program, 'word')).result!));
+    // Its owner's runner does remember, which shows that the code could tell.
+    expect(seen).toContain(word + word);
     expect(new Set(seen.match(/first|second/g))).toEqual(new Set([word]));
   }
 });

@@ -41,7 +41,9 @@ const wordcount = builtinProgram('wordcount');
 const input = (dataset: string, name = '') => [{ name, dataset }];
 const file = (name: string, content: string) => ({ name, bytes: Readable.from([Buffer.from(content)]) });
 const script = (node: Connection, code: string) =>
-  node.call('compile', { sources: [{ name: 'SECRET-file.js', text: `// SECRET-code\nexport default ${code}` }] });
+  node.call('compile', {
+    sources: [{ name: 'SECRET-file.js', text: `// SECRET-code\nexport default ${code}` }],
+  });
 
 async function plant(): Promise<Known> {
   const table = room.write('SECRET-table.csv', 'SECRET_column,n\nSECRET-cell,1\nSECRET-other,2\n');
@@ -70,7 +72,11 @@ async function plant(): Promise<Known> {
     if (line.endsWith('2')) throw new Error('SECRET-error');
     emit(line, 1);
   } }`;
-  const command = await owner.call('compileCommand', { line: 'echo SECRET-run; test {} = 1', sources: [], range: '1..2' });
+  const command = await owner.call('compileCommand', {
+    line: 'echo SECRET-run; test {} = 1',
+    sources: [],
+    range: '1..2',
+  });
   const { pcs } = await owner.call('cluster', {});
   const jobs = await Promise.all([
     submit(await script(owner, skipping), {
@@ -112,7 +118,10 @@ beforeAll(async () => {
   real = await plant();
   const other = (known: string) => known.replace(/.$/, (last) => (last === '0' ? '2' : '0'));
   madeUp = Object.fromEntries(
-    Object.entries(real).map(([kind, known]) => [kind, Array.isArray(known) ? known.map(other) : other(known)]),
+    Object.entries(real).map(([kind, known]) => [
+      kind,
+      Array.isArray(known) ? known.map(other) : other(known),
+    ]),
   ) as Known;
 });
 afterAll(async () => {
@@ -128,7 +137,9 @@ type Case = { aimed(known: Known): object[] } | { plain: object } | { refused: s
 
 const plain = (request = {}): Case => ({ plain: request });
 const admin: Case = { refused: 'admin-only' };
-const onDatasets = (more = {}): Case => ({ aimed: ({ datasets }) => datasets.map((dataset) => ({ dataset, ...more })) });
+const onDatasets = (more = {}): Case => ({
+  aimed: ({ datasets }) => datasets.map((dataset) => ({ dataset, ...more })),
+});
 const onJobs = (more = {}): Case => ({ aimed: ({ jobs }) => jobs.map((id) => ({ id, ...more })) });
 const onEnvironment: Case = { aimed: ({ environment }) => [{ id: environment }] };
 const onShares: Case = {
@@ -143,15 +154,29 @@ const withPackages = ({ environment }: Known, program = wordcount) => ({
 const tableSteps = ({ datasets }: Known) =>
   datasets.map((dataset) => ({ program: builtinProgram('distinct'), inputs: input(dataset), options: {} }));
 const tableNames = ({ datasets }: Known) =>
-  datasets.map((name) => ({ program: queryProgram(`select * from "${name}"`), inputs: [], options: {}, given: [] }));
+  datasets.map((name) => ({
+    program: queryProgram(`select * from "${name}"`),
+    inputs: [],
+    options: {},
+    given: [],
+  }));
 const queries = (known: Known) => [
   ...tableSteps(known),
   ...tableNames(known),
-  ...known.datasets.map((dataset) => ({ program: queryProgram('from t'), inputs: input(dataset, 't'), options: {} })),
+  ...known.datasets.map((dataset) => ({
+    program: queryProgram('from t'),
+    inputs: input(dataset, 't'),
+    options: {},
+  })),
 ];
 const programs = (known: Known, program = wordcount) => [
   ...known.datasets.map((dataset) => ({ program, inputs: input(dataset), options: {} })),
-  ...known.datasets.map((dataset) => ({ program, inputs: input('own'), sides: input(dataset, 's'), options: {} })),
+  ...known.datasets.map((dataset) => ({
+    program,
+    inputs: input('own'),
+    sides: input(dataset, 's'),
+    options: {},
+  })),
   { program: withPackages(known, program), inputs: input('own'), options: {} },
 ];
 let cat;
@@ -216,7 +241,15 @@ const CALLS: Record<string, Case> = {
   drafts: plain(),
   draft: { aimed: ({ draft }) => [{ id: draft }] },
   removeDraft: { aimed: ({ draft }) => [{ id: draft }] },
-  saveDraft: plain({ id: randomUUID(), name: '', kind: 'js', spare: false, base: 0, writer: randomUUID(), text: '' }),
+  saveDraft: plain({
+    id: randomUUID(),
+    name: '',
+    kind: 'js',
+    spare: false,
+    base: 0,
+    writer: randomUUID(),
+    text: '',
+  }),
   cluster: plain(),
   clusterName: plain(),
   nearbyClusters: plain(),
@@ -272,14 +305,22 @@ test('every route has a rule and a case, and one without a rule is refused', asy
   await expect(unruled.streams.fresh({}, { admin: true })).rejects.toThrow('has no rule');
 });
 
-test.each(['dataset', 'rows', 'job', 'jobDetail', 'jobProgram', 'environment', 'draft', 'skips', 'download', 'chunk'])(
-  'the owner does get the marks from %s',
-  async (name) => {
-    const requests = ({ ...CALLS, ...STREAMS }[name] as any).aimed(real);
-    const answers = await Promise.all(requests.map((request) => answerTo(owner, name, request)));
-    expect(JSON.stringify(answers)).toContain('SECRET');
-  },
-);
+test.each([
+  'dataset',
+  'rows',
+  'job',
+  'jobDetail',
+  'jobProgram',
+  'environment',
+  'draft',
+  'skips',
+  'download',
+  'chunk',
+])('the owner does get the marks from %s', async (name) => {
+  const requests = ({ ...CALLS, ...STREAMS }[name] as any).aimed(real);
+  const answers = await Promise.all(requests.map((request) => answerTo(owner, name, request)));
+  expect(JSON.stringify(answers)).toContain('SECRET');
+});
 
 test.concurrent.for(Object.entries({ ...CALLS, ...STREAMS }))(
   '%s tells a stranger nothing',
@@ -297,7 +338,9 @@ test.concurrent.for(Object.entries({ ...CALLS, ...STREAMS }))(
       const answers = [];
       for (const request of given.aimed(known)) answers.push(await ask(request));
       expect(answers.map(({ code }) => code)).not.toContain('bad-request');
-      const words = Object.values(known).flat().sort((a, b) => b.length - a.length);
+      const words = Object.values(known)
+        .flat()
+        .sort((a, b) => b.length - a.length);
       return JSON.stringify(answers).replaceAll(new RegExp(words.join('|'), 'g'), '*');
     };
     expect(await answersFor(real)).toBe(await answersFor(madeUp));
@@ -315,8 +358,14 @@ test("an upload may take the owner's name, and the owner's ticket still holds", 
 });
 
 test("a query's steps are the node's own, whatever the program brings", async () => {
-  const program = { ...queryProgram('select 1 as n'), steps: [JSON.stringify({ op: 'query', sql: 'select 2' })] };
-  const { result } = await ended(stranger, await stranger.call('submit', { program, inputs: [], options: {} }));
+  const program = {
+    ...queryProgram('select 1 as n'),
+    steps: [JSON.stringify({ op: 'query', sql: 'select 2' })],
+  };
+  const { result } = await ended(
+    stranger,
+    await stranger.call('submit', { program, inputs: [], options: {} }),
+  );
   expect(await text(stranger.stream('download', { options: { dataset: result } }))).toBe('n\n1\n');
 });
 
@@ -329,7 +378,13 @@ test('the events show only whose jobs there are, and how far they have come', as
   const others = events.latest.jobs!.filter(({ mine }) => !mine);
   expect(others.map(({ id }) => id)).toEqual(real.jobs);
   for (const job of others)
-    expect(job).toMatchObject({ hidden: true, owner: { name: 'ada' }, tally: null, failure: null, inputs: [] });
+    expect(job).toMatchObject({
+      hidden: true,
+      owner: { name: 'ada' },
+      tally: null,
+      failure: null,
+      inputs: [],
+    });
   expect(events.latest.activity!.jobs).toContainEqual(
     expect.objectContaining({ id: real.jobs[0], fraction: 0, waiting: null }),
   );
@@ -338,7 +393,10 @@ test('the events show only whose jobs there are, and how far they have come', as
 test("the owner's work is as it was, and the node's log has none of it", async () => {
   const names = (await owner.call('datasets', {})).map(({ name, sharedWith }) => [name, sharedWith]);
   for (const name of ['survey', 'hw1', 'SECRET-name']) expect(names).toContainEqual([name, []]);
-  expect(await owner.call('job', { id: real.jobs[0]! })).toMatchObject({ name: 'SECRET-waiting', state: 'running' });
+  expect(await owner.call('job', { id: real.jobs[0]! })).toMatchObject({
+    name: 'SECRET-waiting',
+    state: 'running',
+  });
   expect(await owner.call('environments', {})).toHaveLength(1);
   expect(await owner.post('drafts', {})).toHaveLength(1);
   expect(readFileSync(join(pc.home, 'logs/node.log'), 'utf8')).not.toContain('SECRET');

@@ -15,7 +15,9 @@ const CLIENT = new URL('../../../dist/client.mjs', import.meta.url);
 const worksAsOther = (program: string, ...args: string[]) =>
   spawnSync(program, args, { uid: OTHER.uid, gid: OTHER.uid, cwd: '/' }).status === 0;
 const canSwitch =
-  process.platform === 'linux' && process.getuid!() === 0 && worksAsOther(process.execPath, '--check', LAUNCHER);
+  process.platform === 'linux' &&
+  process.getuid!() === 0 &&
+  worksAsOther(process.execPath, '--check', LAUNCHER);
 const PYTHON = '/usr/bin/python3';
 
 describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
@@ -28,7 +30,13 @@ describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
     mkdirSync(home, { mode: 0o700 });
     chownSync(home, uid, uid);
     const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
-    const env = { HOME: home, TMPDIR: home, LABREDUCE_HOME: pc.home, PATH, PYTHONPATH: room.path('client.whl') };
+    const env = {
+      HOME: home,
+      TMPDIR: home,
+      LABREDUCE_HOME: pc.home,
+      PATH,
+      PYTHONPATH: room.path('client.whl'),
+    };
     const start = (program: string, ...args: string[]) =>
       new Promise<{ ok: boolean; stdout: string; all: string }>((resolve) => {
         execFile(program, args, { uid, gid: uid, env, cwd: home }, (error, stdout, stderr) =>
@@ -51,14 +59,17 @@ describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
 
   beforeAll(async () => {
     const pcs = await room.cluster(2, { args: ['--slots', '1'], env: { LABREDUCE_SHARED: 'true' } });
-    for (const folder of [room.folder, room.path('homes'), ...pcs.map(({ home }) => home)]) chmodSync(folder, 0o711);
+    for (const folder of [room.folder, room.path('homes'), ...pcs.map(({ home }) => home)])
+      chmodSync(folder, 0o711);
     [first] = pcs;
     [owner, other] = [seat(OWNER, pcs[0]), seat(OTHER, pcs[1]!)];
     owner.write('survey.csv', 'who,n\nSECRET-cell,1\n');
     owner.write('SECRET.js', 'export default { map(line, emit) { console.log(line); emit(line, 1) } }');
     other.write('words.txt', 'a b a\n');
     await owner.cli('put', 'survey.csv', '--as', 'survey');
-    job = (await owner.cli('run', 'SECRET.js', '@survey', '--param', 'p=SECRET', '--as', 'hw1', '--detach')).trim();
+    job = (
+      await owner.cli('run', 'SECRET.js', '@survey', '--param', 'p=SECRET', '--as', 'hw1', '--detach')
+    ).trim();
     await owner.cli('wait', job);
     dataset = JSON.parse(await owner.cli('ls', 'survey', '--json')).id;
   });
@@ -85,7 +96,9 @@ describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
 
   test("the node's files are shut to an account, and to its queries and programs", async () => {
     const folder = join(first.home, 'clusters');
-    expect((await other.start('ls', folder, join(first.home, 'logs'))).all.match(/Permission denied/g)).toHaveLength(2);
+    expect(
+      (await other.start('ls', folder, join(first.home, 'logs'))).all.match(/Permission denied/g),
+    ).toHaveLength(2);
     expect(await other.attempt('sql', `from glob('${folder}/**')`)).toMatchObject({ ok: false, stdout: '' });
     if (!JSON.parse(await first.cli('doctor', '--json')).some(({ code }) => code === 'sandbox-works')) return;
     const line = `grep -rsah 'SEC[R]ET' ${room.folder} . ..; echo looked`;
@@ -96,7 +109,7 @@ describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
     other.write(
       'look.mjs',
       `const lab = await (await import(${JSON.stringify(CLIENT)})).connect();
-      console.log(await lab.list(), await lab.run('wordcount', '@${dataset}').catch((error) => error.code));
+      console.log((await lab.list()).filter(({ mine }) => !mine), await lab.run('wordcount', '@${dataset}').catch((error) => error.code));
       await lab.close();`,
     );
     expect((await other.start(process.execPath, 'look.mjs')).all).toBe('[] unknown-dataset\n');
@@ -111,14 +124,17 @@ describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
   });
 
   test('both may have hw1, and what is shared can be read and run locally until it is taken back', async () => {
-    expect(await other.cli('run', 'wordcount', 'words.txt', '--as', 'hw1', '--share', 'daemon')).toBe('a\t2\nb\t1\n');
+    expect(await other.cli('run', 'wordcount', 'words.txt', '--as', 'hw1', '--share', 'daemon')).toBe(
+      'a\t2\nb\t1\n',
+    );
     expect(await owner.cli('ls')).toMatch(/nobody\/hw1 .* nobody +you/);
     expect(await owner.cli('get', 'hw1')).toContain('SECRET-cell');
+    await other.cli('put', 'words.txt', '--as', 'common', '--share', 'daemon');
     owner.write(
       'side.js',
-      "export default { reducers: 0, map: (line, emit, task) => emit(line.length, [...task.side('hw1')].length) }",
+      "export default { reducers: 0, map: (line, emit, task) => emit(line.length, [...task.side('common')].length) }",
     );
-    const sideJob = ['run', 'side.js', '@survey', '--side', '@nobody/hw1'];
+    const sideJob = ['run', 'side.js', '@survey', '--side', '@nobody/common'];
     const both = ['sql', 'select count(*) as n from "nobody/hw1" union all select n from survey order by 1'];
     const answers = [sideJob, both].flatMap((args) => [owner.cli(...args), owner.cli(...args, '--local')]);
     const [side, localSide, ...counts] = await Promise.all(answers);

@@ -107,7 +107,9 @@ describe('on the PC that wrote it', () => {
         expect(await stranger.call(call, { id })).toEqual(await node.call(call, { id }));
     expect((await node.call('dataset', { dataset: 'csv' })).sharedWith).toEqual(['everyone']);
     await pc.cli('unshare', 'csv');
-    await expect(stranger.call('dataset', { dataset: 'csv' })).rejects.toMatchObject({ code: 'unknown-dataset' });
+    await expect(stranger.call('dataset', { dataset: 'csv' })).rejects.toMatchObject({
+      code: 'unknown-dataset',
+    });
   });
 
   test('a result keeps its parts', async () => {

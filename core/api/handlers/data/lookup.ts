@@ -54,9 +54,11 @@ export interface Match {
 
 /** The viewer's own of that name, or else all that they can see under it, as `NAME` or as `PERSON/NAME`. */
 export function datasetsMeant(catalog: Catalog, wanted: string, viewer: Viewer, same = exactly): Match[] {
+  const spelling = ({ name, job }: Dataset, given: string): string =>
+    same(name!, given) ? name! : defaultResultName(job!);
   const matches = visibleDatasets(catalog, viewer).flatMap((dataset) => {
     if (answersTo(dataset, wanted, same))
-      return [{ dataset, name: dataset.name!, isOwn: isSameOwner(dataset.owner, viewer.person) }];
+      return [{ dataset, name: spelling(dataset, wanted), isOwn: isSameOwner(dataset.owner, viewer.person) }];
     // A person's name may have slashes, and so may a dataset's.
     for (let slash = wanted.indexOf('/'); slash > 0; slash = wanted.indexOf('/', slash + 1)) {
       const person = wanted.slice(0, slash);
@@ -64,7 +66,7 @@ export function datasetsMeant(catalog: Catalog, wanted: string, viewer: Viewer, 
         answersTo(dataset, wanted.slice(slash + 1), same) &&
         foldName(person) === foldName(directoryOf(catalog).shown(dataset.owner).name)
       )
-        return [{ dataset, name: `${person}/${dataset.name}`, isOwn: false }];
+        return [{ dataset, name: `${person}/${spelling(dataset, wanted.slice(slash + 1))}`, isOwn: false }];
     }
     return [];
   });
