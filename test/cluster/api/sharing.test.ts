@@ -237,12 +237,9 @@ test('code that remembers its input tells nobody else, in a job or in a trial', 
     [bob, 'second'],
   ] as const) {
     await store(node, 'word', `${word}\n`);
-    const trial = await node.call('tryJob', {
-      program,
-      inputs: [{ name: '', dataset: 'word' }],
-      options: {},
-    });
-    const seen = JSON.stringify(trial.mapped) + (await get(node, (await run(node, program, 'word')).result!));
+    const request = { program, inputs: [{ name: '', dataset: 'word' }], options: {} };
+    const trials = [await node.call('tryJob', request), await node.call('tryJob', request)];
+    const seen = JSON.stringify(trials) + (await get(node, (await run(node, program, 'word')).result!));
     // Its owner's runner does remember, which shows that the code could tell.
     expect(seen).toContain(word + word);
     expect(new Set(seen.match(/first|second/g))).toEqual(new Set([word]));
