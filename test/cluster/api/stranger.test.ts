@@ -77,14 +77,15 @@ async function plant(): Promise<Known> {
     sources: [],
     range: '1..2',
   });
+  const skipper = await script(owner, skipping);
   const { pcs } = await owner.call('cluster', {});
   const jobs = await Promise.all([
-    submit(await script(owner, skipping), {
+    submit(skipper, {
       name: 'SECRET-job',
       resultName: 'hw1',
       options: { ...options, skipBadRecords: true },
     }),
-    submit(await script(owner, skipping)),
+    submit(skipper),
     submit(queryProgram('select * from "SECRET-name"'), { inputs: [], options: { skipBadRecords: true } }),
     ...(pcs[0]!.allowsPrograms ? [submit(command, { inputs: [], options: {} })] : []),
   ]);
