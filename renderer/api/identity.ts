@@ -4,7 +4,8 @@ import type { Input } from './calls.ts';
 
 const LOGOUT_MS_MAX = 3000;
 
-export type SignOutCause = 'asked' | 'idle' | 'ended';
+/** `detached` leaves a session that came from the command line, where a script may still be using it. */
+type SignOutCause = 'asked' | 'idle' | 'detached' | 'ended';
 
 /** The credentials of the OS account, without the session that may follow them. */
 const accountToken = token.split('.').slice(0, 3).join('.');
@@ -38,13 +39,13 @@ export async function signIn(input: Omit<Input<'login'>, 'window'>): Promise<voi
   restart({ token: `${accountToken}.${session}` }, '/');
 }
 
-/** The window forgets the session even if the node does not answer. With `here`, the session goes on elsewhere. */
-export async function signOut(cause: SignOutCause, { here = false } = {}): Promise<void> {
+/** The window forgets the session even if the node does not answer. */
+export async function signOut(cause: SignOutCause): Promise<void> {
   if (leaving) return;
   leave();
   sessionStorage.clear();
   sessionStorage.setItem('token', accountToken);
-  if (!here) await post('logout', {}, AbortSignal.timeout(LOGOUT_MS_MAX)).catch(() => {});
+  if (cause !== 'detached') await post('logout', {}, AbortSignal.timeout(LOGOUT_MS_MAX)).catch(() => {});
   restart({ token: accountToken, 'signed out': cause }, '/account');
 }
 

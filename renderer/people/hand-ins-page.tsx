@@ -168,7 +168,9 @@ export function HandInsPage(): ReactNode {
         />
         <div className="row">
           <Button icon={FileCheck} act={() => askForFiles('files').then(takeExpected)}>
-            <span className="clip">{expected?.fileName ?? t('handIns.expect')}</span>
+            <span className="clip">
+              {expected ? t('handIns.expected', { name: expected.fileName }) : t('handIns.expect')}
+            </span>
           </Button>
           {expected ? (
             <Button

@@ -20,7 +20,8 @@ export const idleMsOf = ({ idleMs }: SignedIn): number => Math.min(idleMs, IDLE_
 export function IdleSignOut({ person, signedIn }: { person: string; signedIn: SignedIn }): ReactNode {
   const [secondsLeft, setSecondsLeft] = useState<number>();
   const stay = useRef(() => {});
-  const [idleMs, here] = [idleMsOf(signedIn), !signedIn.window];
+  const idleMs = idleMsOf(signedIn);
+  const cause = signedIn.window ? 'idle' : 'detached';
   useEffect(() => {
     const listening = new AbortController();
     const otherWindows = new BroadcastChannel(`in use by ${person}`);
@@ -29,7 +30,7 @@ export function IdleSignOut({ person, signedIn }: { person: string; signedIn: Si
     const warns = (): boolean => leftMs() <= Math.min(WARNING_MS, idleMs / 2);
     const tick = (): void => {
       if (Object.keys(useUploads.getState()).length > 0) usedAt = Date.now();
-      if (leftMs() <= 0) return void signOut('idle', { here });
+      if (leftMs() <= 0) return void signOut(cause);
       setSecondsLeft(warns() ? Math.ceil(leftMs() / 1000) : undefined);
       if (usedAt <= toldAt || Date.now() - toldAt < Math.min(TELL_EVERY_MS, idleMs / 10)) return;
       toldAt = Date.now();
@@ -57,7 +58,7 @@ export function IdleSignOut({ person, signedIn }: { person: string; signedIn: Si
       otherWindows.close();
       clearInterval(timer);
     };
-  }, [person, idleMs, here]);
+  }, [person, idleMs, cause]);
   if (secondsLeft === undefined) return null;
   return (
     <Dialog title={t('account.stillThere')} onClose={() => stay.current()}>

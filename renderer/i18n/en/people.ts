@@ -1,7 +1,7 @@
 export const people = {
   account: {
     signIn: 'Sign in',
-    signInText: 'Your data and jobs follow you to any PC in the room.',
+    signInText: 'Your data and jobs follow you to any PC.',
     way: 'How to sign in',
     ways: { passphrase: 'I have a passphrase', code: 'I have a one-time code' },
     name: 'Name',
@@ -14,6 +14,8 @@ export const people = {
     left: {
       asked: 'You are signed out. Nothing of yours is left in this window.',
       idle: 'This window was not in use, so it signed out. Jobs keep running.',
+      detached:
+        'This window was not in use, so it signed out. The command line is still signed in, until you run “labreduce logout”.',
       ended: 'Your session has ended. Jobs keep running.',
     },
     signOut: 'Sign out',
@@ -124,6 +126,7 @@ export const people = {
     name: 'Handed in as',
     group: 'Expected from the group',
     expect: 'Compare with a file',
+    expected: 'Compared with {{name}}',
     orDrop: 'or drop the right result here',
     dropHere: 'Drop the right result',
     stopComparing: 'Stop comparing',

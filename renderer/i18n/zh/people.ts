@@ -14,6 +14,7 @@ export const people = {
     left: {
       asked: '已退出登录，此窗口没有留下你的任何内容。',
       idle: '此窗口长时间无人使用，已自动退出登录。作业会继续运行。',
+      detached: '此窗口长时间无人使用，已自动退出登录。命令行仍处于登录状态，请运行“labreduce logout”退出。',
       ended: '登录已失效。作业会继续运行。',
     },
     signOut: '退出登录',
@@ -113,6 +114,7 @@ export const people = {
     name: '提交名称',
     group: '应提交的小组',
     expect: '与文件比较',
+    expected: '正与 {{name}} 比较',
     orDrop: '或把正确结果拖到这里',
     dropHere: '拖入正确结果',
     stopComparing: '停止比较',
