@@ -29,6 +29,8 @@ export function problemOf(error: unknown): Problem {
 function takeToken(): boolean {
   const given = new URLSearchParams(location.hash.slice(1)).get('token');
   if (given === null) return false;
+  // What one person left unsaved must not become the next one's draft.
+  if (given.split('.')[3] !== sessionStorage.getItem('token')?.split('.')[3]) sessionStorage.clear();
   sessionStorage.setItem('token', given);
   history.replaceState(null, '', '#/');
   return true;

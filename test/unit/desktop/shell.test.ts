@@ -166,6 +166,23 @@ test("only one's own job moves the taskbar and is announced, even after the wind
   await expect.poll(() => seen.windows[1]!.webContents.scripts).toEqual(['location.hash = "#/jobs/a"']);
 });
 
+test('a job of somebody who has signed in is never announced', async () => {
+  const { seen, supervised } = await launch();
+  const node = { ...fakeNode(), call: async () => ({ person: { id: 'me' }, signedIn: { window: false } }) };
+  const job = (state: string) => `event: jobs\ndata: [{"id":"a","owner":{"id":"me"},"state":"${state}"}]\n\n`;
+  let heard = false;
+  async function* stream() {
+    yield* [job('running'), job('succeeded')].map((event) => Buffer.from(event));
+    heard = true;
+  }
+  supervised.watcher!.onNode(undefined);
+  supervised.watcher!.onNode({ ...node, stream } as any);
+  seen.windows[0]!.focused = false;
+  await expect.poll(() => heard).toBe(true);
+  expect(seen.notifications).toEqual([]);
+  supervised.watcher!.onNode(undefined);
+});
+
 test('a download asks where to save, and says when it broke off', async () => {
   const { electron, seen } = await launch();
   const item = { getFilename: () => 'words.csv', setSaveDialogOptions: vi.fn(), on: vi.fn() };
