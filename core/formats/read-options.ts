@@ -50,7 +50,7 @@ export function readsAs(stored: Contents['reading'], wanted: ReadOptions): boole
   const format = impliedFormat(wanted) ?? stored.format;
   if (stored.format === 'runs') return false;
   if (stored.format === 'parquet') return format === 'parquet' && !wanted.verbatim && !wanted.exclude?.length;
-  if (stored.format === 'pairs') return format !== 'csv' && !wanted.verbatim;
+  if (stored.format === 'pairs') return format === 'pairs' && !wanted.verbatim;
   if (wanted.verbatim) return !wanted.exclude?.length;
   if (stored.verbatim) return false;
   if (stored.isGrid && format === 'lines') return true;
@@ -66,6 +66,7 @@ export function optionsForRecut(stored: Contents['reading'], wanted: ReadOptions
   if (wanted.verbatim) return { verbatim: true, exclude: wanted.exclude };
   // Nothing has been decided about such files yet.
   if (stored.verbatim || stored.format === 'runs') return wanted;
+  if (stored.format === 'pairs' && wanted.format && wanted.format !== 'csv') return { format: wanted.format };
   if (stored.format === 'pairs')
     return { ...OWN_TABLE, format: 'csv', decimal: wanted.decimal, currencies: wanted.currencies };
   const { mixed, hasHidden: _, ...before } = stored;

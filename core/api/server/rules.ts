@@ -4,12 +4,13 @@ import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import { chunkIdSchema } from '../../formats/types.ts';
 import type { Catalog } from '../../storage/types.ts';
-import { canManage, canReadChunk, requireOwner } from '../handlers/access/visibility.ts';
+import { canManage, canReadChunk, requireOwner, shareTargetOf } from '../handlers/access/visibility.ts';
 import {
   datasetCalled,
   environmentWithId,
   findDataset,
   findJob,
+  fullNameOf,
   jobWithId,
   refresh,
   shareableCalled,
@@ -66,6 +67,18 @@ const ownsDataset =
     await catchUpOn(request.dataset, caller, catalog);
     const dataset = await findDataset(catalog, request.dataset, caller);
     requireOwner(catalog, caller, dataset, action);
+    // An admin sees everything, and must not delete a student's work in mistake for something of their own.
+    const name = fullNameOf(catalog, caller, dataset);
+    if (
+      shareTargetOf(catalog, dataset).sharedWith &&
+      request.dataset === dataset.name &&
+      name !== dataset.name
+    )
+      throw new UserError(
+        'name-of-another',
+        `You have no "${dataset.name}". If you mean ${name}, write that.`,
+        { name },
+      );
     return { input: { ...request, dataset: dataset.id } };
   };
 

@@ -71,6 +71,10 @@ export const requests: Wordings = {
     en: 'Only this PC’s administrator can do that.',
     zh: '只有本机的管理员可以执行此操作。',
   },
+  'name-of-another': {
+    en: 'That is somebody else’s. Give its whole name, {name}.',
+    zh: '这是别人的数据，请使用完整名称 {name}。',
+  },
   'not-yours': {
     en: 'Only {owner} or an administrator can do that.',
     zh: '只有 {owner} 或管理员可以执行此操作。',

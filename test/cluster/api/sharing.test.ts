@@ -110,6 +110,13 @@ test('the admins of all PCs have one set of names, and read everything', async (
   expect([await get(other, 'notes'), await get(other, 'ada/notes')]).toEqual(['of the admins\n', 'of ada\n']);
 });
 
+test("an admin deletes somebody else's dataset only by its whole name", async () => {
+  await store(ada, 'thesis', 'of ada\n');
+  expect(await codeOf(admin.call('remove', { dataset: 'thesis' }))).toBe('name-of-another');
+  await admin.call('remove', { dataset: 'ada/thesis' });
+  expect(await get(admin, 'ada/thesis')).toBe('unknown-dataset');
+});
+
 test('somebody unknown is refused before anything is stored', async () => {
   await store(ada, 'words', 'a b a\n');
   const before = [await ada.call('datasets', {}), await ada.call('jobs', {})];

@@ -116,3 +116,12 @@ test("a table's decimal commas outlive a job of the user's own that passes its c
     's\n13700\n',
   );
 });
+
+test('a job that reads lines gets a result as it prints', async () => {
+  const pc = await room.pc('lines').start();
+  room.write('fruit.txt', 'fig pear fig\n');
+  await pc.cli('run', 'wordcount', 'fruit.txt', '--as', 'pairs', '--no-print');
+  await pc.cli('sql', 'select key as fruit, value as n from pairs', '--as', 'rows', '--no-print');
+  for (const input of ['@pairs', '@rows'])
+    expect(await pc.cli('run', 'grep', input, '--param', 'pattern=fig')).toBe('fig\t2\n');
+});

@@ -43,12 +43,22 @@ async function* filesToRechunk(
   if (isResult(dataset) && contents.typed) {
     const reader = await typedReader(services, dataset, caller);
     if (format === 'jsonl') return yield { name: 'result.jsonl', bytes: reader.jsonLines(), last: true };
+    if (format === 'lines') return yield { name: 'result.txt', bytes: reader.saved('text'), last: true };
     return yield { name: 'result.csv', bytes: reader.saved('input'), last: true };
   }
   // A command's result is the files that its runs wrote. With none, it is their table, or what they printed.
   if (isResult(dataset) && !(contents.runs && contents.files > 0)) {
     const open = chunksOf(services, dataset);
-    const asTable = isTable(contents) || format === 'csv' || (contents.runs !== undefined && !format);
+    if (format === 'jsonl' && !contents.runs)
+      return yield {
+        name: 'result.jsonl',
+        bytes: tableOf([contents, open, { signal }], 'jsonl'),
+        last: true,
+      };
+    const asTable =
+      (isTable(contents) && format !== 'lines') ||
+      format === 'csv' ||
+      (contents.runs !== undefined && !format);
     const bytes = asTable
       ? tableOf([contents, open, { signal }], 'input')
       : textOf(contents, open, { signal });

@@ -14,8 +14,7 @@ import { typedReader } from '../data/download.ts';
 import { storeDataset } from '../data/store.ts';
 
 export function optionsForTypedResult({ columns }: TypedTable, asked: ReadOptions): ReadOptions {
-  if (asked.format === 'jsonl') return { format: 'jsonl' };
-  if (asked.format !== 'csv' && !asked.verbatim) return { format: 'pairs' };
+  if (asked.format !== 'csv' && !asked.verbatim) return { format: asked.format ?? 'pairs' };
   const knownDecimals = columns.flatMap(({ name, type, notation, problem }): [string, ',' | '?'][] => {
     if (notation?.decimal === ',') return [[name, ',']];
     return problem && !notation?.decimal && kindOf(type) === 'text' ? [[name, '?']] : [];
