@@ -184,6 +184,7 @@ async function run<K, V>(
     platform,
     resultName: as ?? null,
     share: namesIn(share),
+    waits: true,
   };
   const { id } = await submit(client.node, request, { signal, onUpload, onNote });
   return resultOf(client, id, { signal, onProgress, onNodeLost });

@@ -24,6 +24,7 @@ export interface RunnableJob {
   reducers: number;
   splitCount: number;
   stages?: Stage[];
+  inputs: { name: string; dataset: Dataset }[];
   sides: { name: string; dataset: Dataset }[];
 }
 

@@ -72,6 +72,8 @@ export interface ChunkWriter extends Disposable {
 export interface WriterOptions {
   /** This PC is one of the holders, unless it has no room or the chunk is stored already. */
   keepHere?: boolean;
+  /** A large chunk is stored on this PC alone, if it has room. Repair copies it soon after its entry is added. */
+  copiesLater?: boolean;
   /** This node has yet to add the owner's entry. If it disposes of the writer or dies first, the copies are removed. */
   pending?: boolean;
   /** For an upload. Until `confirm`, holders also remove its copies if they do not hear from this node for a day. */

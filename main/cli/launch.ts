@@ -152,7 +152,8 @@ export async function launch(
   flags: LaunchFlags,
 ): Promise<void> {
   const [request, node] = await Promise.all([requesting, flags.local ? undefined : findNode(home)]);
-  const start: Start = (connection, watcher) => submit(connection, request, watcher);
+  const start: Start = (connection, watcher) =>
+    submit(connection, { ...request, waits: !flags.detach }, watcher);
   if (!node) return launchEmbedded(home, request, start, flags);
   using client = new ReconnectingClient(home, node);
   await launchOnNode(client, start, flags);

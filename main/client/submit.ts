@@ -55,6 +55,8 @@ export interface JobRequest extends PackageOptions {
   resultName: string | null;
   /** The people and groups who may read the result. */
   share?: string[];
+  /** The caller waits for the result, so tasks may start before its files have three copies. */
+  waits?: boolean;
 }
 
 export async function loadProgram(job: string, debuggable = false): Promise<Program> {
@@ -276,12 +278,16 @@ async function withInputs<Answer extends { matches: Matches[] }>(
     excluded,
   );
 
+  // A command's files may outlast its job, for a retry.
+  const copiesLater = request.waits && program.language !== 'command';
   const uploaded: Imported[] = [];
   const store = async (gathered: Gathered[]): Promise<CallInput<'submit'>['inputs']> => {
     const stored = [];
     for (const item of gathered) {
       if ('files' in item) {
-        uploaded.push(await upload(node, item.files, { name: null, reading: item.reading }, watcher));
+        uploaded.push(
+          await upload(node, item.files, { name: null, reading: item.reading, copiesLater }, watcher),
+        );
         stored.push({ name: item.name, dataset: uploaded.at(-1)!.dataset });
       } else stored.push(item);
     }

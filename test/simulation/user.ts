@@ -23,10 +23,10 @@ export class User {
 
   async put(
     at: Process,
-    { chunks = 2, recordsEach = 6, chunkBytes = 1e5, named = true } = {},
+    { chunks = 2, recordsEach = 6, chunkBytes = 1e5, named = true, copiesLater = false } = {},
   ): Promise<Dataset> {
     const id = this.#world.newId();
-    using writer = at.storage.openWriter(id, { pending: true, unconfirmed: true });
+    using writer = at.storage.openWriter(id, { pending: true, unconfirmed: true, copiesLater });
     const contents: Dataset['contents'] = { reading: { format: 'lines' }, files: 1, chunks: [] };
     const homes: Dataset['homes'] = {};
     for (let number = 0; number < chunks; number++) {

@@ -97,10 +97,10 @@ export class Slots implements Disposable {
   }
 
   open(planned: PlannedJob): void {
-    const { entry, plan, sides } = planned;
+    const { entry, plan, inputs, sides } = planned;
     if (this.#jobs.has(entry.id)) return;
     const { reducers, splits, stages } = plan;
-    const runnable = { entry, reducers, splitCount: splits.length, stages, sides };
+    const runnable = { entry, reducers, splitCount: splits.length, stages, inputs, sides };
     const report = (sent: WorkerReport): void => this.#master.report(sent);
     const fetcher = new Fetcher(this.#ports, runnable, report);
     const stageInputs = new StageInputs(this.#ports, planned, runnable, report);

@@ -14,6 +14,10 @@ import {
 
 /** A free slot waits about as long as it would take to fetch the chunk, in case a holder frees one first. */
 const FETCH_BYTES_PER_MS = 50_000;
+/** An attempt that shows no progress after this long is taken to have its input, and to be slow. */
+const FETCHING_MS_MAX = 5000;
+/** The first part of a job's time says nothing of its pace. */
+const RUNNER_START_MS = 500;
 const CANDIDATES_MAX = 32;
 /** A PC with this share of the bytes that the best placed one holds is as good a place for a task. */
 const NEARLY_AS_LOCAL = 0.9;
@@ -176,8 +180,11 @@ const candidatesIn = (
 export function nextRemote(schedule: Schedule, job: JobState, worker: WorkerState): TaskState | undefined {
   const first = front(job.queue.all);
   if (!first) return undefined;
-  // A stage's tasks are too short to be worth a wait.
-  if (first.scan) return candidatesIn(schedule, job, job.queue.all, worker)[0];
+  if (first.scan) {
+    // A stage's tasks are too short to be worth a wait, unless one PC would have to send all that they read.
+    const [task] = candidatesIn(schedule, job, job.queue.all, worker);
+    return task && onceDue(schedule, job, task, waitForSoleHolderMs(schedule, job, task));
+  }
   const holders = (task: TaskState): readonly NodeId[] => holdersOf(schedule, job, task.split!.chunkId);
   const subnetOf = (node: NodeId): string | undefined => schedule.members.get(node)?.subnet;
   const isNear = (task: TaskState): boolean =>
@@ -185,9 +192,38 @@ export function nextRemote(schedule: Schedule, job: JobState, worker: WorkerStat
   const task = isNear(first) ? first : (job.queue.all.slice(-CANDIDATES_MAX).findLast(isNear) ?? first);
   const eligible = eligibleWorkers(schedule, job);
   if (!holders(task).some((node) => eligible.has(node))) return task;
-  job.queue.localOnlySince ??= schedule.now;
-  const due = job.queue.localOnlySince + job.chunks.get(task.split!.chunkId)!.bytes / FETCH_BYTES_PER_MS;
+  const waitMs = waitForSoleHolderMs(schedule, job, task) ?? fetchMs(job, chunksOf(task));
+  return onceDue(schedule, job, task, waitMs);
+}
+
+function onceDue(schedule: Schedule, job: JobState, task: TaskState, waitMs?: number): TaskState | undefined {
+  if (waitMs === undefined) return task;
+  const due = (job.queue.localOnlySince ??= schedule.now) + waitMs;
   if (due <= schedule.now) return task;
   wakeBy(schedule, due);
   return undefined;
+}
+
+const chunksOf = ({ split, scan }: TaskState): string[] => (split ? [split.chunkId] : (scan?.chunks ?? []));
+
+const fetchMs = (job: JobState, chunkIds: string[]): number =>
+  chunkIds.reduce((bytes, id) => bytes + job.chunks.get(id)!.bytes, 0) / FETCH_BYTES_PER_MS;
+
+/**
+ * Where one PC alone has a task's input, every fetch shares that PC's link. The task is worth sending only once the
+ * queue, at its pace so far, would outlast the fetches. Undefined if there is no such PC to wait for.
+ */
+function waitForSoleHolderMs(schedule: Schedule, job: JobState, task: TaskState): number | undefined {
+  const [holder, another] = bestHolders(schedule, job, task);
+  if (job.runs || holder === undefined || another || !eligibleWorkers(schedule, job).has(holder))
+    return undefined;
+  const { phase } = task;
+  const running = [...job.running].filter((attempt) => attempt.task.phase === phase);
+  const fetching = running.filter(
+    ({ record, fraction, advancedAt }) =>
+      !record.local && fraction === 0 && schedule.now - advancedAt < FETCHING_MS_MAX,
+  );
+  const linkMs = fetchMs(job, [task, ...fetching.map((attempt) => attempt.task)].flatMap(chunksOf));
+  const taken = phase.won + schedule.workers.get(holder)!.capacity.slots;
+  return RUNNER_START_MS + (linkMs * taken) / Math.max(1, phase.needed - running.length);
 }

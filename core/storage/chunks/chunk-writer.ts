@@ -15,6 +15,7 @@ import type { CatalogIndex } from '../catalog/catalog-index.ts';
 import type { Locations } from './locations.ts';
 import { unconfirmedOwner } from './owners.ts';
 import { chooseHolders, COPIES, Placement } from '../replication/placement.ts';
+import { LATE_CHUNK_BYTES_MIN } from '../replication/late-copies.ts';
 import type { CopySpec } from '../ports.ts';
 import type { PendingUploads } from './pending-uploads.ts';
 import type { ChunkWriter, WriterOptions } from '../types.ts';
@@ -79,6 +80,7 @@ export class ChunkWriters {
         await context.searched(signal);
         placement ??= this.#placement(owner, options.keepHere);
         const spec = { id: chunk.id, fileBytes: context.disk.sizeOf(chunk.path) ?? 0, owner: storedFor };
+        if (options.copiesLater && (await this.#keepOnlyHere(chunk.path, spec))) return [context.self];
         const holders = await this.#place(chunk.path, spec, placement.next(), context.untilStopped(signal));
         if (holders.length > 0) return holders;
         if (!isBlob) throw this.#noRoom(spec);
@@ -205,6 +207,13 @@ export class ChunkWriters {
       held: chosen.filter(({ id }) => (id === self ? isHere : reached.includes(id))),
       failed: chosen.filter(({ id }) => (id === self ? !isHere : id === broken)),
     };
+  }
+
+  /** It does not look for copies elsewhere, so its answer says nothing of what other people have stored. */
+  async #keepOnlyHere(path: string, spec: CopySpec): Promise<boolean> {
+    const { context } = this.#parts;
+    const isWilling = context.online().some((pc) => pc.id === context.self && this.#isWilling(pc));
+    return spec.fileBytes >= LATE_CHUNK_BYTES_MIN && isWilling && this.#keepHere(path, spec);
   }
 
   async #keepHere(path: string, spec: CopySpec): Promise<boolean> {

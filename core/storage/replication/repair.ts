@@ -8,6 +8,7 @@ import type { AbsenceTracker } from './absence-tracker.ts';
 import type { Context } from '../context.ts';
 import { transferTimeoutMs, type ReplicaTransfer } from './replica-transfer.ts';
 import type { Locations } from '../chunks/locations.ts';
+import { COPIES_DELAY_MS, lateChunksOf } from './late-copies.ts';
 import { COPIES } from './placement.ts';
 import { planRepairs, type RepairStep, type Room } from './repair-plan.ts';
 import type { CatalogReplica } from '../catalog/catalog-replica.ts';
@@ -47,6 +48,8 @@ export class Repair {
   readonly #busyChunks = new Set<string>();
   /** PCs that failed to take a copy are passed over, for twice as long if they soon fail again. */
   readonly #backoffs = new Map<NodeId, { until: number; forMs: number }>();
+  /** Chunks that are not to be copied yet. */
+  #delays: { ids: string[]; until: number }[] = [];
   #turn = 0;
   #stopTimer = (): void => {};
 
@@ -63,8 +66,10 @@ export class Repair {
       for (const node of this.#backoffs.keys()) if (!context.isOnline(node)) this.#backoffs.delete(node);
       this.#plan();
     });
-    replica.onEntry(({ kind }) => {
-      if (kind === 'deletion') this.#backoffs.clear();
+    replica.onEntry((entry) => {
+      if (entry.kind === 'deletion') this.#backoffs.clear();
+      const ids = context.isMaster ? lateChunksOf(entry) : [];
+      if (ids.length > 0) this.#delays.push({ ids, until: context.runtime.now() + COPIES_DELAY_MS });
       this.#plan();
     });
     locations.onChange((ids) => {
@@ -80,7 +85,11 @@ export class Repair {
     if (!context.isMaster) return;
     if (context.cluster.view().searching) return this.#plan();
 
-    const waitsMs = [...this.#backoffs.values()].map(({ until }) => until - context.runtime.now());
+    this.#delays = this.#delays.filter(({ until }) => until > context.runtime.now());
+    const delayed = new Set(this.#delays.flatMap(({ ids }) => ids));
+    const waitsMs = [...this.#backoffs.values(), ...this.#delays].map(
+      ({ until }) => until - context.runtime.now(),
+    );
     const graces = new Map<NodeId, number>();
     const counts = (node: NodeId): boolean => {
       if (!graces.has(node)) graces.set(node, absences.graceMs(node));
@@ -92,7 +101,9 @@ export class Repair {
       holders: locations.holders(id),
       homes: index.homes(id),
     }));
-    const steps = planRepairs(chunks, this.#room(counts)).filter(({ id }) => !this.#busyChunks.has(id));
+    const steps = planRepairs(chunks, this.#room(counts)).filter(
+      ({ id }) => !this.#busyChunks.has(id) && !delayed.has(id),
+    );
     this.#queues = Map.groupBy(steps, ({ from }) => from);
     const nextMs = Math.min(PLAN_EVERY_MS, ...[...waitsMs, ...graces.values()].filter((ms) => ms > 0));
     this.#stopTimer = context.after(nextMs, this.#plan);

@@ -21,6 +21,7 @@ import type {
   WorkResult,
   WorkWatcher,
 } from '../../scheduler/types.ts';
+import { startedOnlyOn } from '../../storage/replication/late-copies.ts';
 import type { Storage } from '../../storage/types.ts';
 import { emptyFolder, superviseTask } from './bad-records.ts';
 import {
@@ -264,7 +265,11 @@ export class HostedJob {
   }
 
   async #store(chunks: SealedChunk[], signal: AbortSignal): Promise<StoredChunk[]> {
-    using writer = this.#services.storage.openWriter(this.#job.entry.id, { keepHere: true });
+    const { entry, inputs } = this.#job;
+    // A typed form may wait for its copies only on the PC that its job depends on anyway.
+    const copiesLater =
+      !!entry.resultColumns?.typedFrom && startedOnlyOn(inputs[0]?.dataset, this.#services.self());
+    using writer = this.#services.storage.openWriter(entry.id, { keepHere: true, copiesLater });
     return await pLimit(CHUNKS_IN_FLIGHT_MAX).map(chunks, async ({ path, ...chunk }) => ({
       ...chunk,
       holders: await writer.add({ ...chunk, path }, signal),

@@ -1,6 +1,7 @@
 // put, get and a sort's shuffle on shaped links, against plain TCP on the same links. Needs network namespaces.
-// node test/bench/room/wire.ts [RATE] [MEGABYTES] [text]: by default 1gbit with 512 MB, then 100mbit with 128 MB.
+// node test/bench/room/wire.ts [RATE] [MEGABYTES] [text | jobs]: by default 1gbit with 512 MB, then 100mbit with 128 MB.
 // The data is random, which compression cannot help, or with `text` like prose.
+// With `jobs`, it times three commands from a file to their answer instead, against the same with no node.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -107,19 +108,51 @@ async function measure(rate: string, megabytes: number) {
   rmSync(room.path('output.txt'));
 
   show("a sort's shuffle", await shuffleSeconds(room, source, reader, pcs));
-  // Data that is stored already would not be sent again.
-  await source.cli('rm', 'big');
-  await until('the copies to go', () =>
-    pcs.flatMap((pc) => filesIn(pc, 'chunks')).every((path) => statSync(path).size < 1e6),
-  );
-  const grepSeconds = await seconds(() => source.cli('run', 'grep', input, '--param', 'pattern=abcd'));
-  console.log(`${rate} from a file on disk to grep's answer, import included: ${grepSeconds.toFixed(2)} s`);
   console.log(`${rate} elections meanwhile: ${(await reader.status()).epoch - epoch}`);
 }
 
+/** The aim is 1.3 times. All the nodes share this machine's cores, so the room's other PCs can only add to the time. */
+async function compareJobs(rate: string, megabytes: number) {
+  using lan = new Lan(4);
+  await using room = new Room();
+  for (const host of lan.hosts) lan.shape(host, rate);
+  for (const file of ['text.txt', 'orders.csv']) generate(room.folder, file, megabytes, 1);
+  const pcs = await room.cluster(4, { args: ['--slots', '2'], namespaces: lan.namespaces });
+  const alone = room.pc('alone', { namespace: lan.namespaces[0] });
+  const commands = {
+    grep: ['run', 'grep', 'text.txt', '--param', 'pattern=abcd'],
+    wordcount: ['run', 'wordcount', 'text.txt'],
+    aggregate: [
+      'sql',
+      'select city, count(*), sum(cents) from orders group by city order by city',
+      'orders.csv',
+    ],
+  };
+  const traffic = () => pcs.reduce((sum, pc) => sum + receivedBytes(pc), 0);
+  for (const [name, args] of Object.entries(commands)) {
+    const aloneSeconds = await seconds(() => alone.cli(...args, '-o', 'alone.txt'));
+    const before = traffic();
+    const roomSeconds = await seconds(() => pcs[0].cli(...args, '-o', 'room.txt'));
+    const sent = Math.round((traffic() - before) / 1e6);
+    assert.equal(await hashOf(room.path('room.txt')), await hashOf(room.path('alone.txt')));
+    console.log(
+      `${rate} ${name}: ${roomSeconds.toFixed(2)} s, with no node ${aloneSeconds.toFixed(2)} s, ${(roomSeconds / aloneSeconds).toFixed(2)} times as long, ${sent} MB sent`,
+    );
+    // Data that is stored already would not be sent again.
+    await until('the copies to go', () =>
+      pcs
+        .flatMap((pc) => filesIn(pc, 'chunks'))
+        .every((path) => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) < 2e7),
+    );
+    for (const file of ['alone.txt', 'room.txt']) rmSync(room.path(file));
+  }
+}
+
 const [rate, megabytes = 512] = process.argv.slice(2);
-if (hasNamespaces && rate) await measure(rate, Number(megabytes));
+if (hasNamespaces && rate)
+  await (process.argv.includes('jobs') ? compareJobs : measure)(rate, Number(megabytes));
 else if (hasNamespaces) {
   await measure('1gbit', 512);
+  await compareJobs('1gbit', 512);
   await measure('100mbit', 128);
 }

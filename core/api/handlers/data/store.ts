@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import type { NodeId } from '../../../cluster/types.ts';
 import type { SealedChunk } from '../../../formats/types.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
+import { startedOnlyOn } from '../../../storage/replication/late-copies.ts';
+import type { WriterOptions } from '../../../storage/types.ts';
 import type { Stored } from '../../contract/calls.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
@@ -33,7 +35,7 @@ export async function storeDataset(
   name: string | null,
   caller: Caller,
   produce: Produce,
-  { share, cutFrom }: Readers = {},
+  { share, cutFrom, copiesLater }: Readers & Pick<WriterOptions, 'copiesLater'> = {},
 ): Promise<Stored> {
   const { catalog, runtime } = services;
   if (name !== null) {
@@ -43,7 +45,13 @@ export async function storeDataset(
   const sharedWith = granteesCalled(catalog, share);
   const id = runtime.newId();
   await using folder = await mkdtempDisposable(join(services.scratchFolder, 'import-'));
-  using writer = services.storage.openWriter(id, { pending: true, unconfirmed: true });
+  const isOfLateInput =
+    cutFrom !== undefined && startedOnlyOn(catalog.dataset(cutFrom), services.cluster.view().self);
+  using writer = services.storage.openWriter(id, {
+    pending: true,
+    unconfirmed: true,
+    copiesLater: name === null && (copiesLater || isOfLateInput),
+  });
   using allowance = cutFrom ? undefined : new Allowance(catalog, caller, id);
   const failed = new AbortController();
   const signal = AbortSignal.any([caller.signal, failed.signal]);

@@ -31,8 +31,9 @@ export async function storeFiles(
     name,
     share,
     cutFrom,
+    copiesLater,
     ...options
-  }: { name: string | null; reading: ReadOptions; enoughBytes?: number } & Readers,
+  }: { name: string | null; reading: ReadOptions; enoughBytes?: number; copiesLater?: boolean } & Readers,
   caller: Caller,
 ): Promise<Imported> {
   let matches!: Matches;
@@ -51,7 +52,7 @@ export async function storeFiles(
         onMatches,
         parquetReader: parquetReader(services, { ...caller, signal }),
       }),
-    { share, cutFrom },
+    { share, cutFrom, copiesLater },
   );
   return { ...stored, matches };
 }
@@ -83,6 +84,8 @@ export const uploadSchema = z.object({
   name: z.string().nullable(),
   reading: readOptionsSchema,
   share: granteeNamesSchema.optional(),
+  /** For an input with no name, whose sender waits for the job: one copy is enough to start with. */
+  copiesLater: z.boolean().optional(),
   /** With this, the body is one bare file, and not frames. */
   file: z.object({ name: z.string(), bytes: z.int().min(0) }).optional(),
   /** Reads the files for their problems, and stores nothing. */
