@@ -3,6 +3,7 @@ import { UserError } from '../../errors.ts';
 import type { Block } from '../chunk/blocks.ts';
 import type { Layout } from '../chunk/chunk-index.ts';
 import { columnsOf, listColumns, looseName, noSuchColumn } from './columns.ts';
+import { objectLiteral } from '../object-literal.ts';
 import { CsvScanner, lineSet } from './csv-scanner.ts';
 import { decodeText, type Cursor, type Select } from '../records/cursor.ts';
 import { currencyOf, isMissing, readNumber, readPlainNumber, type DecimalMark } from './numbers.ts';
@@ -154,21 +155,15 @@ function rowBuilder({ layout, file }: Block, select?: Select): BuildRow {
   return build;
 }
 
-/** Names enter the code only as JSON strings. `__proto__` is an ordinary field only when it is computed. */
-function literal(fields: [name: string, code: string][]): string {
-  const key = (name: string): string => (name === '__proto__' ? '["__proto__"]' : JSON.stringify(name));
-  return `{ ${fields.map(([name, code]) => `${key(name)}: ${code}`).join(', ')} }`;
-}
-
 const cellCode = ({ columns = [] }: Layout, index: number, method: Method): string =>
   index < columns.length ? `cursor.${method}(${index})` : `cursor.folderCell(${index}, '${method}')`;
 
 function wholeRow(layout: Layout): string {
-  return literal(columnsOf(layout).map((name, index) => [name, cellCode(layout, index, 'cell')]));
+  return objectLiteral(columnsOf(layout).map((name, index) => [name, cellCode(layout, index, 'cell')]));
 }
 
 function selectedCells(layout: Layout, select: Select, file: string): string {
-  return literal(
+  return objectLiteral(
     Object.entries(select).map(([name, choice]) => {
       const { column, as } = typeof choice === 'string' ? { column: name, as: choice } : choice;
       if (as === 'row') return [name, wholeRow(layout)];

@@ -3,9 +3,9 @@
 import { csvCell } from '../csv/csv-text.ts';
 import { cellText, parseJson } from './json.ts';
 
-const KEYS_MAX = 200;
+export const KEYS_MAX = 200;
 /** A longer object could overflow the stack of the pattern's matcher. */
-const CHARS_MAX = 2 ** 16;
+export const CHARS_MAX = 2 ** 16;
 
 const SPACE = String.raw`[ \t\r\n]*`;
 const PLAIN_TEXT = String.raw`[^"\\,;\x00-\x1f]*`;
@@ -15,6 +15,14 @@ const PLAIN_NUMBER = String.raw`0|-?[1-9]\d*|-?(?=[\d.]{3,16}[^\d.])(?:0\.(?!0{6
 const OTHER = String.raw`(?!"${PLAIN_TEXT}"|(?:${PLAIN_NUMBER})[^\d.eE+-])(?:"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*)`;
 /** Its first two groups have a cell that is ready for a CSV, and its third has JSON. */
 const VALUE = `(?:"(${PLAIN_TEXT})"|(${PLAIN_NUMBER}|true|false)|null|(${OTHER}))`;
+
+/** Matches an object that has just these keys, in this order. */
+export function objectPattern(fields: [key: string, valuePattern: string][]): string {
+  const patterns = fields.map(
+    ([key, value]) => `${SPACE}${RegExp.escape(JSON.stringify(key))}${SPACE}:${SPACE}${value}${SPACE}`,
+  );
+  return `\\{${patterns.join(',')}\\}`;
+}
 
 export class FlatShape {
   readonly keys: string[];
@@ -28,10 +36,7 @@ export class FlatShape {
 
   private constructor(keys: string[]) {
     this.keys = keys;
-    const fields = keys.map(
-      (key) => `${SPACE}${RegExp.escape(JSON.stringify(key))}${SPACE}:${SPACE}${VALUE}${SPACE}`,
-    );
-    this.#pattern = new RegExp(`^${SPACE}\\{${fields.join(',')}\\}${SPACE}$`);
+    this.#pattern = new RegExp(`^${SPACE}${objectPattern(keys.map((key) => [key, VALUE]))}${SPACE}$`);
   }
 
   fits(json: string): boolean {

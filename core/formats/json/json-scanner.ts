@@ -1,4 +1,4 @@
-import { parseJson } from './json.ts';
+import { RecordParser } from './record-parser.ts';
 import { countLineEnds, LineScanner, Scanner, type SpanKind } from '../records/scanner.ts';
 
 const QUOTE = 0x22;
@@ -12,18 +12,22 @@ const GAP = /[ \t\r\n,]+/y;
 const SCALAR = /[^][^ \t\r\n,\]]*/y;
 
 export class JsonLineScanner extends LineScanner {
+  readonly #parser = new RecordParser();
+
   protected override scan(): SpanKind {
     super.scan();
     return this.source.charCodeAt(this.start) === OPEN_BRACE || /[^ \t]/.test(this.text()) ? 'record' : 'gap';
   }
 
   override value(): unknown {
-    return parseJson(this.text());
+    return this.#parser.parse(this.text());
   }
 }
 
 /** JSON values with any space or commas between them. It only matches brackets: `value` checks the rest. */
 export class JsonValueScanner extends Scanner {
+  readonly #parser = new RecordParser();
+
   protected scan(): SpanKind {
     const span = this.#findEnd();
     this.after = this.end;
@@ -32,7 +36,7 @@ export class JsonValueScanner extends Scanner {
   }
 
   value(): unknown {
-    return parseJson(this.text());
+    return this.#parser.parse(this.text());
   }
 
   #findEnd(): SpanKind {
