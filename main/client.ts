@@ -15,6 +15,7 @@ import {
   loadProgram,
   put,
   submit,
+  type Growing,
   type NamedSource,
   type Source,
   type UploadWatcher,
@@ -83,6 +84,8 @@ export interface RunOptions
   reading?: ReadOptions;
   /** The name to store the result under. */
   as?: string;
+  /** Once the job succeeds, the result takes the place of the dataset of that name. */
+  replace?: boolean;
 }
 
 export interface EachOptions extends Omit<RunOptions, 'params' | 'inputs' | 'reading'> {
@@ -103,7 +106,7 @@ export interface Lab extends AsyncDisposable {
   put(
     paths: string | string[],
     name: string,
-    options?: ReadOptions & Sharing & UploadWatcher,
+    options?: ReadOptions & Sharing & Growing & UploadWatcher,
   ): Promise<Stored>;
   /** Resolves when the job has succeeded. Aborting `signal` cancels it. */
   run<K = Key, V = Value>(job: string, input: Input | Input[], options?: RunOptions): Promise<Result<K, V>>;
@@ -123,6 +126,8 @@ export interface Lab extends AsyncDisposable {
   retry(result: Result<[], RunRow>, options?: Following): Promise<Result<[], RunRow>>;
   list(): Promise<DatasetSummary[]>;
   remove(name: string): Promise<void>;
+  /** Forgets a job that has ended, with its log and code. Its result stays. */
+  forget(jobId: string): Promise<void>;
   /** Gives read access. Resolves with all whom it is then shared with. */
   share(dataset: string | Result<unknown, unknown>, who: string | string[]): Promise<string[]>;
   /** Without `who`, takes back every share. Resolves with those that are left. */
@@ -157,6 +162,7 @@ async function run<K, V>(
     sides = {},
     reading = {},
     as,
+    replace,
     share,
     packages,
     environmentFile,
@@ -183,6 +189,7 @@ async function run<K, V>(
     environmentFile,
     platform,
     resultName: as ?? null,
+    replace,
     share: namesIn(share),
     waits: true,
   };
@@ -236,11 +243,11 @@ export async function connect(options: { home?: string } = {}): Promise<Lab> {
     await embedded?.[Symbol.asyncDispose]();
   };
   return {
-    put: (paths, name, { signal, onUpload, onNote, share, ...reading } = {}) =>
+    put: (paths, name, { signal, onUpload, onNote, share, append, replace, ...reading } = {}) =>
       put(
         client.node,
         [paths].flat(),
-        { name, reading, share: namesIn(share) },
+        { name, reading, share: namesIn(share), append, replace },
         { signal, onUpload, onNote },
       ),
     run: async (job, input, given = {}) => run(client, await loadProgram(job), [input].flat(), given),
@@ -252,6 +259,9 @@ export async function connect(options: { home?: string } = {}): Promise<Lab> {
     list: () => client.node.call('datasets', {}),
     async remove(dataset) {
       await client.node.call('remove', { dataset });
+    },
+    async forget(id) {
+      await client.node.call('forgetJob', { id });
     },
     share: (dataset, who) => client.node.call('share', { dataset: datasetOf(dataset), with: [who].flat() }),
     unshare: (dataset, who) =>

@@ -13,12 +13,13 @@ import { connect, type Input, type Lab, type Result, type RunOptions } from './c
 
 const PROTOCOL = 1;
 const PAIRS_PER_READ = 2000;
-const SQL_OPTIONS = ['inputs', 'reading', 'as', 'share', 'tasks'];
+const SQL_OPTIONS = ['inputs', 'reading', 'as', 'replace', 'share', 'tasks'];
 const CLIENT_OPTIONS = [
   'inputs',
   'sides',
   'reading',
   'as',
+  'replace',
   'share',
   'packages',
   'environmentFile',
@@ -116,7 +117,7 @@ class Calls {
   }
 
   put(request: { paths: string[]; name: string; options: object }, context: Context): Promise<object> {
-    requireKnown(request.options, [...Object.keys(readOptionsSchema.shape), 'share']);
+    requireKnown(request.options, [...Object.keys(readOptionsSchema.shape), 'share', 'append', 'replace']);
     const { signal, onNote, onUpload } = watchers(context);
     return this.#lab.put(request.paths, request.name, { ...request.options, signal, onNote, onUpload });
   }
@@ -192,6 +193,10 @@ class Calls {
 
   remove({ name }: { name: string }): Promise<void> {
     return this.#lab.remove(name);
+  }
+
+  forget({ id }: { id: string }): Promise<void> {
+    return this.#lab.forget(id);
   }
 
   share({ name, who }: { name: string; who: string[] }): Promise<string[]> {

@@ -90,7 +90,7 @@ export class JobsClient implements Jobs {
     this.#requireJob(jobId);
     const { cluster, catalog } = this.#ports;
     const hasRuns = catalog.job(jobId)!.traits.runs !== undefined;
-    for (let tries = hasRuns ? RUNS_CANCEL_TRIES : 1; tries > 0 && !catalog.outcome(jobId); tries--) {
+    for (let tries = hasRuns ? RUNS_CANCEL_TRIES : 1; tries > 0 && !catalog.hasEnded(jobId); tries--) {
       const { master } = cluster.view();
       const options = { timeoutMs: CANCEL_TIMEOUT_MS, signal: this.#lifetime };
       if (master) ask(this.#ports, master, cancelQuestion, jobId, options).catch(() => {});

@@ -13,6 +13,8 @@ export interface Limits {
   freeFloorBytes: number;
   /** How long the copies on one of a few absent PCs still count. */
   repairAfterMs: number;
+  /** How long after a change the master looks for entries to forget. A minute by default. */
+  forgetAfterMs?: number;
 }
 
 export interface Copy {
@@ -25,6 +27,7 @@ export interface Copy {
 export interface Disk {
   entries(): StoredEntry[];
   appendEntries(entries: StoredEntry[]): Promise<void>;
+  removeEntries(ids: string[]): Promise<void>;
 
   /** Small values that this node keeps for itself. */
   note(key: string): unknown;

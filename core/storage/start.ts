@@ -1,6 +1,7 @@
 import { AbsenceTracker } from './replication/absence-tracker.ts';
 import { CatalogSync } from './catalog/catalog-sync.ts';
 import { createCatalog } from './catalog/catalog.ts';
+import { startForgetting } from './catalog/forgetter.ts';
 import { Context, type Ports } from './context.ts';
 import { Copies } from './chunks/copies.ts';
 import { ChunkWriters } from './chunks/chunk-writer.ts';
@@ -34,6 +35,7 @@ export function startStorage(ports: Ports): { catalog: Catalog; storage: Storage
   new Repair({ context, replica, locations, transfer, holdsHere, absences: new AbsenceTracker(context) });
   new Drain({ context, replica, sync, copies, locations, transfer });
   startSweeping(context, replica, catalog, copies, unconfirmedUploads);
+  startForgetting(context, replica, catalog);
   startScrubbing(context, replica, copies);
 
   const storage: Storage = {

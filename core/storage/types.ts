@@ -21,10 +21,16 @@ export interface Catalog {
   /** Resolves once this node has all that the master had, so that a read sees what another PC just wrote. */
   catchUp(signal: AbortSignal): Promise<void>;
   onEntry(listener: (entry: Entry) => void): Stop;
-  /** Those with a name that are not deleted. */
+  /** Those with a name that are not deleted, each with its appends. */
   datasets(): Dataset[];
-  /** Also finds a deleted dataset, which a job that has not ended may still read. */
+  /** As its entry has it, without later appends. Also finds a deleted dataset, which a job may still read. */
   dataset(id: string): Dataset | undefined;
+  /** A dataset that is kept, with its appends. */
+  current(id: string): Dataset | undefined;
+  /** A union's members. Any other dataset is its own only member. */
+  membersOf(id: string): string[];
+  /** The longest union whose members begin this list, and how many it has. */
+  unionStarting(members: string[], sources: string[]): { id: string; count: number } | undefined;
   /** A dataset's typed forms, the oldest first. They have no names, and go when it does. */
   typedForms(datasetId: string): Dataset[];
   /** False once a dataset's chunks may have gone: it was deleted, or it was stored for a job that has ended. */
@@ -36,7 +42,14 @@ export interface Catalog {
   shareChanges(id: string): ShareChanges;
   /** The datasets, results and inputs of jobs that count against a person's quota. */
   storedBy(personId: string): Dataset[];
+  /** Those that are not forgotten, the oldest first. */
   jobs(): JobEntry[];
+  runningJobs(): JobEntry[];
+  /** Also true for a job whose entry and outcome have left the catalog. */
+  hasEnded(jobId: string): boolean;
+  /** Its log and code are then gone. */
+  isForgotten(jobId: string): boolean;
+  /** Also finds a forgotten job whose result is kept. */
   job(id: string): JobEntry | undefined;
   /** If network partitions ended the job differently, the outcome that wins. */
   outcome(jobId: string): OutcomeEntry | undefined;

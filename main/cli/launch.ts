@@ -4,7 +4,13 @@ import type { JobSummary } from '../../core/api/contract/calls.ts';
 import type { Connection } from '../../core/api/client/connection.ts';
 import { UserError } from '../../core/errors.ts';
 import { ReconnectingClient } from '../client/reconnecting-client.ts';
-import { datasetNamedBy, submit, type JobRequest, type UploadWatcher } from '../client/submit.ts';
+import {
+  datasetNamedBy,
+  submit,
+  withMatches,
+  type JobRequest,
+  type UploadWatcher,
+} from '../client/submit.ts';
 import { findNode, requireNode } from '../find-node.ts';
 import { uploadWatcher } from './options/values.ts';
 import { deliver, follow, type OutputFlags } from './output/deliver.ts';
@@ -15,6 +21,7 @@ import type { EmbeddedNode } from '../node/embedded.ts';
 
 export interface LaunchFlags extends OutputFlags {
   as?: string;
+  replace?: boolean;
   share?: string[];
   local?: boolean;
   detach?: boolean;
@@ -95,9 +102,8 @@ async function embeddedNodeFor(
       : flags.local && isQuery(request.program)
         ? await findNode(home)
         : undefined;
-  const names = namesIn(
-    cluster && isQuery(request.program) ? await withTables(cluster, request, signal) : request,
-  );
+  const named = cluster && isQuery(request.program) ? await withTables(cluster, request, signal) : request;
+  const names = cluster ? namesIn({ ...named, inputs: await withMatches(cluster, named.inputs) }) : [];
   const { startEmbeddedNode, copyDataset } = await import('../node/embedded.ts');
   const inProcess = flags.local === true && !['command', 'sql'].includes(request.program.language);
   await using stack = new AsyncDisposableStack();

@@ -82,7 +82,10 @@ export async function saveHandIn(
   const save = async (path: string, content: Content): Promise<void> => {
     if (!existsSync(join(folder, path))) await saveFile(join(folder, path), content, false);
   };
-  const job = dataset.job === null ? null : await node.call('job', { id: dataset.job }, signal);
+  const job =
+    dataset.job === null || dataset.isJobForgotten
+      ? null
+      : await node.call('job', { id: dataset.job }, signal);
   const about = {
     dataset: dataset.id,
     person: dataset.owner.name,

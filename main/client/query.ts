@@ -21,10 +21,10 @@ export async function loadQuery(query: string): Promise<Program> {
   return queryProgram(new TextDecoder(markedEncoding(bytes)).decode(bytes), basename(query));
 }
 
-/** A file's or folder's name without its ending. A glob has its folder's. */
+/** A file's or folder's name without its ending. A glob has its folder's, and `@logs-*` is `logs`. */
 function tableName(source: Source): string {
   if (typeof source !== 'string') return 'input';
-  if (source.startsWith('@')) return source.slice(1);
+  if (source.startsWith('@')) return source.slice(1).replace(/(?<=[^-_. /*])[-_. ]*\*.*$/s, '');
   if (source === '-') return 'stdin';
   return basename(resolve(source.replace(/[^/\\]*[*?].*$/s, ''))).replace(
     /(?<=.)(\.\w+)?(\.(gz|zst|bz2|xz))?$/i,

@@ -88,8 +88,8 @@ export async function saveFiles(
 
 /** How to write the part files. Only a Streaming job sets options for them. */
 async function partFilesOf(node: Connection, dataset: string, signal?: AbortSignal): Promise<PartFiles> {
-  const { job } = await node.call('dataset', { dataset }, signal);
-  const program = job === null ? null : await node.call('jobProgram', { id: job }, signal);
+  const { job, isJobForgotten } = await node.call('dataset', { dataset }, signal);
+  const program = job === null || isJobForgotten ? null : await node.call('jobProgram', { id: job }, signal);
   if (program?.language !== 'streaming') return { unmarked: true };
   return (JSON.parse(program.code) as StreamingJob).partFiles ?? {};
 }

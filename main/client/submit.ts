@@ -53,6 +53,8 @@ export interface JobRequest extends PackageOptions {
   reading: ReadOptions;
   options: CallInput<'submit'>['options'];
   resultName: string | null;
+  /** The result takes the place of the dataset of that name. */
+  replace?: boolean;
   /** The people and groups who may read the result. */
   share?: string[];
   /** The caller waits for the result, so tasks may start before its files have three copies. */
@@ -84,12 +86,23 @@ function reportNotes(notes: string[], { onNote = console.warn }: UploadWatcher):
   for (const note of notes) onNote(note);
 }
 
+/** What to do if the name is taken. If it is free, both just store the files. */
+export interface Growing {
+  append?: boolean;
+  replace?: boolean;
+}
+
 export async function put(
   node: Connection,
   paths: string[],
-  options: { name: string; reading: ReadOptions; share?: string[] },
+  { append, replace, ...given }: { name: string; reading: ReadOptions; share?: string[] } & Growing,
   watcher: UploadWatcher,
 ): Promise<Stored> {
+  if (append && replace) throw new UserError('bad-option', 'Give append or replace, not both.');
+  const options = {
+    ...given,
+    existing: append ? 'append' : replace ? 'replace' : undefined,
+  } satisfies UploadOptions;
   const excluded = new Globs(options.reading.exclude);
   const { matches, ...stored } = await upload(node, await listFiles(paths, excluded), options, watcher);
   reportNotes(notesOn(options.reading, excluded, [matches]), watcher);
@@ -99,12 +112,25 @@ export async function put(
 export const datasetNamedBy = (source: Source): string | undefined =>
   typeof source === 'string' && source.startsWith('@') ? source.slice(1) : undefined;
 
+/** Puts the datasets that each `@GLOB` matches in its place. */
+export async function withMatches(node: Connection, sources: NamedSource[]): Promise<NamedSource[]> {
+  const expand = async (given: NamedSource): Promise<NamedSource[]> => {
+    const glob = datasetNamedBy(given.source);
+    if (!glob?.includes('*')) return [given];
+    const { datasets } = await node.call('matchDatasets', { glob });
+    return datasets.map(({ fullName }) => ({ ...given, source: `@${fullName}` }));
+  };
+  return (await Promise.all(sources.map(expand))).flat();
+}
+
 /** `@PERSON/NAME` goes by NAME. A name may have slashes of its own, so the node is asked. */
 async function ownName(node: Connection, source: Source): Promise<string> {
   if (typeof source !== 'string') return '';
   const dataset = datasetNamedBy(source);
   if (dataset === undefined) return basename(source);
-  return dataset.includes('/') ? (await node.call('dataset', { dataset })).name : dataset;
+  return dataset.includes('/') && !dataset.includes('*')
+    ? (await node.call('dataset', { dataset })).name
+    : dataset;
 }
 
 /** For a job with named inputs, `orders.csv` stands for `orders=orders.csv`, and two inputs for `left` and `right`. */
@@ -155,7 +181,7 @@ async function gather(
       if (sources.filter((other) => other.name === name && other.source === source).length > 1)
         throw new UserError('given-twice', `${source} is given twice, and would count twice. Give it once.`);
       gathered.push({ name, reading: again, dataset: source.slice(1) });
-      await node.call('contents', { dataset: source.slice(1) });
+      await node.call('matchDatasets', { glob: source.slice(1) });
     } else if (own) {
       const types = { ...own.types, ...given.types };
       gathered.push({
@@ -193,7 +219,7 @@ async function namedForJob(node: Connection, request: JobRequest, watcher: Uploa
   const { signal, onNote = console.warn } = watcher;
   const program = await withEnvironment(node, request.program, request, { signal, onNote });
   const manifest = await node.call('describe', { program, params: request.options.params ?? {} }, signal);
-  const inputs = await withNames(node, request.inputs, manifest);
+  const inputs = await withMatches(node, await withNames(node, request.inputs, manifest));
   const sides = await Promise.all(
     request.sides.map(async ({ name, source }) => ({ name: name || (await ownName(node, source)), source })),
   );
@@ -217,8 +243,11 @@ export async function submit(
   request: JobRequest,
   watcher: UploadWatcher,
 ): Promise<{ id: string; copies: number }> {
-  const { options, resultName, share } = request;
-  if (resultName !== null || share) await node.call('checkName', { name: resultName, share }, watcher.signal);
+  const { options, resultName, share, replace } = request;
+  if (replace && resultName === null)
+    throw new UserError('bad-option', 'Say which dataset to replace, with --as NAME.');
+  if (resultName !== null || share)
+    await node.call('checkName', { name: resultName, share, replace }, watcher.signal);
   const { answer, copies } = await withInputs(node, request, watcher, async (stored) => {
     watcher.onPreparing?.();
     const late = new AbortController();
@@ -228,7 +257,7 @@ export async function submit(
         setTimeout(() => late.abort(watcher.signal!.reason), SUBMIT_GRACE_MS).unref();
       });
     return await node
-      .call('submit', { ...stored, options, resultName, share }, late.signal)
+      .call('submit', { ...stored, options, resultName, share, replace }, late.signal)
       .catch((error: unknown) => {
         throw late.signal.aborted ? late.signal.reason : error;
       });

@@ -23,6 +23,16 @@ export const useLiveFigures = create<Pick<Events, 'activity' | 'vitals'>>(() => 
   vitals: {},
 }));
 
+// A dataset keeps its id when files are appended, so the answers that are kept about it go stale.
+useLive.subscribe(({ datasets }, { datasets: earlier }) => {
+  if (datasets === earlier || !earlier) return;
+  const counts = new Map(earlier.map(({ id, chunkCount }) => [id, chunkCount]));
+  for (const { id, chunkCount } of datasets) {
+    if ((counts.get(id) ?? chunkCount) !== chunkCount)
+      void mutate((key) => Array.isArray(key) && key[1]?.dataset === id, undefined);
+  }
+});
+
 export function hasArrived({ session, cluster, datasets, jobs }: Partial<Live>): boolean {
   return Boolean(session && cluster && datasets && jobs);
 }

@@ -64,14 +64,16 @@ export function upload(
 }
 
 /** Undoes an interrupted upload, which the node may have received in full. Returns only if nothing was stored. */
-async function undoUpload(ticket: string, name: string): Promise<void> {
+async function undoUpload(ticket: string, name: string, { existing }: UploadOptions): Promise<void> {
   try {
     const dataset = await call('cancelUpload', { ticket });
     if (!dataset) return;
-    await call('remove', { dataset });
+    // Deleting what was appended to or replaced would take more than the upload brought.
+    if (!existing) await call('remove', { dataset });
   } catch {
     throw new Refused({ code: 'upload-in-doubt', message: '', detail: { name } });
   }
+  if (existing) throw new Refused({ code: 'upload-too-late', message: '', detail: { name } });
   throw new Refused({ code: 'upload-undone', message: '', detail: { name } });
 }
 
@@ -88,7 +90,7 @@ export async function store(files: PickedFile[], options: UploadOptions): Promis
     return await upload(files, { ...options, ticket: id }, cancelled.signal, show);
   } catch (error) {
     const unanswered = error instanceof Refused && ['upload-cancelled', 'upload-broken'].includes(error.code);
-    if (unanswered) await undoUpload(id, name);
+    if (unanswered) await undoUpload(id, name, options);
     throw error;
   } finally {
     useUploads.setState(({ [id]: _ended, ...others }) => others, true);

@@ -11,19 +11,21 @@ import { showCopies } from '../map/tiles/selection.ts';
 import { Button } from '../parts/controls.tsx';
 import { Answered, Badge, Empty } from '../parts/display.tsx';
 import { ListPage, newestFirst } from '../parts/list-page.tsx';
-import { sharingText } from '../people/ownership.ts';
+import { canChange, ownedTitle, sharingText } from '../people/ownership.ts';
 import { ShareButton } from '../people/share.tsx';
 import { PickButtons } from '../workbench/files/drop-anywhere.tsx';
-import { DeleteIcon, DownloadIcon, RenameDataset } from './dataset-actions.tsx';
+import { AddFiles } from './add-files.tsx';
+import { DeleteIcon, DeleteSeveral, DownloadIcon, RenameDataset } from './dataset-actions.tsx';
 import { DatasetView } from './dataset-view.tsx';
 import { describeDataset } from './describe.ts';
 import { fewestCopies, Health, useCopies } from './health.tsx';
 
-function DatasetRow({ dataset }: { dataset: DatasetSummary }): ReactNode {
+function DatasetRow({ dataset, checkbox }: { dataset: DatasetSummary; checkbox: ReactNode }): ReactNode {
   const { data, error } = useCopies(dataset.id);
   const madeBy = useLive(({ jobs }) => jobs.find(({ id }) => id === dataset.job)?.name);
   return (
     <tr>
+      {checkbox}
       <td>
         <Link href={`/data/${dataset.id}`}>{dataset.title}</Link>
         <small>
@@ -78,13 +80,18 @@ export function DataPage(): ReactNode {
         (column) => t(`data.${column}`),
       )}
       numeric={[t('data.size'), t('data.records'), t('data.copies')]}
+      picking={{
+        idOf: (dataset) => (canChange(dataset) ? dataset.id : undefined),
+        nameOf: ownedTitle,
+        actions: (picked) => <DeleteSeveral datasets={picked} />,
+      }}
       empty={
         <Empty icon={Database} title={t('data.noneTitle')} text={t('data.noneText')}>
           <PickButtons />
         </Empty>
       }
     >
-      {(dataset) => <DatasetRow key={dataset.id} dataset={dataset} />}
+      {(dataset, checkbox) => <DatasetRow key={dataset.id} {...{ dataset, checkbox }} />}
     </ListPage>
   );
 }
@@ -109,14 +116,15 @@ export function DatasetPage({ id }: { id: string }): ReactNode {
                   {[
                     `@${(listed ?? dataset).fullName}`,
                     sharingText(listed ?? dataset),
-                    describeDataset(dataset),
-                    t('count.chunks', { count: dataset.chunkCount }),
+                    describeDataset(listed ?? dataset),
+                    t('count.chunks', { count: (listed ?? dataset).chunkCount }),
                     formatDate(dataset.at),
                   ].join(' · ')}
                 </p>
               </div>
               {listed && <ShareButton dataset={listed} />}
-              {dataset.job && (
+              {listed?.mine && !listed.job && <AddFiles dataset={listed} />}
+              {dataset.job && !dataset.isJobForgotten && (
                 <Link className="button" href={`/jobs/${dataset.job}`}>
                   {t('map.openJob')}
                 </Link>

@@ -2,6 +2,7 @@ import { ArrowRight, Download, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { DatasetSummary, DownloadOptions } from '../../core/api/contract/calls.ts';
 import { call, downloadUrl, requireDownloadable } from '../api/client.ts';
+import { formatList } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
 import { Button, ConfirmButton } from '../parts/controls.tsx';
 import { canChange, ownedTitle } from '../people/ownership.ts';
@@ -124,6 +125,27 @@ export function UseAsInput({ dataset }: { dataset: DatasetSummary }): ReactNode 
     <Button icon={ArrowRight} act={() => startFrom(dataset)}>
       {t('data.useAsInput')}
     </Button>
+  );
+}
+
+const NAMES_SHOWN_MAX = 5;
+
+export function DeleteSeveral({ datasets }: { datasets: DatasetSummary[] }): ReactNode {
+  const count = datasets.length;
+  const names = datasets.slice(0, NAMES_SHOWN_MAX).map(ownedTitle);
+  if (count > names.length) names.push(t('data.others', { count: count - names.length }));
+  return (
+    <ConfirmButton
+      icon={Trash2}
+      question={t('data.deleteSeveralQuestion', { count })}
+      consequence={t('data.deleteText', { contents: formatList(names) })}
+      answer={t('data.delete')}
+      act={async () => {
+        for (const { id } of datasets) await call('remove', { dataset: id });
+      }}
+    >
+      {t('data.deleteSeveral', { count })}
+    </ConfirmButton>
   );
 }
 

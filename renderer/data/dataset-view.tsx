@@ -61,5 +61,9 @@ function Contents({ dataset, showsName }: { dataset: DatasetSummary; showsName?:
 /** A job's result, or a stored dataset. */
 export function DatasetView({ id, showsName }: { id: string; showsName?: boolean }): ReactNode {
   const dataset = useLive(({ datasets }) => datasets.find((other) => other.id === id));
-  return dataset ? <Contents key={id} dataset={dataset} showsName={showsName} /> : <Loading />;
+  return dataset ? (
+    <Contents key={`${id} ${dataset.chunkCount}`} dataset={dataset} showsName={showsName} />
+  ) : (
+    <Loading />
+  );
 }

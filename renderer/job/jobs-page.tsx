@@ -1,12 +1,15 @@
-import { History, Lock, Plus } from 'lucide-react';
+import { History, Lock, Plus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { JobSummary } from '../../core/api/contract/calls.ts';
+import { call } from '../api/client.ts';
 import { useLive, useLiveFigures } from '../api/live.ts';
 import { formatDate, formatDuration } from '../i18n/format.ts';
 import { t } from '../i18n/index.ts';
+import { ConfirmButton } from '../parts/controls.tsx';
 import { Empty } from '../parts/display.tsx';
 import { ListPage, newestFirst } from '../parts/list-page.tsx';
+import { canChange, jobName } from '../people/ownership.ts';
 import { SampleButton } from '../workbench/files/drop-anywhere.tsx';
 import { inputsText, JobBadge, ownerText } from './job-badge.tsx';
 
@@ -18,6 +21,24 @@ const stateWords = (state: State): string[] => [
   state,
   ...['en', 'zh'].map((lng) => t(`jobState.${state}`, { lng })),
 ];
+
+function ForgetJobs({ jobs }: { jobs: JobSummary[] }): ReactNode {
+  const count = jobs.length;
+  const results = jobs.filter(({ result }) => result !== null).length;
+  return (
+    <ConfirmButton
+      icon={Trash2}
+      question={t('job.forgetQuestion', { count })}
+      consequence={results > 0 ? t('job.forgetKeeps', { count: results }) : t('job.forgetText')}
+      answer={t('job.forget')}
+      act={async () => {
+        for (const { id } of jobs) await call('forgetJob', { id });
+      }}
+    >
+      {t('job.forgetSeveral', { count })}
+    </ConfirmButton>
+  );
+}
 
 export function JobsPage(): ReactNode {
   const jobs = useLive((live) => live.jobs);
@@ -67,6 +88,11 @@ export function JobsPage(): ReactNode {
         t('job.took'),
       ]}
       numeric={[t('job.took')]}
+      picking={{
+        idOf: (job) => (canChange(job) && !job.hidden && job.state !== 'running' ? job.id : undefined),
+        nameOf: jobName,
+        actions: (picked) => <ForgetJobs jobs={picked} />,
+      }}
       empty={
         <Empty icon={History} title={t('job.noneTitle')} text={t('job.noneText')}>
           <SampleButton />
@@ -74,8 +100,9 @@ export function JobsPage(): ReactNode {
         </Empty>
       }
     >
-      {(job) => (
+      {(job, checkbox) => (
         <tr key={job.id}>
+          {checkbox}
           <td>
             {job.hidden ? (
               <span className="row muted">

@@ -19,7 +19,17 @@ interface Props<Item> {
   /** The headings that stand over numbers. */
   numeric: string[];
   empty: ReactNode;
-  children(this: void, item: Item): ReactNode;
+  /** Gives rows a checkbox, in a cell that `children` puts first. */
+  picking?: Picking<Item>;
+  children(this: void, item: Item, checkbox: ReactNode): ReactNode;
+}
+
+interface Picking<Item> {
+  /** Undefined for an item that cannot be picked. */
+  idOf(this: void, item: Item): string | undefined;
+  nameOf(this: void, item: Item): string;
+  /** What can be done with the picked items. Those that the filter hides are not among them. */
+  actions(this: void, picked: Item[]): ReactNode;
 }
 
 export const newestFirst = (a: { at: number }, b: { at: number }): number => b.at - a.at;
@@ -36,6 +46,7 @@ export function ListPage<Item>({
   headings,
   numeric,
   empty,
+  picking,
   children,
 }: Props<Item>): ReactNode {
   const [filter, setFilter] = useState('');
@@ -43,12 +54,37 @@ export function ListPage<Item>({
   const found = items
     .filter((item) => keeps(item) && textOf(item).toLowerCase().includes(filter.trim().toLowerCase()))
     .sort(order);
+  const [pickedIds, setPickedIds] = useState<ReadonlySet<string | undefined>>(new Set());
+  const pickable = found.filter((item) => picking?.idOf(item) !== undefined);
+  const isPicked = (item: Item): boolean => pickedIds.has(picking!.idOf(item));
+  const picked = pickable.filter(isPicked);
+  const checkbox = (label: string, some: Item[]): ReactNode => {
+    const ids = new Set(some.map(picking!.idOf));
+    return (
+      <input
+        type="checkbox"
+        aria-label={label}
+        disabled={some.length === 0}
+        checked={some.length > 0 && some.every(isPicked)}
+        onChange={({ target }) =>
+          setPickedIds(target.checked ? pickedIds.union(ids) : pickedIds.difference(ids))
+        }
+      />
+    );
+  };
+  const checkboxOf = (item: Item): ReactNode =>
+    picking &&
+    checkbox(
+      t('common.pick', { name: picking.nameOf(item) }),
+      picking.idOf(item) === undefined ? [] : [item],
+    );
   return (
     <div className="page">
       <header className="row">
         <h1 className="grow">{title}</h1>
         {items.length > 0 && (
           <>
+            {picked.length > 0 && picking!.actions(picked)}
             <input
               type="search"
               aria-label={t('common.filter')}
@@ -68,6 +104,7 @@ export function ListPage<Item>({
           <table>
             <thead>
               <tr>
+                {picking && <th className="picks">{checkbox(t('common.pickAll'), pickable)}</th>}
                 {headings.map((heading) => (
                   <th key={heading} className={numeric.includes(heading) ? 'numeric' : undefined}>
                     {heading}
@@ -75,7 +112,11 @@ export function ListPage<Item>({
                 ))}
               </tr>
             </thead>
-            <tbody>{found.slice(0, shown).map(children)}</tbody>
+            <tbody>
+              {found
+                .slice(0, shown)
+                .map((item) => children(item, picking && <td className="picks">{checkboxOf(item)}</td>))}
+            </tbody>
           </table>
         )}
         {items.length > 0 && found.length === 0 && (

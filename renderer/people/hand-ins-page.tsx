@@ -42,14 +42,15 @@ function namesAmong(datasets: DatasetSummary[]): [name: string, count: number][]
 
 function HandInRow({ handIn, compares }: { handIn: HandIn; compares: boolean }): ReactNode {
   const { dataset, durationMs, verdict, problem } = handIn;
-  const { job, owner } = dataset;
+  const { owner } = dataset;
+  const job = dataset.isJobForgotten ? null : dataset.job;
   const [showsCode, setShowsCode] = useState(false);
   const codeTitle = t('handIns.codeOf', { name: owner.name });
   return (
     <tr>
       <td>
         <Link href={job ? `/jobs/${job}` : `/data/${dataset.id}`}>{owner.name}</Link>
-        {!job && <small>{t('handIns.storedFile')}</small>}
+        {!dataset.job && <small>{t('handIns.storedFile')}</small>}
       </td>
       <td>{formatDate(dataset.at)}</td>
       <td className="numeric">{durationMs === null ? '–' : formatDuration(durationMs)}</td>

@@ -3,6 +3,8 @@ import { enginesOf } from '../../core/cluster/types.ts';
 import type { Activity } from '../../core/scheduler/types.ts';
 import { acceptsJob } from '../../core/scheduler/machine/eligible-workers.ts';
 import type { Entry, JobEntry, OutcomeEntry } from '../../core/storage/catalog/entries.ts';
+import { parseEntry } from '../../core/storage/catalog/entry-bytes.ts';
+import { decodeMarks, markOf } from '../../core/storage/catalog/marks.ts';
 import type { Stage } from '../../core/engine/types.ts';
 import { stagesOf } from '../../core/scheduler/submission.ts';
 import { runInSequence } from './stages.ts';
@@ -19,6 +21,9 @@ export class Promises {
   readonly cancelled = new Set<string>();
   /** Datasets that somebody has asked to delete. */
   readonly deleted = new Set<string>();
+  /** Jobs whose result somebody has asked to delete. */
+  readonly resultsDeleted = new Set<string>();
+  readonly forgotten = new Set<string>();
   /** When a fault last destroyed a copy of a chunk or an entry that nothing had promised yet. */
   readonly harmed = new Map<string, number>();
   /** Whether any PC has failed tasks that it should have run. */
@@ -43,7 +48,7 @@ export class Promises {
 
   acknowledge = (entry: Entry, copies: number) =>
     this.#guard(() => {
-      const synced = [...this.#world.pcs.values()].filter(({ disk }) => disk.entries.has(entry.id)).length;
+      const synced = [...this.#world.pcs.values()].filter((pc) => isOnDisk(pc, entry.id)).length;
       const excused = this.harmed.has(entry.id);
       assert(
         excused || synced >= Math.max(1, copies),
@@ -71,7 +76,10 @@ export class Promises {
     }
     for (const outcomes of this.#outcomes.values()) {
       const [standing] = outcomes.filter(({ result }) => result).sort((a, b) => (a.id < b.id ? -1 : 1));
-      if (standing) chunks.push(...outputsOf(standing));
+      if (standing && !this.resultsDeleted.has(standing.job))
+        chunks.push(
+          ...outputsOf(this.forgotten.has(standing.job) ? { ...standing, skipLists: [] } : standing),
+        );
     }
     return chunks.filter((id) => !this.harmed.has(id));
   }
@@ -85,7 +93,7 @@ export class Promises {
       : [...this.acknowledged.keys(), ...[...this.#outcomes.values()].flat().map(({ id }) => id)];
     return (
       chunks.every((id) => hasGoodCopy(others, id)) &&
-      entries.every((id) => others.some(({ disk }) => disk.entries.has(id)))
+      entries.every((id) => others.some((other) => isOnDisk(other, id)))
     );
   }
 
@@ -109,7 +117,7 @@ export class Promises {
       assert(hasGoodCopy(pcs, id), `no disk has a good copy of chunk ${id}`);
     for (const id of this.acknowledged.keys())
       assert(
-        pcs.some(({ disk }) => disk.entries.has(id)),
+        pcs.some((pc) => isOnDisk(pc, id)),
         `no disk has entry ${id}`,
       );
   }
@@ -308,5 +316,15 @@ export class Promises {
 
 const outputsOf = ({ result, skipLists }: OutcomeEntry) =>
   [...result!.chunks, ...skipLists!].map(({ id }) => id);
+
+/** Whether the PC's disk has the mark that stands for an entry, in place of it. */
+export const hasLeft = ({ disk }: Pc, id: string) =>
+  !disk.entries.has(id) &&
+  [...disk.entries].some(([key, bytes]) => {
+    const entry = bytes instanceof Uint8Array ? parseEntry({ id: key, bytes }).entry : bytes;
+    return entry?.kind === 'forgetting' && decodeMarks(entry.marks).includes(markOf('gone', id));
+  });
+
+export const isOnDisk = (pc: Pc, id: string) => pc.disk.entries.has(id) || hasLeft(pc, id);
 
 const hasGoodCopy = (pcs: Pc[], id: string) => pcs.some(({ disk }) => disk.chunks.get(id)?.corrupt === false);

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { Dataset } from '../../core/storage/catalog/entries.ts';
+import { membersOf, type Dataset } from '../../core/storage/catalog/entries.ts';
 import { FAULTS, retired } from './faults.ts';
 import { BULKY_COUNTERS } from './model.ts';
-import { Promises } from './promises.ts';
+import { hasLeft, isOnDisk, Promises } from './promises.ts';
 import { randomStages } from './stages.ts';
 import { User } from './user.ts';
 import { World, type Pc, type Process } from './world.ts';
@@ -15,12 +15,17 @@ const CHECK_EVERY_MS = 250;
 /** Seeds below this tell the stories that tests name them for. From here on, most jobs have stages. */
 export const FIRST_SEED_WITH_STAGES = 1_000_000;
 
+/** From here on, people also append, replace and forget, and the master forgets within seconds. */
+export const FIRST_SEED_WITH_FORGETTING = 2_000_000;
+
 export interface Run {
   pcs: number;
   steps: number;
   simulatedMs: number;
   faults: number;
   succeeded: number;
+  /** Acknowledged entries that have left the catalog. */
+  forgotten: number;
 }
 
 /** One seed: a room, some users and a storm of faults. Then all is put right, and every job must end. */
@@ -37,6 +42,8 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
     const size = Math.floor(random.scale(2, random.chance(0.25) ? 41 : 10));
     world.repairAfterMs = random.pick([3000, 600_000]);
     const hasCommands = seed % 7 === 0;
+    const forgets = seed >= FIRST_SEED_WITH_FORGETTING;
+    if (forgets) world.forgetAfterMs = random.scale(50, 3000);
     for (let count = 0; count < size; count++) {
       const pc = world.add({
         slots: random.int(1, 3),
@@ -45,7 +52,7 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
       });
       clock.at(random.scale(1, 1000), () => pc.process || retired.has(pc) || world.start(pc));
     }
-    const actions = planUsers(world, promises, hasCommands, seed >= FIRST_SEED_WITH_STAGES);
+    const actions = planUsers(world, promises, hasCommands, seed >= FIRST_SEED_WITH_STAGES, forgets);
     const repairs = planFaults(world, promises);
     await clock.run(
       STORM_MS,
@@ -55,16 +62,33 @@ export async function simulate(seed: number, trace: World['trace'] = null): Prom
     await recover(world, promises);
     const [{ catalog }] = world.running;
     const succeeded = catalog.jobs().filter(({ id }) => catalog.outcome(id)?.state === 'succeeded').length;
-    return { pcs: size, steps: clock.steps, simulatedMs: clock.now, faults: repairs.struck, succeeded };
+    const forgotten = [...promises.acknowledged.keys()].filter((id) =>
+      hasLeft(world.running[0].pc, id),
+    ).length;
+    return {
+      forgotten,
+      pcs: size,
+      steps: clock.steps,
+      simulatedMs: clock.now,
+      faults: repairs.struck,
+      succeeded,
+    };
   } finally {
     process.off('unhandledRejection', onRejection);
   }
 }
 
-function planUsers(world: World, promises: Promises, hasCommands: boolean, hasStages: boolean) {
+function planUsers(
+  world: World,
+  promises: Promises,
+  hasCommands: boolean,
+  hasStages: boolean,
+  forgets: boolean,
+) {
   const { random, clock } = world;
   const user = new User(world);
   user.onAcknowledged = promises.acknowledge;
+  user.isDeleted = (id) => promises.deleted.has(id);
   const actions = { pending: 0 };
   /** A user may be refused, but only with a message. */
   const later = (ms: number, act: (at: Process) => Promise<unknown>) => {
@@ -113,8 +137,40 @@ function planUsers(world: World, promises: Promises, hasCommands: boolean, hasSt
         : await user.submit(at, dataset, model, { traits: manifest, options });
     attend(at, id);
   };
+  /** As a PC does it that may not have heard of the others' changes. */
+  const change = async (at: Process, id: string) => {
+    const dataset = at.catalog.current(id);
+    if (!dataset) return;
+    const members = membersOf(dataset);
+    const act = random.pick(['append', 'append', 'replace', 'delete', 'read'] as const);
+    if (act === 'read')
+      return at.catalog.isKept(id) && !promises.deleted.has(id) && submit(at, at.catalog.dataset(id)!);
+    if (act === 'append')
+      return user.put(at, { entry: { appendsTo: { dataset: id, place: members.length } } });
+    for (const member of members) promises.deleted.add(member);
+    if (act === 'replace') return user.put(at, { entry: { replaces: members } });
+    return user.add(at, {
+      kind: 'deletion',
+      id: world.newId(),
+      at: 0,
+      target: id,
+      appends: members.slice(1),
+    });
+  };
   const attend = (at: Process, id: string) => {
     if (random.chance(0.3)) promises.watchWaits(at);
+    for (let tries = forgets ? 3 : 0; tries > 0; tries--) {
+      later(random.scale(500, 12_000), async (other) => {
+        const outcome = other.catalog.outcome(id);
+        if (!outcome || other.catalog.isForgotten(id)) return;
+        promises.forgotten.add(id);
+        if (outcome.result && random.chance(0.7)) {
+          promises.resultsDeleted.add(id);
+          await user.add(other, { kind: 'deletion', id: world.newId(), at: 0, target: outcome.id });
+        }
+        await user.add(other, { kind: 'deletion', id: world.newId(), at: 0, target: id });
+      });
+    }
     if (random.chance(0.12)) {
       later(random.scale(1, 6000), async (other) => {
         promises.cancelled.add(id);
@@ -131,6 +187,8 @@ function planUsers(world: World, promises: Promises, hasCommands: boolean, hasSt
         named: random.chance(0.7),
       });
       await submit(at, dataset);
+      for (let count = forgets && dataset.name !== null ? 4 : 0; count > 0; count--)
+        later(random.scale(100, 12_000), (other) => change(other, dataset.id));
       if (dataset.name === null || !random.chance(0.25)) return;
       promises.deleted.add(dataset.id);
       await user.add(at, { kind: 'deletion', id: world.newId(), at: 0, target: dataset.id });
@@ -199,7 +257,7 @@ function unfinished(world: World, promises: Promises): string[] {
   const jobs = [...promises.acknowledged.values()].filter(({ kind }) => kind === 'job');
   return jobs
     .map(({ id }) => id)
-    .filter((id) => running.length === 0 || !running.every(({ catalog }) => catalog.outcome(id)));
+    .filter((id) => running.length === 0 || !running.every(({ catalog }) => catalog.hasEnded(id)));
 }
 
 /** What is not yet as it should be once the faults are over. */
@@ -213,8 +271,31 @@ function unsettled(world: World, promises: Promises, expected: number): string |
   if (job) return `job ${job} has not ended on every PC`;
   for (const { pc, catalog, executor } of running) {
     if (executor.files.size + executor.running.size > 0) return `${pc.id} still has a job's files or tasks`;
-    const missing = [...promises.acknowledged.keys()].find((id) => !pc.disk.entries.has(id));
+    const missing = [...promises.acknowledged.keys()].find((id) => !isOnDisk(pc, id));
     if (missing) return `${pc.id} lacks entry ${missing}`;
+    const listed = new Set(catalog.datasets().flatMap(membersOf));
+    for (const entry of promises.acknowledged.values()) {
+      if (
+        entry.kind === 'dataset' &&
+        entry.name !== null &&
+        !promises.deleted.has(entry.id) &&
+        !listed.has(entry.id)
+      )
+        return `${pc.id} does not list dataset ${entry.id}`;
+      const going =
+        entry.kind === 'deletion'
+          ? [entry.target, ...(entry.appends ?? [])]
+          : entry.kind === 'dataset'
+            ? entry.replaces
+            : [];
+      const back = going?.find((id) => listed.has(id) || catalog.jobs().some((other) => other.id === id));
+      if (back) return `${pc.id} lists ${back}, which was deleted`;
+    }
+    if (
+      world.forgetAfterMs &&
+      [...pc.disk.entries.keys()].sort().join() !== [...first.pc.disk.entries.keys()].sort().join()
+    )
+      return `${pc.id} and ${first.pc.id} differ in entries ${[...new Set(pc.disk.entries.keys()).symmetricDifference(new Set(first.pc.disk.entries.keys()))].join()}`;
     if (catalog.jobs().some(({ id }) => catalog.outcome(id)?.id !== first.catalog.outcome(id)?.id)) {
       return `${pc.id} and ${first.pc.id} disagree on an outcome`;
     }

@@ -3,11 +3,12 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { PLANTED_BUGS } from './planted-bugs.ts';
-import { FIRST_SEED_WITH_STAGES, simulate } from './scenario.ts';
+import { FIRST_SEED_WITH_FORGETTING, FIRST_SEED_WITH_STAGES, simulate } from './scenario.ts';
 
 test.each([
   [100, 1],
   [40, FIRST_SEED_WITH_STAGES],
+  [15, FIRST_SEED_WITH_FORGETTING],
 ])('no promise is broken in %i seeded storms from seed %i', async (count, first) => {
   let succeeded = 0;
   for (let seed = first; seed < first + count; seed++) {
@@ -16,7 +17,7 @@ test.each([
     });
     succeeded += run.succeeded;
   }
-  expect(succeeded).toBeGreaterThan(count);
+  expect(succeeded).toBeGreaterThan(first === FIRST_SEED_WITH_FORGETTING ? 0 : count);
 });
 
 test.each([

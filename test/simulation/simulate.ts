@@ -1,4 +1,4 @@
-// npm run simulate -- [--seeds N] [--from SEED]   runs many seeds, which from 1000000 have jobs of stages
+// npm run simulate -- [--seeds N] [--from SEED]   runs many seeds, which from 1000000 have jobs of stages, and from 2000000 forgetting
 //                     --seed SEED                 replays one and prints its story
 //                     --plant BUG | all           plants a bug, and succeeds only if a seed catches it
 import { once } from 'node:events';
@@ -78,6 +78,7 @@ if (!isMainThread) {
   const totals = {
     steps: sum('steps'),
     faults: sum('faults'),
+    entriesForgotten: sum('forgotten'),
     jobsSucceeded: sum('succeeded'),
     simulatedHours: sum('simulatedMs') / 3.6e6,
   };

@@ -1,6 +1,7 @@
 import { decidePlan } from '../../core/engine/plan.ts';
 import { assertStagesFit } from '../../core/engine/stages.ts';
 import type { Stage } from '../../core/engine/types.ts';
+import { UserError } from '../../core/errors.ts';
 import { STAGED_PLAN_VERSION } from '../../core/scheduler/submission.ts';
 import { jobOptionsSchema, type JobOptions, type JobManifest } from '../../core/job/types.ts';
 import type { Dataset, Entry, JobEntry } from '../../core/storage/catalog/entries.ts';
@@ -15,6 +16,7 @@ export const never = new AbortController().signal;
 export class User {
   /** Hears of each entry as it is acknowledged, with the number of copies that the user is told. */
   onAcknowledged: (entry: Entry, copies: number) => void = () => {};
+  isDeleted: (dataset: string) => boolean = () => false;
   readonly #world: World;
 
   constructor(world: World) {
@@ -23,7 +25,14 @@ export class User {
 
   async put(
     at: Process,
-    { chunks = 2, recordsEach = 6, chunkBytes = 1e5, named = true, copiesLater = false } = {},
+    {
+      chunks = 2,
+      recordsEach = 6,
+      chunkBytes = 1e5,
+      named = true,
+      copiesLater = false,
+      entry = {} as Partial<Dataset>,
+    } = {},
   ): Promise<Dataset> {
     const id = this.#world.newId();
     using writer = at.storage.openWriter(id, { pending: true, unconfirmed: true, copiesLater });
@@ -46,6 +55,7 @@ export class User {
       owner: personAt(at),
       contents,
       homes: await writer.confirm(homes, never),
+      ...entry,
     });
   }
 
@@ -65,6 +75,7 @@ export class User {
     this.#world.models.set(id, { records, mapMs: 200, reduceMs: 200, ...model });
     using writer = at.storage.openWriter(id, { pending: true });
     const { chunk, holders } = await writer.addBlob(toBytes({ program: id }), never);
+    if (this.isDeleted(dataset.id)) throw new UserError('input-deleted', 'Its input has just been deleted.');
     const plain = { inputs: { '': {} }, sides: {}, combines: false, reduces: true, programs: [] };
     const manifest: JobManifest = { ...plain, partition: 'hash', ...how.traits };
     const options = jobOptionsSchema.parse(how.options ?? {});

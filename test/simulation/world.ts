@@ -98,6 +98,7 @@ export class World {
   syncMs = 4;
   bytesPerMs = 100_000;
   repairAfterMs = 20_000;
+  forgetAfterMs: number | undefined;
   /** Whose step this is. */
   acting: Process | null = null;
   trace: ((text: string) => void) | null = null;
@@ -169,7 +170,12 @@ export class World {
     });
     const { cluster } = process.election;
     const disk = pc.disk.mount();
-    const limits = () => ({ diskCapBytes: Infinity, freeFloorBytes: 0, repairAfterMs: this.repairAfterMs });
+    const limits = () => ({
+      diskCapBytes: Infinity,
+      freeFloorBytes: 0,
+      repairAfterMs: this.repairAfterMs,
+      forgetAfterMs: this.forgetAfterMs,
+    });
     const { catalog, storage } = startStorage({
       cluster,
       runtime,

@@ -116,6 +116,7 @@ export class MemoryDisk {
         Array.from(this.entries, ([id, entry]) =>
           entry instanceof Uint8Array ? { id, bytes: entry } : encodeEntry(entry),
         ),
+      removeEntries: (ids) => write(() => ids.forEach((id) => this.entries.delete(id))),
       appendEntries: (entries) =>
         write(() => entries.forEach(({ id, bytes }) => this.entries.set(id, bytes))),
       note: (key) => structuredClone(this.notes.get(key)),

@@ -86,7 +86,7 @@ class Lab:
         self.close()
 
     def put(self, data: FilePath | Sequence[FilePath] | pandas.DataFrame, name: str, **reading: Any) -> dict[str, Any]:
-        """Stores files, folders, globs or a DataFrame. It takes the reading options, such as `encoding`, and `share`."""
+        """Stores files, folders, globs or a DataFrame. It takes the reading options, `share`, `append` and `replace`."""
         with ExitStack() as files:
             sources = [source_of(item, files) for item in several(data)]
             paths = [source["path"] if is_frame(item) else source for item, source in zip(several(data), sources)]
@@ -143,6 +143,10 @@ class Lab:
 
     def remove(self, name: str) -> None:
         self._bridge.call("remove", {"name": name})
+
+    def forget(self, job_id: str) -> None:
+        """Forgets a job that has ended, with its log and code. Its result stays."""
+        self._bridge.call("forget", {"id": job_id})
 
     def share(self, dataset: str | Result, who: str | Sequence[str]) -> Sequence[str]:
         """Lets people, groups or "everyone" read it. Returns all whom it is then shared with."""

@@ -77,6 +77,7 @@ export interface DatasetSummary {
   chunkCount: number;
   /** The job whose result this is. */
   job: string | null;
+  isJobForgotten?: boolean;
   /** How many parts a result has. */
   parts: number | null;
 }
@@ -233,7 +234,13 @@ export const callSchemas = {
   datasets: z.object({}),
   dataset: z.object({ dataset }),
   /** Refuses a name that is taken or not allowed, and anybody in `share` who is unknown. */
-  checkName: z.object({ name: z.string().nullable(), share: granteeNamesSchema.optional() }),
+  checkName: z.object({
+    name: z.string().nullable(),
+    share: granteeNamesSchema.optional(),
+    replace: z.boolean().optional(),
+  }),
+  /** The datasets that a glob means, or the one that a name does. `strictly` takes other people's only by `PERSON/GLOB`. */
+  matchDatasets: z.object({ glob: z.string().min(1).max(1000), strictly: z.boolean().optional() }),
   /** Gives read access. A result is shared with its job's code, parameters, log and report. Also takes a job's id or an environment's. */
   share: z.object({ dataset, with: granteeNamesSchema.min(1) }),
   /** Without `with`, takes back every share. */
@@ -302,6 +309,8 @@ export const callSchemas = {
     /** The job's own name. Without one it has its program's. */
     name: z.string().optional(),
     resultName: z.string().nullable().default(null),
+    /** Once the job succeeds, its result takes the place of the caller's dataset of that name. */
+    replace: z.boolean().optional(),
     share: granteeNamesSchema.optional(),
   }),
   /** The query that a program of table built-ins would run on these inputs. */
@@ -320,6 +329,8 @@ export const callSchemas = {
   }),
   runAgain: z.object({ id }),
   renameJob: z.object({ id, name: z.string() }),
+  /** Forgets a job that has ended, with its log and code. Its result stays, unless `withResult`. */
+  forgetJob: z.object({ id, withResult: z.boolean().optional() }),
   jobs: z.object({}),
   job: z.object({ id }),
   jobDetail: z.object({ id }),
@@ -334,6 +345,7 @@ export interface Answers extends RunAnswers {
   datasets: DatasetSummary[];
   dataset: DatasetDetail;
   checkName: null;
+  matchDatasets: { isGlob: boolean; datasets: Pick<DatasetSummary, 'id' | 'fullName' | 'bytes'>[] };
   /** With whom it is shared afterwards. */
   share: string[];
   unshare: string[];
@@ -344,6 +356,8 @@ export interface Answers extends RunAnswers {
   cancelUpload: string | null;
   rename: null;
   renameJob: null;
+  /** The name of the result that it had. */
+  forgetJob: { result: string | null };
   rows: Rows;
   search: Rows;
   chart: Chart;

@@ -144,6 +144,7 @@ export const CALL_RULES: Record<string, Rule> = {
 
   datasets: callersView,
   checkName: callersView,
+  matchDatasets: callersView,
   cancelUpload: callersView,
   handIns: callersView,
   dataset: readsDataset,
@@ -182,6 +183,7 @@ export const CALL_RULES: Record<string, Rule> = {
   runSummaries: readsJob,
   runsNews: readsJob,
   renameJob: ownsJob('rename this job'),
+  forgetJob: ownsJob('forget this job'),
   cancel: ownsJob('cancel this job'),
   retry: ownsJob('retry this job'),
 

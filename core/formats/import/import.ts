@@ -19,6 +19,8 @@ import { TableSurvey } from './table-survey.ts';
 interface ImportOptions extends Omit<StoreOptions, 'chunkBytes' | 'onFile'> {
   reading: ReadOptions;
   parquetReader?: ParquetReader;
+  /** Those of the dataset that the files are appended to. */
+  earlierColumns?: string[];
   converterLimits?: Partial<ConverterLimits>;
   /** Finds the problem files, and makes no chunks. */
   checkOnly?: boolean;
@@ -53,7 +55,7 @@ export async function importFiles(
     new FormatSurvey(),
     new ProblemFiles(),
   ];
-  const tables = new TableSurvey();
+  const tables = new TableSurvey(options.earlierColumns);
   await using store = new FileStore({
     ...options,
     chunkBytes: readOptions.chunkBytes,

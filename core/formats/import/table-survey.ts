@@ -4,8 +4,8 @@ import { columnsOf, looseName } from '../csv/columns.ts';
 import type { Contents } from '../types.ts';
 import type { Cut } from './cutter.ts';
 
-const LEFT_OUT_NAMED_MAX = 100;
-const LACKING_MAX = 200;
+export const LEFT_OUT_NAMED_MAX = 100;
+export const LACKING_MAX = 200;
 const SHOWN_CHARACTERS_MAX = 200;
 /** Files with names of their own would otherwise make this, and the dataset's entry, grow without end. */
 const NAMES_MAX = 16_384;
@@ -16,8 +16,14 @@ export class TableSurvey {
   readonly #leftOut: NonNullable<Contents['leftOut']> = { count: 0, rows: [] };
   readonly #names = new Set<string>();
   readonly #lacking = new Map<string, string>();
+  readonly #earlier: Map<string, string>;
   #firstFile: string | undefined;
   #firstColumns: string[] | undefined;
+
+  /** `earlier` are the columns of the dataset that these tables are appended to. */
+  constructor(earlier: string[] = []) {
+    this.#earlier = new Map(earlier.toReversed().map((name) => [looseName(name), name]));
+  }
 
   /** Spells a table's columns as earlier tables did, and holds it to their currencies. */
   add({ name: file, layout, leftOut = [] }: Cut): void {
@@ -67,14 +73,15 @@ export class TableSurvey {
     const decimal = layout.decimals?.[index];
     const currency = layout.currencies?.[index];
     const known = this.#columns.get(key);
+    // A table may have both `a` and `A`.
+    const isOneOfTwo = (): boolean => columns.some((other) => other !== name && looseName(other) === key);
     if (!known) {
-      if (this.#columns.size < NAMES_MAX) this.#columns.set(key, { name, decimal, currency });
-      return name;
+      const spelled = this.#earlier.has(key) && !isOneOfTwo() ? this.#earlier.get(key)! : name;
+      if (this.#columns.size < NAMES_MAX) this.#columns.set(key, { name: spelled, decimal, currency });
+      return spelled;
     }
     if (known.decimal !== decimal) known.decimal = '?';
-    // A table may have both `a` and `A`.
-    if (known.name !== name && columns.some((other) => other !== name && looseName(other) === key))
-      return name;
+    if (known.name !== name && isOneOfTwo()) return name;
     if (currency) layout.currencies![index] = known.currency ??= currency;
     return known.name;
   }

@@ -59,9 +59,15 @@ export class Agent implements Disposable {
       catalog.onEntry((entry) => {
         this.#orderQueue.openKnownJobs();
         if (entry.kind === 'setting') this.#refresh();
-        if (entry.kind !== 'outcome') return;
-        this.#slots.release(entry.job);
-        this.#replica.forget(entry.job);
+        if (entry.kind !== 'outcome' && entry.kind !== 'forgetting') return;
+        const jobs =
+          entry.kind === 'outcome'
+            ? [entry.job]
+            : [...this.#slots.jobIds(), ...this.#replica.journals.keys()];
+        for (const job of jobs.filter((id) => catalog.hasEnded(id))) {
+          this.#slots.release(job);
+          this.#replica.forget(job);
+        }
       }),
     ];
     void Promise.allSettled([this.#replica.load(), this.#slots.heldOutputs.recover()]).then(() => {
@@ -147,7 +153,7 @@ export class Agent implements Disposable {
     for (const order of channel.receive(frame)) {
       if (order.type === 'ping') continue;
       if (order.type !== 'facts') this.#orderQueue.receive(order);
-      else if (!catalog.outcome(order.job)) this.#replica.keep(order.facts);
+      else if (!catalog.hasEnded(order.job)) this.#replica.keep(order.facts);
     }
   }
 }

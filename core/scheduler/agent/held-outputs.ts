@@ -29,7 +29,7 @@ export class HeldOutputs {
   async recover(): Promise<void> {
     const { executor, catalog, runtime } = this.#ports;
     for (const { job, attempt, note } of await executor.recover()) {
-      if (!catalog.job(job) || catalog.outcome(job)) {
+      if (!catalog.job(job) || catalog.hasEnded(job)) {
         executor.release(job);
         continue;
       }
@@ -62,6 +62,10 @@ export class HeldOutputs {
     heldOutputs.held.delete(attempt);
     heldOutputs.unpreserved.delete(heldOutput);
     if (heldOutput.note.product.kind === 'map-output') this.#ports.executor.discard(job, attempt);
+  }
+
+  jobIds(): string[] {
+    return [...this.#jobs.keys()];
   }
 
   /** Whether there was anything to forget. */

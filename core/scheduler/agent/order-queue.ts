@@ -33,7 +33,7 @@ export class OrderQueue implements Disposable {
   openKnownJobs(): void {
     const { catalog } = this.#ports;
     for (const [job, orders] of this.#held) {
-      if (!catalog.outcome(job)) {
+      if (!catalog.hasEnded(job)) {
         const entry = catalog.job(job);
         const submission = entry && readSubmission(catalog, entry);
         if (typeof submission !== 'object') continue;

@@ -154,6 +154,11 @@ export class Slots implements Disposable {
     if (wasOpen || hadOutputs) this.#ports.executor.release(id);
   }
 
+  /** Those that are open or have outputs here. */
+  jobIds(): string[] {
+    return [...this.#jobs.keys(), ...this.heldOutputs.jobIds()];
+  }
+
   /** The jobs are not released, so that their map outputs are still there after a restart. */
   [Symbol.dispose](): void {
     for (const id of this.#jobs.keys()) this.#close(id);

@@ -34,7 +34,7 @@ export class JournalReplica implements Disposable {
       const bytes = await checkpoints.load();
       const entries = bytes ? decodeCheckpoint(bytes) : [];
       this.#onDisk = entries.length > 0;
-      for (const entry of entries) if (!catalog.outcome(entry.job)) this.#enter(entry);
+      for (const entry of entries) if (!catalog.hasEnded(entry.job)) this.#enter(entry);
     } catch (error) {
       runtime.log.warn(
         { error },

@@ -109,7 +109,7 @@ export class Master implements Disposable {
     // A node that has just restarted is its own master for a moment, and should not redo the room's work.
     if (this.#resumed || view.searching) return;
     this.#resumed = true;
-    for (const entry of this.#ports.catalog.jobs().toSorted((a, b) => a.at - b.at)) this.#submit(entry);
+    for (const entry of this.#ports.catalog.runningJobs()) this.#submit(entry);
   }
 
   [Symbol.dispose](): void {
@@ -183,7 +183,7 @@ export class Master implements Disposable {
   }
 
   #hasEnded(job: string): boolean {
-    return !this.#schedule.jobs.has(job) && (this.#concluding.has(job) || !!this.#ports.catalog.outcome(job));
+    return !this.#schedule.jobs.has(job) && (this.#concluding.has(job) || this.#ports.catalog.hasEnded(job));
   }
 
   #disconnect(node: NodeId, died: boolean): void {
@@ -211,7 +211,14 @@ export class Master implements Disposable {
   #entered(entry: Entry): void {
     if (entry.kind === 'job') return this.#submit(entry);
     if (entry.kind === 'outcome') this.#apply({ type: 'ended', job: entry.job });
-    for (const id of this.#unreadable.keys()) this.#submit(this.#ports.catalog.job(id)!);
+    const { catalog } = this.#ports;
+    if (entry.kind === 'forgetting') {
+      // This PC was away while they ended and were forgotten, so it will never see their outcomes.
+      for (const job of this.#schedule.jobs.keys())
+        if (catalog.hasEnded(job)) this.#apply({ type: 'ended', job });
+      for (const job of this.#unreadable.keys()) if (catalog.hasEnded(job)) this.#unreadable.delete(job);
+    }
+    for (const id of this.#unreadable.keys()) this.#submit(catalog.job(id)!);
   }
 
   #submit(entry: JobEntry): void {

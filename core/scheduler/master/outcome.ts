@@ -61,7 +61,7 @@ export async function writeOutcome(
   signal: AbortSignal,
 ): Promise<string[]> {
   const { catalog, storage, runtime } = ports;
-  while (!signal.aborted && !catalog.outcome(conclusion.job)) {
+  while (!signal.aborted && !catalog.hasEnded(conclusion.job)) {
     try {
       const id = runtime.newId();
       using writer = storage.openWriter(id, { pending: true, keepHere: true });

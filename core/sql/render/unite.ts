@@ -4,14 +4,11 @@ import { join } from 'node:path';
 import { damaged } from '../../formats/import/damage.ts';
 import { kindOf } from '../../formats/typed/kinds.ts';
 import type { Schemas, United } from '../../formats/typed/parquet-survey.ts';
+import { decimalFor } from '../../formats/typed/widen.ts';
 import type { Database } from '../database.ts';
 import type { StepContext } from '../tasks/context.ts';
 import { parquetFiles } from '../tasks/scan.ts';
 import { nameKey } from '../text.ts';
-
-const DECIMAL_DIGITS_MAX = 38;
-/** Enough for any integer that Parquet has. */
-const INTEGER_DIGITS = 20;
 
 export async function unite({ files, folderColumns }: Schemas, context: StepContext): Promise<United> {
   const { database, workFolder } = context;
@@ -45,19 +42,11 @@ async function widest(database: Database, types: string[]): Promise<string> {
   const kinds = new Set(types.map(kindOf));
   const areAll = (...wanted: string[]): boolean => kinds.isSubsetOf(new Set(wanted));
   if (kinds.has('double') && areAll('integer', 'decimal', 'double')) return 'DOUBLE';
-  const isExact = areAll('integer', 'decimal') && digitsFor(types) <= DECIMAL_DIGITS_MAX;
+  const isExact = areAll('integer', 'decimal') && decimalFor(types) !== undefined;
   if (!isExact && !areAll('date', 'timestamp') && !areAll('nested')) return 'VARCHAR';
   const union = types.map((type) => `select cast(null as ${type})`).join(' union all ');
   return database.describe(union).then(
     ([column]) => column!.type,
     () => 'VARCHAR',
   );
-}
-
-function digitsFor(types: string[]): number {
-  const sizes = types.map((type) => {
-    const [digits = INTEGER_DIGITS, scale = 0] = type.match(/\d+/g)?.map(Number) ?? [];
-    return { whole: digits - scale, scale };
-  });
-  return Math.max(...sizes.map(({ whole }) => whole)) + Math.max(...sizes.map(({ scale }) => scale));
 }

@@ -33,10 +33,12 @@ const nudge: Topic<null> = { name: 'catalog/nudge', schema: z.null() };
  * that this version cannot read come first, since they may keep what the others would free.
  */
 const SENDING_RANKS: Record<Entry['kind'], number> = {
+  forgetting: 0,
   setting: 1,
   deletion: 2,
   outcome: 3,
   dataset: 4,
+  union: 4,
   job: 5,
   abandonment: 6,
 };
@@ -64,7 +66,7 @@ export class CatalogSync {
       return holds ? replica.receive(entries) : replica.save(entries);
     });
     context.answer(give, async (heads, from) => {
-      const isNews = heads.some(({ id }) => !replica.stored(id));
+      const isNews = heads.some(({ id }) => replica.wants(id));
       const saved = await replica.receive(await transfer.complete(heads, from));
       if (isNews && context.isMaster) nudgeAll();
       return saved;
@@ -95,13 +97,16 @@ export class CatalogSync {
     const buckets = digest.bucketsUnlike(sums);
     const theirs = await this.#list(peer, buckets, signal);
     const onlyOurs = this.#idsIn(buckets).filter((id) => !theirs.has(id));
-    for (const ids of batchesOf([...theirs])) await this.#fetch(peer, ids, signal);
+    for (const ids of batchesOf([...theirs])) {
+      // The peer has forgotten some since it listed them, and the entry that says so is not on its list.
+      if (!(await this.#fetch(peer, ids, signal))) return this.reconcile(peer, signal);
+    }
     for (const heads of batchesOfHeads(this.#stored(onlyOurs))) {
       await context.ask(peer, give, heads, TRANSFER_TIMEOUT_MS, signal);
     }
   }
 
-  /** An entry that the peer gains meanwhile can only push an id on to the next page, so none is missed. */
+  /** An entry that the peer gains meanwhile can only push an id on to the next page, so none is missed. If it forgets some, the next comparison finds the rest. */
   async #list(peer: NodeId, buckets: number[], signal?: AbortSignal): Promise<Set<string>> {
     const ids = new Set<string>();
     for (let from = 0; ; from += IDS_PER_MESSAGE) {
@@ -111,12 +116,13 @@ export class CatalogSync {
     }
   }
 
-  async #fetch(peer: NodeId, ids: string[], signal?: AbortSignal): Promise<void> {
+  /** False if the peer no longer has them. */
+  async #fetch(peer: NodeId, ids: string[], signal?: AbortSignal): Promise<boolean> {
     for (;;) {
-      const wanted = ids.filter((id) => !this.#replica.stored(id));
-      if (wanted.length === 0) return;
+      const wanted = ids.filter((id) => this.#replica.wants(id));
+      if (wanted.length === 0) return true;
       const heads = await this.#context.ask(peer, get, wanted, TRANSFER_TIMEOUT_MS, signal);
-      if (heads.length === 0) throw new Error(`${peer} no longer has the entries that it listed`);
+      if (heads.length === 0) return false;
       const completing = this.#transfer.complete(heads, peer);
       // A caller that gives up does not waste a large entry's transfer.
       const receiving = completing.then((entries) => this.#replica.receive(entries));

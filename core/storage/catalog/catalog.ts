@@ -1,4 +1,4 @@
-// The catalog: a set of immutable entries that every PC keeps, merged by set union.
+// The catalog: a set of immutable entries that every PC keeps, merged by set union, less those that are forgotten.
 // This file adds entries. catalog-index.ts says what they mean, and catalog-sync.ts exchanges them.
 import type { NodeId } from '../../cluster/types.ts';
 import { UserError } from '../../errors.ts';
@@ -54,9 +54,12 @@ export function createCatalog(context: Context, replica: CatalogReplica, sync: C
     );
   }
 
+  const readersOf = (ids: string[]): string[] => [...new Set(ids.flatMap((id) => index.activeReaders(id)))];
+
   async function add(unchecked: NewEntry): Promise<number> {
     const entry = entrySchema.parse(unchecked);
-    if (entry.kind === 'deletion') entry.readers = index.activeReaders(entry.target);
+    if (entry.kind === 'deletion') entry.readers = readersOf([entry.target, ...(entry.appends ?? [])]);
+    if (entry.kind === 'dataset' && entry.replaces) entry.readers = readersOf(entry.replaces);
     const stored = encodeEntry(entry);
     // Save here first, so that after a crash this disk alone tells whether the entry exists anywhere.
     const savedHere = await replica.save([stored]);
@@ -85,6 +88,9 @@ export function createCatalog(context: Context, replica: CatalogReplica, sync: C
     onEntry: replica.onEntry,
     datasets: () => index.datasets(),
     dataset: (id) => index.dataset(id),
+    current: (id) => index.current(id),
+    membersOf: (id) => index.membersOf(id),
+    unionStarting: (members, sources) => index.unionStarting(members, sources),
     typedForms: (id) => index.typedForms(id),
     isKept: (id) => index.isKept(id),
     datasetsHolding: (id) => index.datasetsHolding(id),
@@ -92,6 +98,9 @@ export function createCatalog(context: Context, replica: CatalogReplica, sync: C
     shareChanges: (id) => index.shareChanges(id),
     storedBy: (personId) => index.storedBy(personId),
     jobs: () => index.jobs(),
+    runningJobs: () => index.runningJobs(),
+    hasEnded: (id) => index.hasEnded(id),
+    isForgotten: (id) => index.isForgotten(id),
     job: (id) => index.job(id),
     outcome: (id) => index.outcome(id),
     setting: (key) => index.setting(key)?.value,

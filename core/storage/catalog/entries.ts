@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { chunkSchema, contentsSchema, readOptionsSchema } from '../../formats/types.ts';
 import { environmentRefSchema, environmentSchema } from '../../job/environments/types.ts';
 import { failureSchema, jobOptionsSchema, taskStatsSchema, jobManifestSchema } from '../../job/types.ts';
+import { bytesSchema } from '../../schemas.ts';
 
 export const idSchema = z.string().regex(/^[0-9a-f]{12}$/);
 
@@ -14,7 +15,15 @@ export const granteeSchema = z.object({ id: z.string(), name: z.string() });
 export type Grantee = z.infer<typeof granteeSchema>;
 
 /** With whom it was shared at first. An entry without the list is older than privacy, and shared with everyone. */
-const sharedWithSchema = z.array(granteeSchema).optional();
+const sharedWithSchema = z.array(granteeSchema.extend({ after: z.string().optional() })).optional();
+
+/** For a dataset, or a job's result, that takes the place of another. */
+const replacementShape = {
+  /** That dataset and its appends, which this deletes. A job does so when it succeeds. */
+  replaces: z.array(idSchema).optional(),
+  /** The id under which changes to the name's shares are kept. `sharedWith` then has `after`, as a grant does. */
+  sharesOf: idSchema.optional(),
+};
 
 const entry = z.object({ id: idSchema, at: z.number() });
 
@@ -29,6 +38,13 @@ const datasetSchema = entry.extend({
   sharedWith: sharedWithSchema,
   /** The dataset that this is a recut or a preview of, which decides who may read it. */
   cutFrom: idSchema.optional(),
+  /** Its format was chosen and not found, so it holds for appended files whatever they look like. */
+  isFormatChosen: z.boolean().optional(),
+  /** These files follow that dataset's, in the order of `place` and then of id. It is listed only as part of that one. */
+  appendsTo: z.object({ dataset: idSchema, place: z.int() }).optional(),
+  ...replacementShape,
+  /** As a deletion's, for what it replaces. */
+  readers: z.array(idSchema).optional(),
   contents: contentsSchema.extend({ environment: environmentSchema.optional() }),
   homes: homesSchema,
 });
@@ -66,6 +82,7 @@ const jobSchema = entry.extend({
   /** Its owner's quota when it was submitted. */
   quotaBytes: z.number().optional(),
   resultName: z.string().nullable(),
+  ...replacementShape,
   /** What is known of its result's columns before it runs. */
   resultColumns: contentsSchema
     .pick({ columns: true, decimals: true, typed: true, typedFrom: true, leftOut: true })
@@ -89,9 +106,22 @@ const outcomeSchema = entry.extend({
   homes: homesSchema,
 });
 
+/** Datasets that a job reads as one, such as one with its appends as they were when the job started. */
+const unionSchema = entry.extend({
+  kind: z.literal('union'),
+  /** A union whose members come first. */
+  extends: idSchema.optional(),
+  members: z.array(idSchema).min(1),
+  /** Whoever may read all of these may read it. */
+  sources: z.array(idSchema).min(1),
+});
+
+/** Deletes a dataset, or forgets a job. */
 const deletionSchema = entry.extend({
   kind: z.literal('deletion'),
   target: idSchema,
+  /** The appends that go with it. One that its author had not seen stays. */
+  appends: z.array(idSchema).optional(),
   /** The jobs that were reading it, so that a PC which has not heard of them waits too. `add` fills it in. */
   readers: z.array(idSchema).optional(),
 });
@@ -107,6 +137,9 @@ const settingSchema = entry.extend({
   value: z.json(),
 });
 
+/** Takes the place of the entries that nothing needs any more. See marks.ts. */
+const forgettingSchema = entry.extend({ kind: z.literal('forgetting'), marks: bytesSchema });
+
 export const entrySchema = z.discriminatedUnion('kind', [
   datasetSchema,
   jobSchema,
@@ -114,6 +147,8 @@ export const entrySchema = z.discriminatedUnion('kind', [
   deletionSchema,
   abandonmentSchema,
   settingSchema,
+  unionSchema,
+  forgettingSchema,
 ]);
 export type Entry = z.infer<typeof entrySchema>;
 /** Fields that have a default may be left out. */
@@ -126,5 +161,12 @@ export const datasetsReadBy = ({ inputs, sides, environment, retryOf }: JobEntry
 
 export type OutcomeEntry = z.infer<typeof outcomeSchema>;
 export type SettingEntry = z.infer<typeof settingSchema>;
-/** A stored dataset or a job's result. */
-export type Dataset = z.infer<typeof datasetSchema> & { job?: string };
+export type UnionEntry = z.infer<typeof unionSchema>;
+/** A stored dataset, a job's result, or several `members` read as one: a union, or a dataset with its appends. */
+export type Dataset = z.infer<typeof datasetSchema> & {
+  job?: string;
+  members?: string[];
+  sources?: string[];
+};
+
+export const membersOf = ({ id, members }: Dataset): string[] => members ?? [id];

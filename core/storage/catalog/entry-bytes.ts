@@ -6,7 +6,7 @@ import { entrySchema, type Entry } from './entries.ts';
 
 /** The entries of 0.1.0 name no version, and are of this one. */
 const VERSION = 1;
-/** For the kinds that list chunks, at about 200 bytes each. */
+/** For the kinds that list chunks, at about 200 bytes each, or marks. */
 const LISTING_BYTES_MAX = 64e6;
 const OTHER_BYTES_MAX = 1e6;
 
@@ -35,7 +35,9 @@ export interface Parsed {
 /** Refuses an entry that is too large. Only its author does: a node takes whatever another has stored. */
 export function encodeEntry(entry: Entry): StoredEntry {
   const bytes = encode({ version: VERSION, ...entry });
-  const bytesMax = entry.kind === 'dataset' || entry.kind === 'outcome' ? LISTING_BYTES_MAX : OTHER_BYTES_MAX;
+  const bytesMax = ['dataset', 'outcome', 'forgetting'].includes(entry.kind)
+    ? LISTING_BYTES_MAX
+    : OTHER_BYTES_MAX;
   if (bytes.length <= bytesMax) return { id: entry.id, bytes };
   const [subject, advice] = TOO_LARGE[entry.kind] ?? [`This ${entry.kind}`, 'Make it shorter.'];
   throw new UserError(

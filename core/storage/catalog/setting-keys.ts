@@ -6,6 +6,10 @@ export const nameKey = (id: string): string => NAME_PREFIX + id;
 
 export const isNameKey = (key: string): boolean => key.startsWith(NAME_PREFIX);
 
+/** Undefined for any other key. */
+export const targetOfNameKey = (key: string): string | undefined =>
+  isNameKey(key) ? key.slice(NAME_PREFIX.length) : undefined;
+
 /** True while the PC is being drained. */
 export const drainKey = (pc: string): string => `drain/${pc}`;
 

@@ -3,7 +3,7 @@
 // taking a share back wins over whatever the other side did.
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import { granteeSchema, type Grantee } from './entries.ts';
+import { granteeSchema, type Dataset, type Grantee } from './entries.ts';
 
 export const EVERYBODY: Grantee = { id: 'everyone', name: 'everyone' };
 
@@ -26,9 +26,12 @@ export function revocationsOf(granteeId: string, changes: ShareChanges): string 
 }
 
 /** `first` is the entry's own list. An entry from before there was privacy has none, and is shared with everybody. */
-export function granteesOf(first: Grantee[] | undefined, changes: ShareChanges): Grantee[] {
+export function granteesOf(first: Dataset['sharedWith'], changes: ShareChanges): Grantee[] {
   const grants = [
-    ...(first ?? [EVERYBODY]).map((grant) => ({ grant, after: '' })),
+    ...(first ?? [EVERYBODY]).map(({ after = '', ...grant }: Grantee & { after?: string }) => ({
+      grant,
+      after,
+    })),
     ...changes.values().filter((change) => 'grant' in change),
   ];
   const standing = [...Map.groupBy(grants, ({ grant }) => grant.id)].flatMap(([id, given]) => {

@@ -9,6 +9,7 @@ import { syncFolder } from './sync.ts';
 const VERSION = 2;
 /** A file of this size is deleted when the disk fills, to make room for recording a deletion. */
 const RESERVE_BYTES = 2 ** 20;
+const UNUSED_PAGES_MAX = 256;
 const SQLITE_BUSY = 5;
 const SQLITE_CORRUPT = 11;
 const SQLITE_FULL = 13;
@@ -74,6 +75,14 @@ export class Database implements AsyncDisposable {
     });
     this.#version = VERSION;
     await this.#sync();
+  }
+
+  /** Gives the disk its space back once most of the file is unused. */
+  shrink(): void {
+    if (!this.#sqlite.isOpen) return;
+    const pages = (name: string): number => this.#sqlite.prepare(`PRAGMA ${name}`).get()![name] as number;
+    if (pages('freelist_count') > Math.max(UNUSED_PAGES_MAX, pages('page_count') / 2))
+      this.#sqlite.exec('VACUUM; PRAGMA wal_checkpoint(TRUNCATE)');
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -39,6 +39,13 @@ export function realDisk(database: Database, chunksFolder: string, scratchFolder
         'entries',
         entries.map(({ id, bytes }) => [id, bytes]),
       ),
+    async removeEntries(ids) {
+      await database.write(
+        'entries',
+        ids.map((id) => [id, undefined]),
+      );
+      database.shrink();
+    },
     note: (key) => decoded(database.read('notes').get(key)),
     setNote: (key, value) => database.write('notes', [[key, encode(value)]]),
 

@@ -1,5 +1,5 @@
 import { sep } from 'node:path';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import type { Connection } from '../../../core/api/client/connection.ts';
 import type { TableSchema } from '../../../core/api/contract/calls.ts';
@@ -14,9 +14,10 @@ import {
   saveFiles,
   saveParts,
 } from '../../client/save.ts';
-import { put } from '../../client/submit.ts';
+import { put, type Growing } from '../../client/submit.ts';
 import { tuneForTransfers } from '../../transfer-tuning.ts';
-import { shareOption } from '../options/job.ts';
+import { requireYes } from '../confirm.ts';
+import { replaceOption, shareOption } from '../options/job.ts';
 import { addReadingOptions, readingFrom, uploadWatcher, type ReadingFlags } from '../options/values.ts';
 import { ProgressLine } from '../output/progress.ts';
 import { pcNamer } from '../output/report.ts';
@@ -27,18 +28,19 @@ const bare = (name: string): string => name.replace(/^@/, '');
 
 async function store(
   paths: string[],
-  flags: ReadingFlags & { as: string; share?: string[] },
+  flags: ReadingFlags & Growing & { as: string; share?: string[] },
   command: Command,
 ): Promise<void> {
   using node = await connectToNode(command);
   using progress = new ProgressLine();
   tuneForTransfers();
-  const options = { name: flags.as, reading: readingFrom(flags), share: flags.share };
+  const { share, append, replace } = flags;
+  const options = { name: flags.as, reading: readingFrom(flags), share, append, replace };
   const stored = await put(node, paths, options, uploadWatcher(progress));
   const what = `${counted(stored.files, 'file')}, ${prettyBytes(stored.bytes)}, ${counted(stored.records, 'record')}`;
   const how = `${counted(stored.chunkCount, 'chunk')} with ${counted(stored.copies, 'copy', 'copies')}`;
   progress.say(
-    `Stored @${flags.as}: ${what}, in ${how}.${stored.copies < 3 ? ' More copies are made when PCs arrive.' : ''}`,
+    `${append ? 'Appended to' : 'Stored'} @${flags.as}: ${what}, in ${how}.${stored.copies < 3 ? ' More copies are made when PCs arrive.' : ''}`,
   );
   if (options.reading.types) await warnOfTypes(node, stored.dataset, Object.keys(options.reading.types));
 }
@@ -132,6 +134,30 @@ async function get(
   else await saveFiles(node, dataset, output, signal);
 }
 
+async function remove(names: string[], { yes }: { yes?: boolean }, command: Command): Promise<void> {
+  using node = await connectToNode(command);
+  /** What to call each, by what to delete it by. A glob's go by id, so that only what was listed is deleted. */
+  const going = new Map<string, string>();
+  const listed = new Map<string, string>();
+  for (const glob of names.map(bare)) {
+    const found = glob.includes('*') ? await node.call('matchDatasets', { glob, strictly: true }) : undefined;
+    if (!found?.isGlob) going.set(glob, glob);
+    for (const { id, fullName, bytes } of found?.isGlob ? found.datasets : []) {
+      going.set(id, fullName);
+      listed.set(fullName, prettyBytes(bytes));
+    }
+  }
+  for (const name of listed.keys()) going.delete(name);
+  if (listed.size > 0 && !yes) {
+    for (const [name, size] of listed) say(`  @${name}  ${size}`);
+    await requireYes(`Delete ${counted(listed.size, 'dataset')}?`);
+  }
+  for (const [dataset, name] of going) {
+    await node.call('remove', { dataset });
+    say(`Deleted @${name}.`);
+  }
+}
+
 export function addDataCommands(program: Command): void {
   addReadingOptions(
     program
@@ -139,6 +165,12 @@ export function addDataCommands(program: Command): void {
       .description('store files and folders as a dataset')
       .argument('<PATH...>', 'a file, folder or glob, or - for standard input')
       .requiredOption('--as <name>', "the dataset's name")
+      .addOption(
+        new Option('--append', 'add the files to that dataset, and read them as it was read').conflicts(
+          'replace',
+        ),
+      )
+      .addOption(replaceOption())
       .addOption(shareOption()),
   ).action(store);
   program
@@ -163,12 +195,7 @@ export function addDataCommands(program: Command): void {
   program
     .command('rm')
     .description('delete datasets')
-    .argument('<NAME...>')
-    .action(async (names: string[], _, command: Command) => {
-      using node = await connectToNode(command);
-      for (const dataset of names.map(bare)) {
-        await node.call('remove', { dataset });
-        say(`Deleted @${dataset}.`);
-      }
-    });
+    .argument('<NAME...>', "a name, or a glob such as 'job-*'")
+    .option('-y, --yes', 'delete what a glob matches without asking')
+    .action(remove);
 }

@@ -17,6 +17,7 @@ import {
   packagesFrom,
   type PackageFlags,
   type ValueFlags,
+  replaceOption,
   shareOption,
 } from '../options/job.ts';
 import { assignments } from '../options/repeats.ts';
@@ -89,6 +90,7 @@ async function requestFrom(inputs: string[], words: string[], flags: EachFlags):
     options: await optionsFrom(flags),
     ...packagesFrom(flags),
     resultName: flags.as ?? null,
+    replace: flags.replace,
     share: flags.share,
   };
 }
@@ -197,6 +199,7 @@ export function addEachCommands(program: Command): void {
     .addOption(new Option('--local', 'on this PC alone').conflicts(['detach', 'as']))
     .optionsGroup('The result:')
     .option('--as <name>', 'keep it as a dataset')
+    .addOption(replaceOption())
     .addOption(shareOption())
     .addHelpText(
       'after',

@@ -59,13 +59,27 @@ async function cancel(id: string, _: unknown, command: Command): Promise<void> {
   say(`Cancelled job ${id}.`);
 }
 
+async function forget(ids: string[], { results }: { results?: boolean }, command: Command): Promise<void> {
+  using node = await connectToNode(command);
+  for (const id of new Set(ids)) {
+    const { result } = await node.call('forgetJob', { id, withResult: results });
+    const fate = results ? `Deleted its result, @${result}.` : `Its result stays as @${result}.`;
+    say(result === null ? `Forgot job ${id}.` : `Forgot job ${id}. ${fate}`);
+  }
+}
+
 export function addJobCommands(program: Command): void {
   program
     .command('jobs')
     .description("list the cluster's jobs")
     .addOption(new Option('--state <state>', 'only those in this state').choices(STATES))
     .option('--json', 'print JSON')
-    .action(list);
+    .action(list)
+    .command('rm')
+    .description('forget jobs that have ended, with their logs and code')
+    .argument('<ID...>')
+    .option('--results', 'delete their results too')
+    .action(forget);
   addOutputOptions(
     program.command('wait').description('follow a job and print its result').argument('<ID>'),
   ).action(wait);

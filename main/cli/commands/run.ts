@@ -18,6 +18,7 @@ import {
   packagesFrom,
   type PackageFlags,
   type ValueFlags,
+  replaceOption,
   shareOption,
 } from '../options/job.ts';
 import { addReadingOptions, readingFrom, type ReadingFlags } from '../options/values.ts';
@@ -57,6 +58,7 @@ async function requestFrom(args: string[], flags: RunFlags): Promise<JobRequest>
     },
     ...packagesFrom(flags),
     resultName: flags.as ?? null,
+    replace: flags.replace,
     share: flags.share,
   };
 }
@@ -86,7 +88,10 @@ export function addRunCommand(program: Command): void {
     .optionsGroup('Where it runs:')
     .addOption(new Option('--local', 'in this process, where a debugger works').conflicts(['detach', 'as']));
   addLimitOptions(addPlaceOptions(command));
-  addOutputOptions(command).option('--as <name>', 'keep it as a dataset').addOption(shareOption());
+  addOutputOptions(command)
+    .option('--as <name>', 'keep it as a dataset')
+    .addOption(replaceOption())
+    .addOption(shareOption());
   addStreamingOptions(addReadingOptions(command))
     .addHelpText('after', () => `\nBuilt-in jobs: ${builtinNames().join(', ')}`)
     .action(() => run(command.args, command.opts<RunFlags>(), homeOf(command)));

@@ -8,6 +8,7 @@ import {
   limitsFrom,
   namedSource,
   type LimitFlags,
+  replaceOption,
   shareOption,
 } from '../options/job.ts';
 import { assignments } from '../options/repeats.ts';
@@ -31,6 +32,7 @@ async function requestFrom([query, ...inputs]: string[], flags: SqlFlags): Promi
     reading: readingFrom(flags),
     options: { params: assignments('--param', flags.param), reducers: flags.tasks, ...limitsFrom(flags) },
     resultName: flags.as ?? null,
+    replace: flags.replace,
     share: flags.share,
   };
 }
@@ -71,6 +73,9 @@ export function addSqlCommand(program: Command): void {
     // Benchmarks pass this to be sure that they time real work. No result is ever reused.
     .addOption(new Option('--no-reuse').hideHelp());
   addLimitOptions(addPlaceOptions(command));
-  addOutputOptions(command).option('--as <name>', 'keep it as a dataset').addOption(shareOption());
+  addOutputOptions(command)
+    .option('--as <name>', 'keep it as a dataset')
+    .addOption(replaceOption())
+    .addOption(shareOption());
   addReadingOptions(command).action(() => sql(command.args, command.opts<SqlFlags>(), homeOf(command)));
 }

@@ -50,6 +50,9 @@ export const shareOption = (): Option =>
     .argParser(collect)
     .conflicts('local');
 
+export const replaceOption = (): Option =>
+  new Option('--replace', 'take the place of the dataset that --as names, and keep its shares');
+
 export const addPlaceOptions = (command: Command): Command =>
   command
     .addOption(

@@ -22,6 +22,8 @@ export const common = {
     remove: 'Remove',
     retry: 'Try again',
     save: 'Save changes',
+    pick: 'Select {{name}}',
+    pickAll: 'Select all',
     showMore: 'Show more',
   },
   check: {

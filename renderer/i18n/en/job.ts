@@ -15,6 +15,15 @@ export const job = {
     cancelled: 'Cancelled',
   },
   job: {
+    forget: 'Forget',
+    forgetSeveral: 'Forget {{count, number}} selected',
+    forgetQuestion_one: 'Forget {{count, number}} job?',
+    forgetQuestion_other: 'Forget {{count, number}} jobs?',
+    forgetText: 'Logs and code are deleted on every PC. This cannot be undone.',
+    forgetKeeps_one:
+      'Logs and code are deleted on every PC, for good. {{count, number}} result stays under Data.',
+    forgetKeeps_other:
+      'Logs and code are deleted on every PC, for good. {{count, number}} results stay under Data.',
     runs: 'Runs',
     job: 'Job',
     state: 'State',

@@ -95,6 +95,10 @@ export const requests: Wordings = {
     en: 'Upload cancelled. Nothing was stored.',
     zh: '已取消上传，未存入任何内容。',
   },
+  'upload-too-late': {
+    en: 'The files were already stored when the upload stopped, so “{name}” has them.',
+    zh: '上传中止时文件已经存入，因此“{name}”已包含这些文件。',
+  },
   'upload-undone': {
     en: '“{name}” was already stored when you cancelled, so it has been deleted again.',
     zh: '取消时“{name}”已经存入，现已将其删除。',

@@ -18,6 +18,38 @@ export const storage: Wordings = {
     en: 'A running job will store its result as “{name}”. Choose another name.',
     zh: '一个正在运行的作业将把结果存为“{name}”，请换一个名称。',
   },
+  'append-to-result': {
+    en: '“{name}” is a job’s result, so files cannot be appended to it. Store them under another name.',
+    zh: '“{name}”是作业的结果，不能向它追加文件。请用别的名称保存这些文件。',
+  },
+  'too-many-appends': {
+    en: '“{name}” is made of {limit} uploads, which is the most. Store these files under a new name.',
+    zh: '“{name}”已由 {limit} 次上传组成，达到上限。请用新的名称保存这些文件。',
+  },
+  'append-other-options': {
+    en: 'Appended files are read with the options of “{name}”, and its “{option}” is different. Store them under another name.',
+    zh: '追加的文件按“{name}”的选项读取，而它的“{option}”与此不同。请用别的名称保存这些文件。',
+  },
+  'append-other-format': {
+    en: '“{name}” holds {format}, and these files are {other}. Nothing was appended.',
+    zh: '“{name}”的格式是 {format}，而这些文件是 {other}。没有追加任何内容。',
+  },
+  'column-misfit': {
+    en: 'The column “{column}” of “{name}” is {type}, which does not go with the {other} of the later files. Convert it first, or keep them apart.',
+    zh: '“{name}”的列“{column}”是 {type}，与后来文件中的 {other} 不相容。请先转换类型，或分开保存。',
+  },
+  'glob-of-two-kinds': {
+    en: 'The pattern that matches “{name}” matches both text and Parquet or query results. Give each kind as a table of its own.',
+    zh: '匹配“{name}”的模式同时匹配了文本和 Parquet 或查询结果。请把每一类作为单独的表。',
+  },
+  'no-dataset-matches': {
+    en: 'No dataset of yours matches “{glob}”.',
+    zh: '你没有与“{glob}”匹配的数据集。',
+  },
+  'job-running': {
+    en: 'This job is still running. Cancel it first.',
+    zh: '这个作业仍在运行。请先取消它。',
+  },
   'name-ambiguous': {
     en: 'Several datasets are called “{name}”. Choose one of these: {choices}.',
     zh: '有多个数据集都叫“{name}”。请从中选择一个：{choices}。',

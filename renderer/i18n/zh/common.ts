@@ -22,6 +22,8 @@ export const common = {
     remove: '移除',
     retry: '重试',
     save: '保存更改',
+    pick: '选择 {{name}}',
+    pickAll: '全选',
     showMore: '显示更多',
   },
   check: {

@@ -15,6 +15,11 @@ export const job = {
     cancelled: '已取消',
   },
   job: {
+    forget: '清除',
+    forgetSeveral: '清除所选的 {{count, number}} 项',
+    forgetQuestion_other: '要清除 {{count, number}} 个作业吗？',
+    forgetText: '所有电脑上的日志和代码都将被删除，且无法恢复。',
+    forgetKeeps_other: '所有电脑上的日志和代码都将被永久删除。{{count, number}} 个结果仍保留在“数据”中。',
     runs: '各次运行',
     job: '作业',
     state: '状态',

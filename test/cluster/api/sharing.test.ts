@@ -147,7 +147,7 @@ test("a shared result brings its job's code and log, but not its input, nor the 
   );
   expect(await get(teacher, inputs[0]!.dataset)).toBe('unknown-dataset');
   expect(await codeOf(teacher.call('runAgain', { id }))).toBe('unknown-dataset');
-  for (const name of ['remove', 'rename', 'share', 'unshare', 'renameJob', 'cancel', 'retry'])
+  for (const name of ['remove', 'rename', 'share', 'unshare', 'renameJob', 'forgetJob', 'cancel', 'retry'])
     expect(await codeOf(teacher.post(name, { id, dataset: result, name: 'x', with: ['bob'] }))).toBe(
       'not-yours',
     );

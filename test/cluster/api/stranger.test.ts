@@ -189,6 +189,10 @@ const CALLS: Record<string, Case> = {
   keepSignedIn: plain(),
   datasets: plain(),
   checkName: { aimed: ({ datasets }) => datasets.map((name) => ({ name })) },
+  matchDatasets: {
+    aimed: ({ datasets }) =>
+      datasets.flatMap((name) => [{ glob: name }, { glob: `${name}*` }, { glob: `*/${name}` }]),
+  },
   cancelUpload: { aimed: ({ ticket }) => [{ ticket }] },
   handIns: { aimed: ({ datasets }) => datasets.flatMap((name) => [{ name }, { name: 'own', expect: name }]) },
   dataset: onDatasets(),
@@ -237,6 +241,7 @@ const CALLS: Record<string, Case> = {
   runSummaries: onJobs({ indexes: [0, 1] }),
   runsNews: onJobs(),
   renameJob: onJobs({ name: 'taken' }),
+  forgetJob: onJobs({ withResult: true }),
   cancel: onJobs(),
   retry: onJobs(),
   drafts: plain(),

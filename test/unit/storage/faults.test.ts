@@ -126,6 +126,6 @@ test('a deletion that no disk can record frees its chunks on every PC, and is re
   await expect(finish(deleting)).rejects.toMatchObject({ code: 'deletion-unsaved' });
   expect(lab.holders(chunk)).toEqual([]);
   lab.disk('c').capacityBytes = MB;
-  await pass(MINUTE);
+  await pass(MINUTE / 2);
   expect(lab.disk('c').entries.has(idOf(1))).toBe(true);
 });

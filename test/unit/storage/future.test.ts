@@ -32,7 +32,7 @@ test('entries from the future pass through a node byte for byte, and hold up no 
   const entries = {
     [idOf(1)]: encode({ version: 1, id: idOf(1), kind: 'person', salt: Uint8Array.of(1, 2) }),
     [idOf(2)]: encode({ ...datasetEntry(idOf(2), 'later version', []), version: 2 }),
-    [idOf(3)]: encode({ ...datasetEntry(idOf(3), 'new field', []), sharedWith: ['everyone'] }),
+    [idOf(3)]: encode({ ...datasetEntry(idOf(3), 'new field', []), labels: ['red'] }),
     [idOf(4)]: encode({ ...datasetEntry(idOf(4), 'new format', []), contents: { reading: 'columns' } }),
     [idOf(5)]: Uint8Array.of(0xc1, 0xff, 0xdd),
     [idOf(6)]: new Uint8Array(),

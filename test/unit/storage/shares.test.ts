@@ -45,7 +45,11 @@ test("a benched PC's last error is for admins, even where it holds up one's own 
   const activity = { jobs: [{ id: 'own', waiting: benched }], pcs: [{ benched }] };
   const person = { id: 'ada' };
   const seenBy = (admin: boolean) =>
-    activityFor({ job: () => ({ owner: person }) }, { person, admin, groups: [] }, activity);
+    activityFor(
+      { isForgotten: () => false, job: () => ({ owner: person }) },
+      { person, admin, groups: [] },
+      activity,
+    );
   expect(seenBy(true)).toEqual(activity);
   expect(JSON.stringify(seenBy(false))).not.toContain('SECRET');
   expect(seenBy(false).jobs[0]!.waiting).toMatchObject({ code: 'benched-see-admin', detail: { pc: 'pc1' } });

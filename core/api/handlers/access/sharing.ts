@@ -7,7 +7,7 @@ import type { Catalog } from '../../../storage/types.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import { directoryOf } from '../people/directory.ts';
 import { foldName, REMOVED_MARK } from '../people/names.ts';
-import { groupGranteeId, personGranteeId, shareTargetOf } from './visibility.ts';
+import { groupGranteeId, personGranteeId, sharesIdOf, shareTargetOf } from './visibility.ts';
 
 /** For one dataset. Past it, shares can still be taken back. */
 const CHANGES_MAX = 500;
@@ -68,7 +68,9 @@ async function record(
   target: Dataset | JobEntry,
   changes: ShareChange[],
 ): Promise<string[]> {
-  await Promise.all(changes.map((change) => catalog.set(shareKey(target.id, runtime.newId()), change)));
+  await Promise.all(
+    changes.map((change) => catalog.set(shareKey(sharesIdOf(target), runtime.newId()), change)),
+  );
   return sharedWith(catalog, target);
 }
 
@@ -76,7 +78,7 @@ async function record(
 export async function share(services: ClusterServices, work: string, names: string[]): Promise<string[]> {
   const { catalog } = services;
   const target = targetOf(catalog, work);
-  const earlier = catalog.shareChanges(target.id);
+  const earlier = catalog.shareChanges(sharesIdOf(target));
   const standing = new Set(catalog.grantees(target.id).map(({ id }) => id));
   const grants = granteesCalled(catalog, names)
     .filter(({ id }) => !standing.has(id))
@@ -105,7 +107,7 @@ export async function unshare(services: ClusterServices, work: string, names?: s
     throw new UserError('shared-more-widely', message, { name, wider: wider.name });
   });
   // One that changes nothing here still counts against what the other side of a split has shared.
-  const hasRoom = catalog.shareChanges(target.id).size < CHANGES_MAX;
+  const hasRoom = catalog.shareChanges(sharesIdOf(target)).size < CHANGES_MAX;
   const revoked = [...new Set(leaving ?? [null])].filter(
     (id) => hasRoom || standing.some((grantee) => grantee.id === (id ?? grantee.id)),
   );

@@ -40,13 +40,17 @@ export function requireOwner(
   throw new UserError('not-yours', `Only ${owner} or an administrator can ${action}.`, { owner });
 }
 
-/** A job and its result are shared as one, and so are the retries that take their place. */
+/** A job and its result are shared as one, and so are the retries that take their place. An append is shared as its dataset is. */
 export function shareTargetOf(catalog: Catalog, work: Dataset | JobEntry): Dataset | JobEntry {
+  if (work.kind === 'dataset' && work.appendsTo) return catalog.dataset(work.appendsTo.dataset) ?? work;
   let target = work.kind === 'dataset' && work.job !== undefined ? (catalog.job(work.job) ?? work) : work;
-  while (target.kind === 'job' && target.retryOf && catalog.job(target.retryOf.job))
+  while (target.kind === 'job' && !target.sharesOf && target.retryOf && catalog.job(target.retryOf.job))
     target = catalog.job(target.retryOf.job)!;
   return target;
 }
+
+/** Where the changes to a share target's shares are kept. A replacement goes on with those of what it replaced. */
+export const sharesIdOf = ({ id, sharesOf }: Dataset | JobEntry): string => sharesOf ?? id;
 
 function isSharedWith(catalog: Catalog, { person, groups }: Viewer, work: Dataset | JobEntry): boolean {
   return catalog
@@ -63,6 +67,8 @@ function isSharedWith(catalog: Catalog, { person, groups }: Viewer, work: Datase
 export function canReadDataset(catalog: Catalog, viewer: Viewer, dataset: Dataset | undefined): boolean {
   if (!dataset) return false;
   if (viewer.admin) return true;
+  if (dataset.sources)
+    return dataset.sources.every((id) => canReadDataset(catalog, viewer, catalog.dataset(id)));
   const original = dataset.contents.typedFrom?.dataset ?? dataset.cutFrom;
   if (original !== undefined) return canReadDataset(catalog, viewer, catalog.dataset(original));
   return canManage(viewer, dataset) || isSharedWith(catalog, viewer, dataset);
@@ -70,7 +76,7 @@ export function canReadDataset(catalog: Catalog, viewer: Viewer, dataset: Datase
 
 /** Covers its name, code, parameters, log and report, but not its inputs. */
 export function canReadJob(catalog: Catalog, viewer: Viewer, job: JobEntry | undefined): boolean {
-  if (!job) return false;
+  if (!job || catalog.isForgotten(job.id)) return false;
   const typed = job.resultColumns?.typedFrom?.dataset;
   // A job that types a table tells of nothing but that table.
   if (typed !== undefined && !viewer.admin)

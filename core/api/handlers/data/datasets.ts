@@ -9,9 +9,11 @@ import type { Caller, Handlers } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { granteesCalled, share, unshare } from '../access/sharing.ts';
 import { rowsAt, rowsHolding } from './browse.ts';
-import { findDataset, refresh, requireFreeName } from './lookup.ts';
+import { findDataset, fullNameOf, refresh, requireFreeName, requireUnreplaced } from './lookup.ts';
+import { datasetsMatching, isGlob } from './name-globs.ts';
+import { earlierUnder } from './versions.ts';
 import { addChecked } from './pending-entries.ts';
-import { summariseDataset, summariseDatasets } from './summaries.ts';
+import { summariseDataset, summariseDatasets, totals } from './summaries.ts';
 import { typedFormOf } from './typed-form.ts';
 import { TypedPages } from './typed-pages.ts';
 
@@ -41,6 +43,7 @@ export function datasetCalls(
   Calls,
   | 'datasets'
   | 'dataset'
+  | 'matchDatasets'
   | 'checkName'
   | 'share'
   | 'unshare'
@@ -77,9 +80,18 @@ export function datasetCalls(
         chunks: await locateChunks(services, dataset, caller.signal),
       };
     },
-    async checkName({ name, share: names }, { person, signal }) {
+    async matchDatasets({ glob, strictly }, caller) {
+      await refresh(catalog, caller.signal);
+      const datasets = datasetsMatching(catalog, glob, caller, strictly).map((dataset) => ({
+        id: dataset.id,
+        fullName: fullNameOf(catalog, caller, dataset),
+        bytes: totals(dataset.contents.chunks).bytes,
+      }));
+      return { isGlob: isGlob(catalog, glob, caller), datasets };
+    },
+    async checkName({ name, share: names, replace }, { person, signal }) {
       await refresh(catalog, signal);
-      if (name !== null) requireFreeName(catalog, name, person);
+      if (name !== null) earlierUnder(catalog, name, person, replace ? 'replace' : undefined);
       granteesCalled(catalog, names);
       return null;
     },
@@ -88,11 +100,13 @@ export function datasetCalls(
     contents: async (input, caller) => (await find(input, caller)).contents,
     async remove(input, caller) {
       const dataset = await find(input, caller);
+      const appends = dataset.name === null ? undefined : dataset.members?.slice(1);
       await addChecked(catalog, {
         kind: 'deletion',
         id: runtime.newId(),
         at: runtime.wallClock(),
         target: dataset.id,
+        ...(appends && { appends }),
       });
       return null;
     },
@@ -105,6 +119,7 @@ export function datasetCalls(
           'This input was stored for one job only. Store it again with a name.',
         );
       if (dataset.name === input.name) return null;
+      requireUnreplaced(catalog, dataset);
       requireFreeName(catalog, input.name, dataset.owner, dataset);
       await addChecked(catalog, catalog.revise(nameKey(dataset.id), input.name));
       return null;

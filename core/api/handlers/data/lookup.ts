@@ -86,7 +86,7 @@ export function choicesAmong(catalog: Catalog, viewer: Viewer, matches: Match[])
 
 export function datasetCalled(catalog: Catalog, nameOrId: string, viewer: Viewer): Dataset {
   // An id goes first, so that nobody can stand in for a dataset by naming theirs after it.
-  const byId = catalog.isKept(nameOrId) ? catalog.dataset(nameOrId) : undefined;
+  const byId = catalog.current(nameOrId);
   if (byId && canReadDataset(catalog, viewer, byId) && !byId.contents.environment) return byId;
   const matches = datasetsMeant(catalog, nameOrId, viewer);
   if (matches.length > 1) {
@@ -155,13 +155,17 @@ export function retriesIn(catalog: Catalog): Map<string, JobEntry> {
 /** Includes the jobs whose entries this PC is still adding. */
 export function unfinishedJobs(catalog: Catalog): Omit<JobEntry, 'engine' | 'options'>[] {
   const pending = pendingEntries(catalog).filter((entry) => entry.kind === 'job');
-  const jobs = [...catalog.jobs(), ...pending.filter(({ id }) => !catalog.job(id))];
-  return jobs.filter(({ id }) => !catalog.outcome(id));
+  const jobs = [...catalog.runningJobs(), ...pending.filter(({ id }) => !catalog.job(id))];
+  return jobs.filter(({ id }) => !catalog.hasEnded(id));
 }
 
 /** An input may have been deleted between its lookup and the adding of the job's entry. */
 export function requireKept(catalog: Catalog, { id, name }: Dataset): void {
-  const isGoing = pendingEntries(catalog).some((entry) => entry.kind === 'deletion' && entry.target === id);
+  const isGoing = pendingEntries(catalog).some((entry) =>
+    entry.kind === 'deletion'
+      ? entry.target === id
+      : entry.kind === 'dataset' && entry.replaces?.includes(id),
+  );
   if (catalog.isKept(id) && !isGoing) return;
   const rest = 'has just been deleted, so the job was not started. Store the input again.';
   if (name === null) throw new UserError('unnamed-input-deleted', `Its input ${rest}`);
@@ -196,8 +200,16 @@ export function requireFreeName(catalog: Catalog, name: string, owner: Person, r
   const claimant = unfinishedJobs(catalog).find(
     (job) => isOwn(job) && (job.resultName === name || defaultResultName(job.id) === name),
   );
-  if (claimant) {
-    const message = `The job "${claimant.name}" (${claimant.id}) is about to store its result as "${name}". Choose another name.`;
-    throw new UserError('name-promised', message, { name, job: claimant.name });
-  }
+  if (claimant) throw namePromised(name, claimant);
+}
+
+function namePromised(name: string, job: Pick<JobEntry, 'id' | 'name'>): UserError {
+  const message = `The job "${job.name}" (${job.id}) is about to store its result as "${name}". Choose another name, or wait for it to end.`;
+  return new UserError('name-promised', message, { name, job: job.name });
+}
+
+/** A new name would not save a dataset from the job that is to replace it. */
+export function requireUnreplaced(catalog: Catalog, { id, name }: Dataset): void {
+  const job = unfinishedJobs(catalog).find(({ replaces }) => replaces?.includes(id));
+  if (job) throw namePromised(name!, job);
 }

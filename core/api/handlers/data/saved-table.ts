@@ -22,7 +22,7 @@ export async function* savedTable(
   const isTyped = format === 'xlsx' || format === 'parquet';
   const readsTables = Object.values(inputs).some((input) => input.format === 'csv');
   // The program may be on other PCs, so it is fetched only where it can matter.
-  const matters = programs.length > 0 || (isTyped && readsTables);
+  const matters = programs.length > 0 || (isTyped && readsTables && !services.catalog.isForgotten(job.id));
   const program = matters ? await programOf(services, job, reading[2].signal) : undefined;
   const pairs: ReadPairs = () => pairsOf(...reading);
   if (program?.language === 'streaming') {

@@ -2,12 +2,13 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { readBlocks } from '../../../formats/chunk/blocks.ts';
 import { ChunkFile } from '../../../formats/chunk/chunk-file.ts';
+import { concatenate } from '../../../formats/concatenate.ts';
 import { kindOf } from '../../../formats/typed/kinds.ts';
 import type { Column, ColumnFindings } from '../../../formats/typed/table.ts';
 import type { OpenChunk, ReadOptions } from '../../../formats/types.ts';
 import { distinctNames, Rows } from '../../../sql/typing/rows.ts';
 import { BlockReader, readResult, type TableSource } from '../../../sql/typing/sources.ts';
-import type { Dataset } from '../../../storage/catalog/entries.ts';
+import { membersOf, type Dataset } from '../../../storage/catalog/entries.ts';
 import type { TableSchema } from '../../contract/calls.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
@@ -85,11 +86,15 @@ async function describe(
   const choices = choicesFor(dataset, given);
   if (dataset.contents.typed) return { columns: columnsOf(dataset, choices, dataset), complete: true };
   const recut = await recutFor(services, dataset, given, caller.signal);
-  const key = keyOf(dataset, recut);
-  const form = services.catalog
-    .typedForms(dataset.id)
-    .find(({ contents }) => contents.typedFrom!.key === key);
-  if (form) return { columns: columnsOf(form, choices, dataset), complete: true };
+  const { catalog } = services;
+  const forms = membersOf(dataset).map((id) => {
+    const key = keyOf(catalog.dataset(id) ?? dataset, recut);
+    return catalog.typedForms(id).find(({ contents }) => contents.typedFrom!.key === key)?.contents;
+  });
+  if (forms.every((form) => form !== undefined)) {
+    const contents = forms.length === 1 ? forms[0]! : concatenate(forms);
+    return { columns: columnsOf({ contents }, choices, dataset), complete: true };
+  }
   const isWhole = !recut || isSmall(dataset);
   const cut = await cutForTyping(services, dataset, recut, isWhole ? 'whole-trial' : 'first-part', caller);
   const source = sourceOf(services, cut);

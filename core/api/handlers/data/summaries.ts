@@ -88,6 +88,7 @@ export function summariseDataset(dataset: Dataset, catalog: Catalog, viewer: Vie
     ...(contents.reading.verbatim && { records: contents.files }),
     ...(contents.runs && { records: contents.runs.succeeded + contents.runs.failed }),
     job: job ?? null,
+    ...(job !== undefined && catalog.isForgotten(job) && { isJobForgotten: true }),
     parts: contents.parts?.chunkCounts.length ?? null,
   };
 }
@@ -122,7 +123,9 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog, viewer: Viewer
     const stored = catalog.dataset(dataset);
     if (!canReadDataset(catalog, viewer, stored))
       return { name, dataset, datasetName: null, title: null, files: 0 };
-    const read = catalog.dataset(ids.dataset);
+    const readIds = catalog.membersOf(ids.dataset);
+    const members = readIds.length > 1 ? readIds : [dataset];
+    const read = catalog.dataset(readIds[0]!);
     // A result that was cut again has no header to doubt.
     const hasHeader = read?.contents.reading.format === 'csv' || read?.contents.typedFrom;
     const { columns, leftOut } = hasHeader && !stored?.job ? read.contents : {};
@@ -132,7 +135,7 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog, viewer: Viewer
       dataset,
       datasetName: stored?.name ? fullNameOf(catalog, viewer, stored) : null,
       title,
-      files: stored?.contents.files ?? 0,
+      files: members.reduce((sum, id) => sum + (catalog.dataset(id)?.contents.files ?? 0), 0),
       reading: ids.reading,
       ...(columns && { columns: columns.slice(0, COLUMNS_NAMED_MAX), columnCount: columns.length }),
       leftOut,

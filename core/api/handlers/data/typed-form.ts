@@ -5,7 +5,7 @@ import type { ReadOptions } from '../../../formats/types.ts';
 import type { JobOptions } from '../../../job/types.ts';
 import { chosenKind } from '../../../sql/typing/decide.ts';
 import { distinctNames } from '../../../sql/typing/rows.ts';
-import type { Dataset } from '../../../storage/catalog/entries.ts';
+import { membersOf, type Dataset } from '../../../storage/catalog/entries.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
@@ -22,18 +22,23 @@ import {
   recutFor,
   sourceOf,
 } from './table-reading.ts';
+import { unionOf } from './unions.ts';
+import { requireColumnsFit } from './versions.ts';
 import { joinTypingJob, runTypingJob, type Typing } from './typing-job.ts';
 
 export { columnNamesOf } from './schema.ts';
 
 /** For one table, each read with other options. */
 const FORMS_KEPT_MAX = 4;
+const TYPED_AT_ONCE_MAX = 4;
 
 export interface TypedFormRequest {
   given: ReadOptions;
   /** For an input that is stored for one job: the only columns that it reads, in any letter case. */
   columns?: string[];
   options: JobOptions;
+  /** The other datasets that a glob matched, whose rows follow. */
+  following?: Dataset[];
 }
 
 interface Shared {
@@ -51,15 +56,53 @@ export async function typedFormOf(
   request: TypedFormRequest,
   caller: Caller,
 ): Promise<Dataset> {
-  const form = dataset.contents.typed
-    ? await withoutExcluded(services, dataset, request.given, caller)
-    : await findOrMake(services, dataset, request, caller);
+  const all = [dataset, ...(request.following ?? [])];
+  const forms: Dataset[] = [];
+  for (const each of all) forms.push(...(await formsOf(services, each, request, caller)));
+  if (all.length > 1) requireAlike(dataset.name!, forms);
+  const isOne = forms.length === 1 && (!forms[0]!.members || forms[0]!.sources);
+  const form = isOne
+    ? forms[0]!
+    : await unionOf(
+        services,
+        forms.flatMap(membersOf),
+        all.flatMap(({ id, sources }) => sources ?? id),
+      );
   const choices = choicesFor(dataset, request.given);
   const columns = columnsOf(form, choices, dataset);
   const misfit =
     form.contents.findings && columns.find(({ name, problem }) => problem && chosenKind(name, choices));
   if (misfit) throw fromProblem(misfit.problem!);
   return { ...form, contents: { ...form.contents, typed: { ...form.contents.typed!, columns } } };
+}
+
+/** Each upload of a dataset has a form of its own, so that appending to it types only the new files. */
+async function formsOf(
+  services: NodeServices,
+  dataset: Dataset,
+  request: TypedFormRequest,
+  caller: Caller,
+): Promise<Dataset[]> {
+  if (dataset.contents.typed) return [await withoutExcluded(services, dataset, request.given, caller)];
+  const recut = await recutFor(services, dataset, request.given, caller.signal);
+  const members = dataset.members?.map((id) => services.catalog.dataset(id)!) ?? [dataset];
+  const forms: Dataset[] = [];
+  for (let at = 0; at < members.length; at += TYPED_AT_ONCE_MAX) {
+    const some = members.slice(at, at + TYPED_AT_ONCE_MAX);
+    forms.push(
+      ...(await Promise.all(some.map((member) => findOrMake(services, member, recut, request, caller)))),
+    );
+  }
+  return forms;
+}
+
+/** Types that were found in text cannot be merged with those that files or a query declared. */
+function requireAlike(name: string, forms: Dataset[]): void {
+  const declared = forms.filter(({ contents }) => !contents.typedFrom).map(({ contents }) => contents);
+  if (declared.length === forms.length) return requireColumnsFit(name, declared);
+  if (declared.length === 0) return;
+  const message = `The glob that matches @${name} matches both text and Parquet or query results. Give each kind as a table of its own, and join them with UNION ALL BY NAME.`;
+  throw new UserError('glob-of-two-kinds', message, { name });
 }
 
 /** No other reading option applies to Parquet. */
@@ -88,12 +131,12 @@ function columnsToRead(dataset: Dataset, { columns, given }: TypedFormRequest): 
 async function findOrMake(
   services: NodeServices,
   dataset: Dataset,
+  recut: ReadOptions | undefined,
   request: TypedFormRequest,
   caller: Caller,
 ): Promise<Dataset> {
   const { catalog } = services;
   const { options } = request;
-  const recut = await recutFor(services, dataset, request.given, caller.signal);
   const only = recut ? undefined : columnsToRead(dataset, request);
   const typedFrom = { dataset: dataset.id, key: keyOf(dataset, recut, only) };
   const kept = catalog

@@ -18,9 +18,11 @@ import { asOneFrame, fromFrames } from '../../contract/frames.ts';
 import type { EnvironmentRef } from '../../../job/environments/types.ts';
 import { receiveEnvironment } from './environments.ts';
 import type { NodeServices } from '../../server/services.ts';
+import { namesIn } from '../../../formats/concatenate.ts';
+import { readingForAppend } from './versions.ts';
 import { parquetReader } from './table-work.ts';
 import { granteeNamesSchema } from '../../contract/grantees.ts';
-import { storeDataset, type Readers } from './store.ts';
+import { storeDataset, type Storing } from './store.ts';
 
 export type Imported = Stored & { matches: Matches };
 
@@ -32,8 +34,9 @@ export async function storeFiles(
     share,
     cutFrom,
     copiesLater,
+    existing,
     ...options
-  }: { name: string | null; reading: ReadOptions; enoughBytes?: number; copiesLater?: boolean } & Readers,
+  }: { name: string | null; reading: ReadOptions; enoughBytes?: number } & Storing,
   caller: Caller,
 ): Promise<Imported> {
   let matches!: Matches;
@@ -42,9 +45,13 @@ export async function storeFiles(
     services,
     name,
     caller,
-    (folder, onChunk, signal) =>
+    (folder, onChunk, signal, extended) =>
       importFiles(files, {
         ...options,
+        ...(extended && {
+          reading: readingForAppend(extended, options.reading),
+          earlierColumns: namesIn(extended.contents),
+        }),
         folder,
         freeBytes: () => services.freeBytes(),
         signal,
@@ -52,7 +59,7 @@ export async function storeFiles(
         onMatches,
         parquetReader: parquetReader(services, { ...caller, signal }),
       }),
-    { share, cutFrom, copiesLater },
+    { share, cutFrom, copiesLater, existing, isFormatChosen: options.reading.format !== undefined },
   );
   return { ...stored, matches };
 }
@@ -86,6 +93,8 @@ export const uploadSchema = z.object({
   share: granteeNamesSchema.optional(),
   /** For an input with no name, whose sender waits for the job: one copy is enough to start with. */
   copiesLater: z.boolean().optional(),
+  /** What to do if the caller has a dataset of that name. */
+  existing: z.enum(['append', 'replace']).optional(),
   /** With this, the body is one bare file, and not frames. */
   file: z.object({ name: z.string(), bytes: z.int().min(0) }).optional(),
   /** Reads the files for their problems, and stores nothing. */

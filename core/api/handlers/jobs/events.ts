@@ -105,7 +105,9 @@ export async function* followJob(
 ): AsyncGenerator<string> {
   const line = (followed: Followed): string => `${JSON.stringify(followed)}\n`;
   const updates = latestByKey((post) => {
-    const checkEnded = (): void => catalog.outcome(job.id) && post('job', () => '');
+    const checkEnded = (): void => {
+      if (catalog.hasEnded(job.id)) post('job', () => '');
+    };
     checkEnded();
     return [
       catalog.onEntry(checkEnded),

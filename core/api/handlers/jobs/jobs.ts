@@ -7,7 +7,8 @@ import type { Answers, callSchemas } from '../../contract/calls.ts';
 import type { Handlers } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { granteesCalled } from '../access/sharing.ts';
-import { findJob, refresh, requireJobName } from '../data/lookup.ts';
+import { findJob, fullNameOf, refresh, requireJobName } from '../data/lookup.ts';
+import { addChecked } from '../data/pending-entries.ts';
 import { newestFirst, summariseJob, summariseJobs } from '../data/summaries.ts';
 import { describeJob } from './describe.ts';
 import { detailOf } from './skips.ts';
@@ -50,13 +51,14 @@ export function jobCalls(
   | 'explain'
   | 'runAgain'
   | 'renameJob'
+  | 'forgetJob'
   | 'jobs'
   | 'job'
   | 'jobDetail'
   | 'jobProgram'
   | 'cancel'
 > {
-  const { catalog, executor, jobs } = services;
+  const { catalog, executor, jobs, runtime } = services;
   return {
     async compile(input) {
       if ('builtin' in input) return builtinProgram(input.builtin);
@@ -136,6 +138,21 @@ export function jobCalls(
       requireJobName(name);
       if (name !== job.name) await catalog.set(nameKey(job.id), name);
       return null;
+    },
+    async forgetJob({ id, withResult }, caller) {
+      await refresh(catalog, caller.signal);
+      const outcome = catalog.outcome(id);
+      if (!outcome) {
+        const message = `Job ${id} is still running. Stop it first with: labreduce cancel ${id}`;
+        throw new UserError('job-running', message, { id });
+      }
+      const remove = (target: string): Promise<number> =>
+        addChecked(catalog, { kind: 'deletion', id: runtime.newId(), at: runtime.wallClock(), target });
+      const result = catalog.current(outcome.id);
+      const name = result?.name ? fullNameOf(catalog, caller, result) : null;
+      if (name !== null && withResult) await remove(outcome.id);
+      await remove(id);
+      return { result: name };
     },
     async jobs(_, caller) {
       await refresh(catalog, caller.signal);

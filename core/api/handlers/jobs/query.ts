@@ -7,14 +7,13 @@ import type { PlanRequest, QueryPlan } from '../../../sql/planner/plan.ts';
 import type { Step } from '../../../sql/tasks/steps.ts';
 import { nameKey } from '../../../sql/text.ts';
 import { scannedChunks } from '../../../engine/stages.ts';
-import type { Dataset, JobEntry } from '../../../storage/catalog/entries.ts';
+import { membersOf, type Dataset, type JobEntry } from '../../../storage/catalog/entries.ts';
 import type { Answers, Trial } from '../../contract/calls.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import {
   choicesAmong,
   datasetsMeant,
-  findDataset,
   fullNameOf,
   refresh,
   visibleDatasets,
@@ -24,6 +23,7 @@ import { outlineOf } from '../data/schema.ts';
 import { isSmall } from '../data/table-reading.ts';
 import { columnNamesOf, typedFormOf, type TypedFormRequest } from '../data/typed-form.ts';
 import { requireChosenColumns } from '../data/table-reading.ts';
+import { datasetsMatching } from '../data/name-globs.ts';
 import { rechunkFor } from './rechunk.ts';
 import { enqueueStages, type Submission } from './submit.ts';
 import { totals } from '../data/summaries.ts';
@@ -120,7 +120,7 @@ async function typedInputs(
     caller,
     options,
   );
-  const found: Input[] = [];
+  const found: (Input & { following: Dataset[] })[] = [];
   for (const { name, stored } of tables) {
     const [input, second] = inputs.filter((each) => nameKey(each.name) === nameKey(name));
     if (second)
@@ -129,13 +129,15 @@ async function typedInputs(
         `Two inputs are called "${name}". Name them apart, as NAME=INPUT, and join them with UNION ALL BY NAME.`,
         { fault: 'twice', name },
       );
-    found.push({
-      name,
-      reading: input?.reading,
-      dataset: stored?.dataset ?? (await findDataset(services.catalog, input!.dataset, caller)),
-    });
+    const [dataset, ...following] = stored
+      ? [stored.dataset]
+      : datasetsMatching(services.catalog, input!.dataset, caller);
+    found.push({ name, reading: input?.reading, dataset: dataset!, following });
   }
-  if (found.some(({ dataset }) => !dataset.contents.typed)) {
+  if (
+    found.some(({ dataset }) => !dataset.contents.typed) &&
+    found.every(({ following }) => !following.length)
+  ) {
     const named = await Promise.all(
       found.map(async ({ name, dataset, reading = {} }) => ({
         name,
@@ -148,8 +150,14 @@ async function typedInputs(
       });
   }
   return Promise.all(
-    found.map((input) =>
-      typedInput(services, input, { given: input.reading ?? {}, columns, options }, caller, extent),
+    found.map(({ following, ...input }) =>
+      typedInput(
+        services,
+        input,
+        { given: input.reading ?? {}, columns, options, ...(extent === 'whole' && { following }) },
+        caller,
+        extent,
+      ),
     ),
   );
 }
@@ -165,7 +173,8 @@ export async function typedInput(
     return { name, reading, dataset: await outlineOf(services, dataset, request.given, caller) };
   const isCut = extent === 'trial' && !dataset.contents.typed && !dataset.job;
   // A trial must not start the job that types a large table.
-  const always = !isSmall(dataset) && services.catalog.typedForms(dataset.id).length === 0;
+  const always =
+    !isSmall(dataset) && membersOf(dataset).some((id) => services.catalog.typedForms(id).length === 0);
   const read = isCut
     ? (
         await rechunkFor(
@@ -181,7 +190,11 @@ export async function typedInput(
   return {
     name,
     dataset: typed,
-    ...((typed.id !== dataset.id || reading) && { cutFrom: dataset.id, reading }),
+    // No one dataset stands for what a glob matched.
+    ...((typed.id !== dataset.id || reading) && {
+      cutFrom: request.following?.length ? typed.id : dataset.id,
+      reading,
+    }),
   };
 }
 
@@ -209,7 +222,7 @@ export function planOn(
     params: options.params,
     tables: inputs.map(({ name, cutFrom, dataset: { contents } }) => ({
       name,
-      fileBytes: totals((services.catalog.dataset(cutFrom ?? '')?.contents ?? contents).chunks).bytes,
+      fileBytes: totals((services.catalog.current(cutFrom ?? '')?.contents ?? contents).chunks).bytes,
       columns: contents.typed!.columns,
       chunks: contents.chunks,
     })),

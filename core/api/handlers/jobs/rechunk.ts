@@ -111,7 +111,13 @@ export async function rechunkFor(
       };
   const remembered = rememberedByCatalog.get(catalog) ?? new Map<string, string>();
   rememberedByCatalog.set(catalog, remembered);
-  const key = JSON.stringify([dataset.id, purpose, readOptions]);
+  const key = JSON.stringify([
+    dataset.id,
+    dataset.members?.length,
+    dataset.members?.at(-1),
+    purpose,
+    readOptions,
+  ]);
   const earlier = remembered.get(key);
   if (earlier && catalog.isKept(earlier)) return { dataset: catalog.dataset(earlier)! };
 

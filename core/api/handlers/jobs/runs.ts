@@ -123,12 +123,10 @@ async function retry(
     ...filesOf(job),
     retryOf: { job: id, dataset: earlier?.id },
   };
-  return submitJob(
-    services,
-    submission,
-    earlier && earlier.name !== defaultResultName(id) ? earlier.name : null,
-    caller,
-  );
+  const name = earlier && earlier.name !== defaultResultName(id) ? earlier.name : null;
+  if (name === null && job.replaces)
+    return submitJob(services, { ...submission, replace: true }, job.resultName, caller);
+  return submitJob(services, submission, name, caller);
 }
 
 export function runCalls(services: NodeServices): Handlers<typeof runCallSchemas, RunAnswers> {

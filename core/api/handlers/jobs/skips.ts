@@ -8,7 +8,7 @@ import type { ClusterServices } from '../../server/services.ts';
 type Reader = Pick<JobEntry, 'inputs'>;
 
 const formsWithSkips = (catalog: Catalog, { inputs }: Reader): Dataset[] =>
-  [...new Set(inputs.map(({ dataset }) => dataset))]
+  [...new Set(inputs.flatMap(({ dataset }) => catalog.membersOf(dataset)))]
     .flatMap((id) => catalog.dataset(id) ?? [])
     .filter(({ contents }) => contents.findings?.skipped);
 

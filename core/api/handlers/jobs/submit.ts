@@ -7,7 +7,7 @@ import type { JobOptions, Program, JobManifest } from '../../../job/types.ts';
 import { requireRoomFor } from '../../../scheduler/queue-limits.ts';
 import { NATIVE_PLAN_VERSION, STAGED_PLAN_VERSION } from '../../../scheduler/submission.ts';
 import { requireStored } from '../../../worker/environments/stored.ts';
-import type { JobEntry } from '../../../storage/catalog/entries.ts';
+import type { Dataset, JobEntry } from '../../../storage/catalog/entries.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { Answers } from '../../contract/calls.ts';
 import { isSameOwner } from '../access/visibility.ts';
@@ -23,6 +23,8 @@ import {
   unfinishedJobs,
 } from '../data/lookup.ts';
 import { addChecked } from '../data/pending-entries.ts';
+import { unionOf } from '../data/unions.ts';
+import { earlierUnder, replacing } from '../data/versions.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { decideRunPlan } from '../../../engine/run-plan.ts';
 import { requireRunCount } from '../../../job/command/compile.ts';
@@ -38,6 +40,8 @@ export interface Submission {
   sides: JobEntry['sides'];
   retryOf?: JobEntry['retryOf'];
   sharedWith?: JobEntry['sharedWith'];
+  /** Its result takes the place of the dataset that has its name, if there is one. */
+  replace?: boolean;
 }
 
 type Prepared = (Rechunked & Omit<JobEntry['inputs'][number], 'dataset'>)[];
@@ -45,7 +49,7 @@ type Prepared = (Rechunked & Omit<JobEntry['inputs'][number], 'dataset'>)[];
 /** Gets the job's manifest, and rechunks each input as it asks. Side files are always rechunked whole. */
 export async function prepareJob(
   services: NodeServices,
-  { program, options, inputs, sides }: Submission,
+  { program, options, inputs, sides, retryOf }: Submission,
   caller: Caller,
   purpose: Purpose,
 ): Promise<{ manifest: JobManifest; inputs: Prepared; sides: Prepared }> {
@@ -62,7 +66,9 @@ export async function prepareJob(
   ): Promise<Prepared> => {
     const prepared: Prepared = [];
     for (const { name, dataset, reading } of list) {
-      const stored = await findDataset(services.catalog, dataset, caller);
+      const found = await findDataset(services.catalog, dataset, caller);
+      // A retry's runs are numbered as the earlier job's were, so it must not see later appends.
+      const stored = retryOf ? services.catalog.dataset(dataset)! : found;
       const asked = { wanted: readOptionsFor(declared, name), given: reading };
       const rechunked = await rechunkFor(services, stored, asked, use, caller).catch((error: unknown) => {
         if (!(error instanceof UserError)) throw error;
@@ -138,12 +144,31 @@ export function enqueueStages(
   return enqueue(services, { ...submission, manifest, sides: [], plan }, caller);
 }
 
+/** Fixes each dataset that has appends as it is now, so that the job keeps what it started with. */
+async function withUnions(services: NodeServices, list: Prepared): Promise<Prepared> {
+  const fixed: Prepared = [];
+  for (const input of list) {
+    const { id, members, sources } = input.dataset;
+    fixed.push(
+      members && !sources
+        ? { cutFrom: id, ...input, dataset: await unionOf(services, members, [id]) }
+        : input,
+    );
+  }
+  return fixed;
+}
+
 async function enqueue(
-  { catalog, runtime, storage }: NodeServices,
+  services: NodeServices,
   submission: PlannedSubmission,
   caller: Caller,
 ): Promise<Answers['submit']> {
-  const { program, manifest, inputs, sides, plan, retryOf, resultName, known } = submission;
+  const { catalog, runtime, storage } = services;
+  const { program, manifest, plan, retryOf, resultName, known } = submission;
+  const [inputs, sides] = [
+    await withUnions(services, submission.inputs),
+    await withUnions(services, submission.sides),
+  ];
   const id = runtime.newId();
   using writer = storage.openWriter(id, { pending: true });
   const { chunk, holders } = await writer.addBlob(encodeProgram(submission.program), caller.signal);
@@ -153,7 +178,10 @@ async function enqueue(
   // It also stays its owner's when an admin retries it.
   const earlierOwner = retryOf && catalog.job(retryOf.job)?.owner;
   const owner = earlierOwner && !isSameOwner(earlierOwner, caller.person) ? earlierOwner : caller.person;
-  if (resultName !== null) requireFreeName(catalog, resultName, owner, replaced);
+  let earlier: Dataset | undefined;
+  if (resultName !== null && submission.replace)
+    earlier = earlierUnder(catalog, resultName, owner, 'replace');
+  else if (resultName !== null) requireFreeName(catalog, resultName, owner, replaced);
   requireEnvironments(catalog, program, caller);
   if (replaced) requireKept(catalog, replaced);
   for (const { dataset } of [...inputs, ...sides]) requireKept(catalog, dataset);
@@ -194,6 +222,7 @@ async function enqueue(
     ...(retryOf && { retryOf }),
     ...(quotaBytes !== null && { quotaBytes }),
     resultName,
+    ...(earlier && replacing(catalog, earlier, submission.sharedWith ?? [])),
     ...(known && { resultColumns: known }),
   });
   const matches = [...inputs, ...sides].flatMap((input) => input.matches ?? []);

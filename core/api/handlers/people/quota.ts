@@ -2,6 +2,7 @@
 import bytes from 'bytes';
 import { UserError } from '../../../errors.ts';
 import { bytesIn } from '../../../storage/catalog/catalog-index.ts';
+import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import type { Use } from '../../contract/people-calls.ts';
 import type { Caller } from '../../server/call-group.ts';
@@ -75,13 +76,14 @@ export class Allowance implements Disposable {
     allowancesByCatalog.set(catalog, this.#all.add(this));
   }
 
-  /** Throws if they do not fit. */
-  take(count: number): void {
+  /** Throws if they do not fit, even without the dataset that this one replaces. */
+  take(count: number, replaced?: Dataset): void {
     this.#bytes += count;
     const [catalog, caller] = [this.#catalog, this.#caller];
     const quota = quotaOf(catalog, caller);
     if (quota === null) return;
     let total = useOf(catalog, caller).usedBytes;
+    if (replaced && catalog.isKept(replaced.id)) total -= bytesIn([replaced]);
     for (const each of this.#all)
       if (each.#caller.person.id === caller.person.id && !catalog.dataset(each.#dataset))
         total += each.#bytes;
