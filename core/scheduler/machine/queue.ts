@@ -183,7 +183,7 @@ export function nextRemote(schedule: Schedule, job: JobState, worker: WorkerStat
   if (first.scan) {
     // A stage's tasks are too short to be worth a wait, unless one PC would have to send all that they read.
     const [task] = candidatesIn(schedule, job, job.queue.all, worker);
-    return task && onceDue(schedule, job, task, waitForSoleHolderMs(schedule, job, task));
+    return task && onceDue(schedule, job, task, waitForSoleHolderMs(schedule, job, task, worker.id));
   }
   const holders = (task: TaskState): readonly NodeId[] => holdersOf(schedule, job, task.split!.chunkId);
   const subnetOf = (node: NodeId): string | undefined => schedule.members.get(node)?.subnet;
@@ -192,7 +192,7 @@ export function nextRemote(schedule: Schedule, job: JobState, worker: WorkerStat
   const task = isNear(first) ? first : (job.queue.all.slice(-CANDIDATES_MAX).findLast(isNear) ?? first);
   const eligible = eligibleWorkers(schedule, job);
   if (!holders(task).some((node) => eligible.has(node))) return task;
-  const waitMs = waitForSoleHolderMs(schedule, job, task) ?? fetchMs(job, chunksOf(task));
+  const waitMs = waitForSoleHolderMs(schedule, job, task, worker.id) ?? fetchMs(job, chunksOf(task));
   return onceDue(schedule, job, task, waitMs);
 }
 
@@ -213,7 +213,12 @@ const fetchMs = (job: JobState, chunkIds: string[]): number =>
  * Where one PC alone has a task's input, every fetch shares that PC's link. The task is worth sending only once the
  * queue, at its pace so far, would outlast the fetches. Undefined if there is no such PC to wait for.
  */
-function waitForSoleHolderMs(schedule: Schedule, job: JobState, task: TaskState): number | undefined {
+function waitForSoleHolderMs(
+  schedule: Schedule,
+  job: JobState,
+  task: TaskState,
+  taker: NodeId,
+): number | undefined {
   const [holder, another] = bestHolders(schedule, job, task);
   if (job.runs || holder === undefined || another || !eligibleWorkers(schedule, job).has(holder))
     return undefined;
@@ -223,7 +228,11 @@ function waitForSoleHolderMs(schedule: Schedule, job: JobState, task: TaskState)
     ({ record, fraction, advancedAt }) =>
       !record.local && fraction === 0 && schedule.now - advancedAt < FETCHING_MS_MAX,
   );
-  const linkMs = fetchMs(job, [task, ...fetching.map((attempt) => attempt.task)].flatMap(chunksOf));
+  // A PC fetches a chunk once, however many of its tasks read it.
+  const wanted = [{ task, record: { node: taker } }, ...fetching];
+  const linkMs = Map.groupBy(wanted, ({ record }) => record.node)
+    .values()
+    .reduce((ms, own) => ms + fetchMs(job, [...new Set(own.flatMap((each) => chunksOf(each.task)))]), 0);
   const taken = phase.won + schedule.workers.get(holder)!.capacity.slots;
   return RUNNER_START_MS + (linkMs * taken) / Math.max(1, phase.needed - running.length);
 }
