@@ -18,6 +18,8 @@ export function findByte(bytes: DataView, at: number, pattern: number): number {
   );
 }
 
-/** The top bit stays clear only in a zero byte, and the product gathers the four top bits. */
-const findInWord = (word: number): number =>
-  Math.imul(~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080, 0x00204081) >>> 28;
+/** Has the top bit of each byte that is zero in `word`. */
+export const zeroBytes = (word: number): number => ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
+
+/** The product gathers the four top bits. */
+const findInWord = (word: number): number => Math.imul(zeroBytes(word), 0x00204081) >>> 28;

@@ -23,9 +23,9 @@ function outcome(parse: () => unknown) {
   }
 }
 
-test('records that follow a run of their shape read just as each would alone', () => {
+test('records that follow a run of their shape read just as each would alone', async () => {
   const rows = fc.array(fc.tuple(value, value, value), { minLength: 1, maxLength: 10 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.tuple(key, key, key, key), fc.constantFrom('', ' '), rows, (keys, gap, rows) => {
       const [a, b, c, d] = keys.map((name) => `${gap}${JSON.stringify(name)}${gap}:${gap}`);
       const record = ([x, y, z]: string[]) => `{${a}${x},${b}{${c}${y}}${gap},${d}${z}}`;

@@ -1,4 +1,4 @@
-// Reads a typed table from start to end, as text, JSON, rows or a file to save. DuckDB renders one chunk at a time.
+// Reads a typed table from start to end, as text, JSON, rows or a file to save. DuckDB renders it in steps.
 import { createReadStream } from 'node:fs';
 import { open as openFile } from 'node:fs/promises';
 import { ChunkFile } from '../../../formats/chunk/chunk-file.ts';
@@ -28,6 +28,9 @@ const STEP_BYTES = 4 * 2 ** 20;
 const STEP_CHUNKS_MAX = 64;
 /** A chunk can hold any number of rows that repeat, and all of a step's text lies on the disk at once. */
 const STEP_ROWS_MAX = 4 * 122_880;
+
+/** Rendering takes longer than writing, and a step has one thread. */
+const STEPS_AHEAD = 2;
 
 interface Share {
   chunks: Chunk[];
@@ -152,19 +155,24 @@ export class TypedReader {
     return await this.#worker.file({ does: 'render', columns: this.#columns, as, places }, chunks);
   }
 
-  /** Lends each step's file while the next is being made. */
+  /** Lends each step's file while the next ones are being made. */
   async *#files(as: Render['as'], shares: Share[]): AsyncGenerator<string, void> {
-    const start = (share?: Share): Promise<StepAnswer> | undefined => share && this.#render(as, share);
-    let coming = start(shares[0]);
+    const waiting = shares.values();
+    const coming: Promise<StepAnswer>[] = [];
+    const start = (count: number): void => {
+      for (let share; count-- > 0 && (share = waiting.next().value);) {
+        coming.push(this.#render(as, share));
+        coming.at(-1)!.catch(() => {});
+      }
+    };
     try {
-      for (let index = 1; coming; index++) {
-        using file = await coming;
-        coming = start(shares[index]);
-        coming?.catch(() => {});
+      for (start(STEPS_AHEAD); coming.length > 0;) {
+        using file = await coming.shift()!;
+        start(1);
         yield file.path;
       }
     } finally {
-      coming?.then((file) => file[Symbol.dispose]()).catch(() => {});
+      for (const unused of coming) unused.then((file) => file[Symbol.dispose]()).catch(() => {});
     }
   }
 
