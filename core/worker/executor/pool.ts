@@ -14,6 +14,8 @@ import type { Limits, Outcome } from '../runner/protocol.ts';
 
 /** After this long unused, a runner gives its memory back. */
 const IDLE_MS = 30_000;
+/** Spares that started as a job ended would take the cores from its result's delivery. */
+const SPARES_AFTER_JOB_MS = 500;
 const SPARE_MEMORY_BYTES = jobOptionsSchema.parse({}).memoryBytes;
 
 /** The program and limits that a runner is given. Without a `job`, the runner may go on to any job of the same program. */
@@ -58,6 +60,7 @@ export class Pool implements AsyncDisposable {
   readonly #runners = new Set<PooledRunner>();
   readonly #ending = new Set<PromiseLike<void>>();
   readonly #pausedJobs = new Set<string | undefined>();
+  #sparesTimer: NodeJS.Timeout | undefined;
   #closed = false;
 
   constructor(options: PoolOptions) {
@@ -145,11 +148,13 @@ export class Pool implements AsyncDisposable {
     for (const pooled of kept)
       Object.assign(pooled, { assignment: { ...pooled.assignment, job: undefined }, released: true });
     await Promise.all(leaving.map((pooled) => this.#end(pooled)));
-    this.expectWork();
+    clearTimeout(this.#sparesTimer);
+    this.#sparesTimer = setTimeout(() => this.expectWork(), SPARES_AFTER_JOB_MS).unref();
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.#closed = true;
+    clearTimeout(this.#sparesTimer);
     for (const pooled of this.#runners) void this.#end(pooled);
     await Promise.all(this.#ending);
   }
