@@ -16,7 +16,7 @@ import {
 const FETCH_BYTES_PER_MS = 50_000;
 /** An attempt that shows no progress after this long is taken to have its input, and to be slow. */
 const FETCHING_MS_MAX = 5000;
-/** The first part of a job's time says nothing of its pace. */
+/** The holder has spent this long before its pace shows, and another PC would spend it again. */
 const RUNNER_START_MS = 500;
 const CANDIDATES_MAX = 32;
 /** A PC with this share of the bytes that the best placed one holds is as good a place for a task. */
@@ -233,6 +233,8 @@ function waitForSoleHolderMs(
   const linkMs = Map.groupBy(wanted, ({ record }) => record.node)
     .values()
     .reduce((ms, own) => ms + fetchMs(job, [...new Set(own.flatMap((each) => chunksOf(each.task)))]), 0);
-  const taken = phase.won + schedule.workers.get(holder)!.capacity.slots;
-  return RUNNER_START_MS + (linkMs * taken) / Math.max(1, phase.needed - running.length);
+  const { slots } = schedule.workers.get(holder)!.capacity;
+  // However short the queue, it waits for a whole round of tasks.
+  const queued = Math.max(slots, phase.needed - running.length);
+  return RUNNER_START_MS + ((RUNNER_START_MS + linkMs) * (phase.won + slots)) / queued;
 }
