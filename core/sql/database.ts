@@ -53,6 +53,7 @@ export class Database {
   static async open({ folders, spillFolder, memoryBytes }: Confinement): Promise<Database> {
     const instance = await DuckDBInstance.create(':memory:', {
       threads: '1',
+      async_threads: '0',
       memory_limit: `${Math.floor(memoryBytes * BUFFERS_SHARE) + MERGING_BYTES}B`,
       // Memory that one task has freed must not count against the next.
       allocator_flush_threshold: `${Math.floor(memoryBytes * RETAINED_SHARE)}B`,

@@ -18,6 +18,8 @@ import { withInputs, type Inputs, type QueryStep } from './query-step.ts';
 
 /** From each task. A longer key is cut, which only makes the ranges less even. */
 const SAMPLE = { rows: 1000, keyBytes: 200 };
+/** When DuckDB writes several files, it mixes the parts of a union unless something after them depends on their order. */
+const IN_ORDER = 'qualify row_number() over () > 0';
 const TRIAL_ROWS = 100;
 /** What a task holds before it writes, over all the files that it has open. */
 const ROW_GROUPS_BYTES = 2 ** 24;
@@ -35,7 +37,7 @@ export async function deliver(step: QueryStep, inputs: Inputs, context: StepCont
     recordsIn: shareOf(step.counted.records),
     bytesIn: shareOf(step.counted.bytes),
   };
-  const select = (list: string[], rest?: string): string =>
+  const select = (list: string[], rest = IN_ORDER): string =>
     withInputs(inputs, step.sql, list.join(), types.length, rest);
   const stored = types.map(
     (type, index) =>

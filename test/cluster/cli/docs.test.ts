@@ -10,7 +10,7 @@ import { findProgram } from '../../../core/worker/languages/programs.ts';
 import { LAUNCHER, Room } from '../../support/nodes.ts';
 
 const PROJECT = join(import.meta.dirname, '../../..');
-const PAGES = ['tutorial', 'jobs', 'formats', 'builtins', 'python', 'streaming', 'each', 'export'].map(
+const PAGES = ['tutorial', 'jobs', 'formats', 'builtins', 'sql', 'python', 'streaming', 'each', 'export'].map(
   (name) => `docs/${name}.md`,
 );
 

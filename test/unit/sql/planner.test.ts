@@ -209,3 +209,17 @@ test('no row is lost when a task writes to the most partitions that a stage can 
   expect(new Set(offsets).size).toBe(257);
   expect(tally.recordsOut).toBe(600_000);
 });
+
+test('rows keep their order when a task has long pieces of several chunks', async () => {
+  await tables.add('ordered', 'select i::int as i, i % 3 as k from range(900000) t(i)', 250_000);
+  const strays =
+    'select count(*) filter (where i <> place - 1) from (select i, row_number() over () as place from';
+  for (const sql of [
+    'select i from ordered',
+    'select i from (select i from ordered union all select i from ordered where i < 0)',
+  ])
+    expect((await tables.run(sql, { tasks: 2 }, (rows) => `${strays} (${rows}))`)).rows).toEqual([['0']]);
+  const lists =
+    'select list(i) = list(i order by i) as same from (select i, k + 0 as k from ordered) group by k';
+  expect((await tables.run(lists, { tasks: 2 })).rows).toEqual([['true'], ['true'], ['true']]);
+});

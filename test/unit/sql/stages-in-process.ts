@@ -76,7 +76,8 @@ export async function openTables() {
     return runQuery(step, { database, spec, setup, workFolder: newFolder(parent), host: {} });
   }
 
-  async function run(query, options) {
+  /** `around` makes the SELECT whose rows are wanted from that of the result. */
+  async function run(query, options, around) {
     const planned = await plan(query, options);
     const scratch = newFolder();
     const outputs = [];
@@ -100,10 +101,11 @@ export async function openTables() {
       { columns },
     );
     const rows = await database.rows(
-      `select ${cells(
-        planned.columns,
-        planned.columns.map(({ name }) => quoted(name)),
-      )} from (${select})`,
+      around?.(select) ??
+        `select ${cells(
+          planned.columns,
+          planned.columns.map(({ name }) => quoted(name)),
+        )} from (${select})`,
     );
     rmSync(scratch, { recursive: true });
     return { ...planned, rows, chunkIds: chunks.map(({ id }) => id) };
