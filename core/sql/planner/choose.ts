@@ -34,7 +34,7 @@ const STAGE_COST = 30e6;
 const SENDING_COST = 8;
 const JOINING_COST = 2;
 /** Passing over other tasks' rows is cheaper than reading them. */
-const SKIPPING_COST = 0.5;
+const SKIPPING_COST = 0.4;
 /** Every task may read a table of this size whole. Its PC then fetches all its columns, used or not. */
 const FETCHED_BYTES_MAX = 128 * 2 ** 20;
 /** Fewer different keys than this for each task would leave some tasks with much more to do than others. */
