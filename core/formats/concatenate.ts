@@ -12,6 +12,15 @@ export const namesIn = ({ columns = [], laterColumns = [] }: Contents): string[]
   ...laterColumns,
 ];
 
+export function leftOutOf(parts: Contents[]): Contents['leftOut'] {
+  const all = parts.flatMap(({ leftOut }) => leftOut ?? []);
+  if (all.length === 0) return undefined;
+  return {
+    count: all.reduce((total, { count }) => total + count, 0),
+    rows: all.flatMap(({ rows }) => rows).slice(0, LEFT_OUT_NAMED_MAX),
+  };
+}
+
 /** As one import of all their files would have found it. */
 function headerOf(parts: Contents[]): Header {
   const tables = parts.filter(({ columns }) => columns?.length);
@@ -30,7 +39,6 @@ function headerOf(parts: Contents[]): Header {
       marks.set(name, (marks.get(name) ?? mark) === mark ? mark : '?');
     }
   }
-  const leftOut = tables.flatMap((table) => table.leftOut ?? []);
   return {
     columns,
     ...(tables.every(({ files, laterColumns }) => files === 1 || laterColumns) && {
@@ -38,12 +46,7 @@ function headerOf(parts: Contents[]): Header {
     }),
     ...(lacking.size > 0 && { lacking: [...lacking].slice(0, LACKING_MAX) }),
     decimals: [...marks].flatMap(([name, mark]) => (mark === '.' ? [] : [[name, mark === ',' ? ',' : '?']])),
-    ...(leftOut.length > 0 && {
-      leftOut: {
-        count: leftOut.reduce((total, { count }) => total + count, 0),
-        rows: leftOut.flatMap(({ rows }) => rows).slice(0, LEFT_OUT_NAMED_MAX),
-      },
-    }),
+    leftOut: leftOutOf(tables),
   };
 }
 

@@ -331,7 +331,11 @@ export const callSchemas = {
   renameJob: z.object({ id, name: z.string() }),
   /** Forgets a job that has ended, with its log and code. Its result stays, unless `withResult`. */
   forgetJob: z.object({ id, withResult: z.boolean().optional() }),
-  jobs: z.object({}),
+  /** The newest first. `limit` counts those that have ended, so running ones are always there. */
+  jobs: z.object({
+    state: z.enum(['running', 'succeeded', 'cancelled', 'failed']).optional(),
+    limit: z.int().min(0).optional(),
+  }),
   job: z.object({ id }),
   jobDetail: z.object({ id }),
   jobProgram: z.object({ id }),

@@ -4,6 +4,7 @@ import { readBlocksAround, type Block, type RecordRange } from '../chunk/blocks.
 import { ChunkFile } from '../chunk/chunk-file.ts';
 import { CsvScanner } from '../csv/csv-scanner.ts';
 import { groupIntoFiles } from '../import/file-parts.ts';
+import { UniqueNames } from '../names.ts';
 import { decodeText, recordsOf } from './records.ts';
 import type { Chunk, Contents, FileStream, OpenChunk } from '../types.ts';
 
@@ -24,8 +25,10 @@ export async function* storedFiles(
   openChunk: OpenChunk,
   signal: AbortSignal,
 ): AsyncGenerator<FileStream, void> {
+  // An append may bring a file of a name that the dataset has already.
+  const names = new UniqueNames();
   for await (const file of groupIntoFiles(storedParts(contents, openChunk, signal)))
-    yield { ...file, stored: true };
+    yield { ...file, name: names.claim(file.name), stored: true };
 }
 
 /** Each file's name, and then its bytes. */

@@ -10,6 +10,8 @@ import type { CatalogReplica } from './catalog-replica.ts';
 
 /** Bounds the master's load: in a larger room each PC compares less often. */
 const COMPARISONS_PER_TICK_MAX = 6;
+/** About as many ordinary entries as one answer holds. */
+const IDS_PER_FETCH = 1024;
 const COMPARE_TIMEOUT_MS = 3000;
 const DELIVERY_TIMEOUTS_MS = [2000, 4000, 8000, 16_000];
 
@@ -51,6 +53,7 @@ export class CatalogSync {
   readonly #context: Context;
   readonly #replica: CatalogReplica;
   readonly #transfer: EntryTransfer;
+  readonly #longExchanges = new Map<NodeId, Promise<boolean>>();
 
   constructor(context: Context, replica: CatalogReplica) {
     this.#context = context;
@@ -94,26 +97,52 @@ export class CatalogSync {
     if (peer === context.self) return;
     const sums = await context.ask(peer, compare, digest.total, COMPARE_TIMEOUT_MS, signal);
     if (sums === null) return;
-    const buckets = digest.bucketsUnlike(sums);
-    const theirs = await this.#list(peer, buckets, signal);
+    const long = this.#longExchanges.get(peer);
+    if (long) await unlessAborted(long, context.untilStopped(signal));
+    if (long || !(await this.#exchange(peer, digest.bucketsUnlike(sums), signal)))
+      return this.reconcile(peer, signal);
+  }
+
+  /** False if it must start again, as when the peer has forgotten some entries since it listed them. */
+  async #exchange(peer: NodeId, buckets: number[], signal?: AbortSignal): Promise<boolean> {
+    const page = await this.#context.ask(peer, list, { buckets, from: 0 }, TRANSFER_TIMEOUT_MS, signal);
+    if (page.length < IDS_PER_MESSAGE) return this.#swap(peer, buckets, page, signal);
+    // A PC that joins an old room takes a while. That goes on if its caller gives up, and other callers wait for it.
+    if (this.#longExchanges.has(peer)) return false;
+    const long = this.#swap(peer, buckets, page).finally(() => this.#longExchanges.delete(peer));
+    this.#longExchanges.set(peer, long);
+    return unlessAborted(long, this.#context.untilStopped(signal));
+  }
+
+  async #swap(peer: NodeId, buckets: number[], firstPage: string[], signal?: AbortSignal): Promise<boolean> {
+    const theirs = await this.#list(peer, buckets, firstPage, signal);
     const onlyOurs = this.#idsIn(buckets).filter((id) => !theirs.has(id));
-    for (const ids of batchesOf([...theirs])) {
-      // The peer has forgotten some since it listed them, and the entry that says so is not on its list.
-      if (!(await this.#fetch(peer, ids, signal))) return this.reconcile(peer, signal);
-    }
+    const wanted = [...theirs].filter((id) => !this.#replica.stored(id));
+    for (const ids of batchesOf(wanted, IDS_PER_FETCH))
+      if (!(await this.#fetch(peer, ids, signal))) return false;
     for (const heads of batchesOfHeads(this.#stored(onlyOurs))) {
-      await context.ask(peer, give, heads, TRANSFER_TIMEOUT_MS, signal);
+      await this.#context.ask(peer, give, heads, TRANSFER_TIMEOUT_MS, signal);
     }
+    return true;
   }
 
   /** An entry that the peer gains meanwhile can only push an id on to the next page, so none is missed. If it forgets some, the next comparison finds the rest. */
-  async #list(peer: NodeId, buckets: number[], signal?: AbortSignal): Promise<Set<string>> {
-    const ids = new Set<string>();
-    for (let from = 0; ; from += IDS_PER_MESSAGE) {
-      const page = await this.#context.ask(peer, list, { buckets, from }, TRANSFER_TIMEOUT_MS, signal);
+  async #list(
+    peer: NodeId,
+    buckets: number[],
+    firstPage: string[],
+    signal?: AbortSignal,
+  ): Promise<Set<string>> {
+    const ids = new Set(firstPage);
+    for (
+      let from = IDS_PER_MESSAGE, page = firstPage;
+      page.length === IDS_PER_MESSAGE;
+      from += IDS_PER_MESSAGE
+    ) {
+      page = await this.#context.ask(peer, list, { buckets, from }, TRANSFER_TIMEOUT_MS, signal);
       for (const id of page) ids.add(id);
-      if (page.length < IDS_PER_MESSAGE) return ids;
     }
+    return ids;
   }
 
   /** False if the peer no longer has them. */
@@ -136,7 +165,9 @@ export class CatalogSync {
       const entry = index.entries.get(id);
       return entry ? SENDING_RANKS[entry.kind] : 0;
     };
-    return digest.idsIn(buckets).sort((a, b) => rankOf(a) - rankOf(b));
+    return [...Map.groupBy(digest.idsIn(buckets), rankOf)]
+      .sort(([a], [b]) => a - b)
+      .flatMap(([, ids]) => ids);
   }
 
   #stored(ids: string[]): StoredEntry[] {

@@ -6,14 +6,28 @@ import { ReconnectingClient } from '../../client/reconnecting-client.ts';
 import { addOutputOptions, checkOutputs, deliver, follow, type OutputFlags } from '../output/deliver.ts';
 import { ProgressLine } from '../output/progress.ts';
 import { logText } from '../output/report.ts';
-import { connectToNode, homeOf, printable, printJson, printTable, say, stopSignal } from '../shared.ts';
+import {
+  connectToNode,
+  grouped,
+  homeOf,
+  printable,
+  printJson,
+  printTable,
+  say,
+  stopSignal,
+} from '../shared.ts';
 import { checkRunOutputs } from '../output/runs.ts';
 
 const STATES: JobSummary['state'][] = ['running', 'succeeded', 'failed', 'cancelled'];
 
-async function list({ json, state }: { json?: boolean; state?: string }, command: Command): Promise<void> {
+const LISTED_MAX = 1000;
+
+async function list(
+  { json, all, state }: { json?: boolean; all?: boolean; state?: JobSummary['state'] },
+  command: Command,
+): Promise<void> {
   using node = await connectToNode(command);
-  const jobs = (await node.call('jobs', {})).filter((job) => !state || job.state === state);
+  const jobs = await node.call('jobs', { state, limit: json || all ? undefined : LISTED_MAX });
   if (json) return printJson(jobs);
   if (jobs.length === 0 && state) return say(`No job is in the state "${state}".`);
   if (jobs.length === 0) return say('No job has run yet. Start one with: labreduce run JOB INPUT');
@@ -27,6 +41,8 @@ async function list({ json, state }: { json?: boolean; state?: string }, command
     job.durationMs === null ? '' : prettyMs(Math.round(job.durationMs)),
   ]);
   await printTable([['ID', 'JOB', 'STATE', 'OWNER', 'SHARED WITH', 'STARTED', 'TOOK'], ...rows]);
+  if (!all && jobs.filter((job) => job.state !== 'running').length === LISTED_MAX)
+    say(`These are the latest ${grouped(LISTED_MAX)} that have ended. For all, add --all.`);
 }
 
 async function untilEnded(client: ReconnectingClient, id: string, signal: AbortSignal): Promise<JobSummary> {
@@ -73,6 +89,7 @@ export function addJobCommands(program: Command): void {
     .command('jobs')
     .description("list the cluster's jobs")
     .addOption(new Option('--state <state>', 'only those in this state').choices(STATES))
+    .option('--all', `and not only the latest ${grouped(LISTED_MAX)}`)
     .option('--json', 'print JSON')
     .action(list)
     .command('rm')

@@ -1,9 +1,13 @@
 import type { Command } from 'commander';
+import { toProblem } from '../../../core/errors.ts';
 import { connectToNode, say } from '../shared.ts';
 
 async function rename(target: string, name: string, _: unknown, command: Command): Promise<void> {
   using node = await connectToNode(command);
-  if ((await node.call('jobs', {})).some(({ id }) => id === target)) {
+  const job = await node.call('job', { id: target }).catch((error: unknown) => {
+    if (toProblem(error).code !== 'unknown-job-id') throw error;
+  });
+  if (job) {
     await node.call('renameJob', { id: target, name });
     return say(`Job ${target} is now called "${name}".`);
   }

@@ -59,10 +59,13 @@ function followJobs(): void {
   record(events);
 }
 
+/** Far more than the live list shows, since older jobs move up into that when others are forgotten. */
+const REMEMBERED_JOBS_MAX = 5000;
+
 /** Waits until the node has caught up with its master, so that old jobs are not reported as new. */
 async function catchUp(): Promise<void> {
   catchUps++;
-  const jobs = await call('jobs', {}).catch(() => useLive.getState().jobs);
+  const jobs = await call('jobs', { limit: REMEMBERED_JOBS_MAX }).catch(() => useLive.getState().jobs);
   for (const { id, state } of jobs) if (!knownJobs.has(id)) knownJobs.set(id, state);
   catchUps--;
   followJobs();

@@ -42,6 +42,8 @@ async function measure(name: string) {
   const catalogMb = statSync(join(folder, 'catalog.db')).size / 2 ** 20;
   const startUp = await seconds(() => first.start());
   const memoryMb = residentMb(first);
+  // A node that has just started first looks for the PCs that it remembers.
+  await first.cli('ls', 'notes');
   const jobs = await seconds(() => first.cli('jobs'));
   const smallJob = await seconds(() => first.cli('run', 'wordcount', '@notes'));
   const other = room.pc(name);

@@ -49,6 +49,10 @@ test('appends at once all count, are read with the dataset’s options, and wide
   await expect(a.put(day('5', 'a,b\n'), 'sales', { append: true, separator: ',' })).rejects.toMatchObject({
     code: 'append-other-options',
   });
+  expect(await here.cli('each', '--list', '1', '--side', '@sales', '--', 'ls sales | wc -l')).toMatch(
+    /^\s*4\n$/,
+  );
+  expect((await b.sql(total)).job.inputs).toMatchObject([{ datasetName: 'sales', files: 4 }]);
   await here.cli('rename', 'sales', 'sold');
   await a.remove('sold');
   expect((await b.list()).filter(({ job: of }) => !of)).toEqual([]);

@@ -18,7 +18,6 @@ import { titleOf } from './summaries.ts';
 import { encodePairs } from '../../contract/typed-pairs.ts';
 import { filesOfRuns } from '../../../formats/runs/views.ts';
 import { fromRuns, isResult, pairsOf, textOf } from './results.ts';
-import { UniqueNames } from '../../../formats/names.ts';
 import { compressOnce } from './compress-once.ts';
 import { savedTable } from './saved-table.ts';
 import type { TypedReader } from './typed-reader.ts';
@@ -67,13 +66,6 @@ async function* asTar(open: () => AsyncIterable<FileStream>): AsyncGenerator<Uin
 /** A result counts as one file for each of its parts. */
 async function* filesIn(dataset: Dataset, open: OpenChunk, signal: AbortSignal): AsyncGenerator<FileStream> {
   const { contents } = dataset;
-  if (dataset.members) {
-    // Each day's upload may have a file of the same name.
-    const names = new UniqueNames();
-    for await (const file of storedFiles(contents, open, signal))
-      yield { ...file, name: names.claim(file.name) };
-    return;
-  }
   if (!isResult(dataset)) return yield* storedFiles(contents, open, signal);
   if (contents.runs) return yield* fromRuns([contents, open, { signal }], filesOfRuns);
   for (const part of contents.parts?.chunkCounts.keys() ?? [])

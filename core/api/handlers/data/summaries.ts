@@ -1,11 +1,12 @@
 import type { View } from '../../../cluster/types.ts';
+import { leftOutOf } from '../../../formats/concatenate.ts';
 import type { Chunk } from '../../../formats/types.ts';
 import type { Dataset, JobEntry } from '../../../storage/catalog/entries.ts';
 import { defaultResultName } from '../../../storage/catalog/catalog-index.ts';
 import { drainKey, pauseKey } from '../../../storage/catalog/setting-keys.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import { placeOf } from '../room/arrangement.ts';
-import type { ClusterSummary, DatasetSummary, JobSummary } from '../../contract/calls.ts';
+import type { CallInput, ClusterSummary, DatasetSummary, JobSummary } from '../../contract/calls.ts';
 import { witnessedCodeChange } from '../room/code-change.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import { withTypingSkips } from '../jobs/skips.ts';
@@ -123,19 +124,24 @@ export function summariseJobs(jobs: JobEntry[], catalog: Catalog, viewer: Viewer
     const stored = catalog.dataset(dataset);
     if (!canReadDataset(catalog, viewer, stored))
       return { name, dataset, datasetName: null, title: null, files: 0 };
-    const readIds = catalog.membersOf(ids.dataset);
-    const members = readIds.length > 1 ? readIds : [dataset];
-    const read = catalog.dataset(readIds[0]!);
+    // A union is summed up from its members, as making its list of chunks for every job would be slow.
+    const members = catalog.membersOf(ids.dataset).flatMap((id) => catalog.dataset(id)?.contents ?? []);
+    const originals =
+      members.length > 1
+        ? members.map((each) => catalog.dataset(each.typedFrom?.dataset ?? '')?.contents ?? each)
+        : [stored!.contents];
+    const [read] = members;
     // A result that was cut again has no header to doubt.
-    const hasHeader = read?.contents.reading.format === 'csv' || read?.contents.typedFrom;
-    const { columns, leftOut } = hasHeader && !stored?.job ? read.contents : {};
+    const hasHeader = read?.reading.format === 'csv' || read?.typedFrom;
+    const { columns, leftOut } =
+      hasHeader && !stored?.job ? { columns: read.columns, leftOut: leftOutOf(members) } : {};
     const title = stored?.name ? titleOf(stored, catalog, viewer) : null;
     return {
       name,
       dataset,
       datasetName: stored?.name ? fullNameOf(catalog, viewer, stored) : null,
       title,
-      files: members.reduce((sum, id) => sum + (catalog.dataset(id)?.contents.files ?? 0), 0),
+      files: originals.reduce((sum, { files }) => sum + files, 0),
       reading: ids.reading,
       ...(columns && { columns: columns.slice(0, COLUMNS_NAMED_MAX), columnCount: columns.length }),
       leftOut,
@@ -188,6 +194,15 @@ export async function summariseJob(
   if (!summary.tally?.countersLeftOut) return summary;
   const { counters } = (await jobs.detail(job.id, caller.signal)).tally;
   return { ...summary, tally: { ...summary.tally, counters, countersLeftOut: undefined } };
+}
+
+/** The newest first. Those that run are not counted against `limit`. */
+export function latestJobs(catalog: Catalog, { state, limit = Infinity }: CallInput<'jobs'>): JobEntry[] {
+  let ended = 0;
+  return newestFirst(catalog.jobs()).filter(({ id }) => {
+    const own = catalog.outcome(id)?.state ?? 'running';
+    return own === (state ?? own) && (own === 'running' || ended++ < limit);
+  });
 }
 
 export const newestFirst = <Item extends { at: number }>(items: Item[]): Item[] =>

@@ -7,7 +7,7 @@ import { activityFor } from '../access/activity.ts';
 import { isPeopleKey } from '../people/directory.ts';
 import type { ClusterServices } from '../../server/services.ts';
 import {
-  newestFirst,
+  latestJobs,
   summariseCluster,
   summariseDatasets,
   summariseJob,
@@ -52,11 +52,8 @@ export const EVENT_RULES: {
 } = {
   cluster: ({ cluster, catalog }) => summariseCluster(cluster.view(), catalog),
   datasets: ({ catalog }, caller) => summariseDatasets(catalog, caller),
-  jobs({ catalog }, caller) {
-    const shown = (job: JobEntry, index: number): boolean =>
-      index < ENDED_JOBS_SHOWN_MAX || !catalog.outcome(job.id);
-    return summariseJobs(newestFirst(catalog.jobs()).filter(shown), catalog, caller);
-  },
+  jobs: ({ catalog }, caller) =>
+    summariseJobs(latestJobs(catalog, { limit: ENDED_JOBS_SHOWN_MAX }), catalog, caller),
   activity: ({ catalog }, caller, { activity }) => activityFor(catalog, caller, activity),
   vitals: (_services, _caller, { vitals }) => vitals,
 };

@@ -9,7 +9,7 @@ import type { NodeServices } from '../../server/services.ts';
 import { granteesCalled } from '../access/sharing.ts';
 import { findJob, fullNameOf, refresh, requireJobName } from '../data/lookup.ts';
 import { addChecked } from '../data/pending-entries.ts';
-import { newestFirst, summariseJob, summariseJobs } from '../data/summaries.ts';
+import { latestJobs, summariseJob, summariseJobs } from '../data/summaries.ts';
 import { describeJob } from './describe.ts';
 import { detailOf } from './skips.ts';
 import { programOf } from './program.ts';
@@ -154,9 +154,9 @@ export function jobCalls(
       await remove(id);
       return { result: name };
     },
-    async jobs(_, caller) {
+    async jobs(wanted, caller) {
       await refresh(catalog, caller.signal);
-      return summariseJobs(newestFirst(catalog.jobs()), catalog, caller);
+      return summariseJobs(latestJobs(catalog, wanted), catalog, caller);
     },
     job: async ({ id }, caller) => summariseJob(services, await findJob(catalog, id, caller), caller),
     jobDetail: async ({ id }, caller) =>
