@@ -93,7 +93,8 @@ export class Workbench implements AsyncDisposable {
   /** All that a scheduler would know of a job. `splits` keeps a test's tasks few. */
   async submit(pc, program: Program, files: Files, { sides = {}, splits = 2, ...given }: any = {}) {
     const options = jobOptionsSchema.parse(given);
-    const manifest = await pc.describe(program, options.params, never);
+    const owner = { id: given.by ?? 'me' };
+    const manifest = await pc.describe(program, options.params, never, owner.id);
     const inputs = [{ name: '', contents: await this.store(files, manifest.inputs['']) }];
     const plan = planJob({ splits, ...manifest, ...(!manifest.splits && { splits }) }, options, inputs);
     const blob = writeBlob(this.folder, Buffer.from(JSON.stringify(program)));
@@ -105,7 +106,7 @@ export class Workbench implements AsyncDisposable {
         dataset: { contents: await this.store({ [name]: data }, manifest.sides[name] ?? manifest.sides['']) },
       });
     }
-    const entry = { id: newId(), owner: { id: given.by ?? 'me' }, program: blob, options, traits: manifest };
+    const entry = { id: newId(), owner, program: blob, options, traits: manifest };
     const job: any = { entry, reducers: plan.reducers, splitCount: plan.splits.length, sides: stored };
     return { job, plan, inputs, options };
   }

@@ -47,11 +47,14 @@ test.skipIf(!BOOKS)(
       /^A\t509\nABOUT\t2\nACT\t8\nACTRESS\t1\nACTUAL\t8\nADLER\t1\nADVENTURE\t12\n/,
     );
     for (const job of ['wordcount', 'index'] as const) {
-      expect(await last!.cli('run', job, BOOKS!, '--reducers', '40', '--report', 'report.json')).toBe(
-        expected[job],
-      );
+      expect(await last!.cli('run', job, BOOKS!)).toBe(expected[job]);
       expect(await first.cli('run', job, BOOKS!, '--local')).toBe(expected[job]);
     }
+    // A job this short stays on the PC that has its files, unless they are stored in the room first.
+    await last!.cli('put', BOOKS!, '--as', 'books');
+    expect(await last!.cli('run', 'index', '@books', '--reducers', '40', '--report', 'report.json')).toBe(
+      expected.index,
+    );
     const { attempts } = JSON.parse(readFileSync(room.path('report.json'), 'utf8'));
     for (const kind of ['map', 'reduce']) expect(overlapOnDifferentPcs(attempts, kind)).toBe(true);
   },

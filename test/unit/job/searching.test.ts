@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeJob } from '../../../core/engine/task/describe.ts';
 import { blameJob } from '../../../core/engine/errors.ts';
-import filter from '../../../core/job/builtins/filter.ts';
 import grep from '../../../core/job/builtins/grep.ts';
 import { Engine } from '../../support/engine.ts';
 
@@ -48,16 +47,13 @@ test('ignoring case, the reader still passes over lines that lack the caseless t
   expect((grep as any)({ pattern: 'HTTP 503 e', ignoreCase: 'true' }).input.contains).toBe('503');
 });
 
-test.each([
-  { job: grep, params: { pattern: '[ERROR' }, field: 'params.pattern' },
-  { job: filter, params: { column: 'a', is: 'matches', value: '[ERROR' }, field: 'params.value' },
-])('a bad pattern is refused at $field', async ({ job, params, field }) => {
-  const failure = await Promise.try(() => describeJob(job, params as any)).catch(
+test('a bad pattern is refused at its field', async () => {
+  const failure = await Promise.try(() => describeJob(grep, { pattern: '[ERROR' })).catch(
     (error) => blameJob(error).failure,
   );
   expect(failure).toMatchObject({
     code: 'bad-pattern',
     message: expect.stringMatching(/^"\[ERROR" is not a regular expression: Unterminated character class\./),
-    detail: { field, pattern: '[ERROR' },
+    detail: { field: 'params.pattern', pattern: '[ERROR' },
   });
 });

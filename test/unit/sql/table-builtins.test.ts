@@ -428,6 +428,11 @@ test('a mistyped parameter or column is refused before anything is queued', asyn
     ['top', { column: 'm' }, 'no-such-column'],
   ] as const)
     await expect(run(job, 'n\n1\n', params)).rejects.toMatchObject({ code });
+  await expect(
+    run('filter', 'n\n1\n', { column: 'n', is: 'matches', value: '[ERROR' }),
+  ).rejects.toMatchObject({
+    detail: { field: 'params.value', pattern: '[ERROR' },
+  });
   expect(await connection.call('jobs', {})).toHaveLength(jobs);
 });
 
