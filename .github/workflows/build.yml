@@ -37,6 +37,8 @@ jobs:
       - run: npm run typecheck
       - run: npm run lint
       - run: npm test
+        env:
+          SLOW_TESTS: '1'
 
   # Here a sandbox that does not work fails its tests, which are otherwise skipped.
   sandbox:

@@ -50,7 +50,10 @@ onUnix('installed from npm pack, it runs every kind of job', async () => {
   await expectEveryKindOfJob(room, await install(room, room.path(tarball)));
 });
 
-onUnix('installed from a git URL, it counts words', { timeout: 900_000 }, async () => {
+// npm installs every tool of the build for it, which takes minutes.
+const slowly = test.skipIf(process.platform === 'win32' || !process.env.SLOW_TESTS);
+
+slowly('installed from a git URL, it counts words', { timeout: 900_000 }, async () => {
   await using room = new Room();
   const source = await copyOfCheckout(room);
   const commit =
