@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { readIfAllowed } from './address.ts';
 import { userHome } from './settings/home.ts';
 
-/** The page by which `ui` hands its address to the browser. The address holds the session. */
+/** The page by which `ui` hands its address to the browser. The address holds a pass for the session. */
 export const openingPagePath = (): string => join(userHome(), 'open.html');
 
 const pathFor = (home: string): string =>

@@ -61,6 +61,7 @@ export async function startDemo(count: number): Promise<Demo> {
       state.factor = factor;
     },
   });
+  const uiUrl = await connection.uiUrl();
   const running = stack.move();
-  return { home, uiUrl: connection.uiUrl, failure, [Symbol.asyncDispose]: () => running.disposeAsync() };
+  return { home, uiUrl, failure, [Symbol.asyncDispose]: () => running.disposeAsync() };
 }

@@ -67,10 +67,10 @@ function startDesktop(electron: Electron, options: ShellOptions): AsyncDisposabl
   stack.use(reportSessionSignals(electron, () => node, showTray(electron, words, actions)));
   stack.use(
     options.supervise({
-      onNode(connection) {
+      onNode(connection, uiUrl) {
         node = connection;
         startFailure = undefined;
-        if (connection) window.pointAt(connection.uiUrl);
+        if (uiUrl) window.pointAt(uiUrl);
         jobs.reconsider();
       },
       onFailure(message) {

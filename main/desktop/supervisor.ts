@@ -13,7 +13,7 @@ const SERVICE_POLLS_MAX = 20;
 
 export interface NodeWatcher {
   /** Called with each node that is found or started, and with undefined when it is lost. */
-  onNode(connection: Connection | undefined): void;
+  onNode(connection: Connection | undefined, uiUrl?: string): void;
   /** Called once for each run of failures. The supervisor keeps trying. */
   onFailure(message: string): void;
 }
@@ -56,9 +56,10 @@ export function superviseNode(homeFlag: string | undefined, watcher: NodeWatcher
     while (!signal.aborted) {
       try {
         using connection = await reach();
+        const uiUrl = await connection.uiUrl();
         signal.throwIfAborted();
         failures = 0;
-        watcher.onNode(connection);
+        watcher.onNode(connection, uiUrl);
         // The window follows the account's `login` and `logout`.
         do await pause(POLL_MS);
         while (connection.session === savedSession(home) && (await connection.isGenuine()));

@@ -292,14 +292,17 @@ describe.skipIf(!CHROMIUM)('drafts', () => {
   test('the shell’s window drops, opens and saves, and keeps its drafts when the port changes', async () => {
     const { electron, seen } = electronStandIn();
     const own = await room.pc('desk').start();
-    let pointAt!: (node: any) => void;
+    let pointAt!: (node: any) => Promise<void>;
     await runShell(electron, {
       hidden: false,
-      supervise: (watcher) => ((pointAt = (node) => watcher.onNode(node)), new AsyncDisposableStack()),
+      supervise: (watcher) => (
+        (pointAt = async (node) => watcher.onNode(node, await node?.uiUrl())),
+        new AsyncDisposableStack()
+      ),
     });
     const window = seen.windows[0]!;
     using first = await own.connect();
-    pointAt(first);
+    await pointAt(first);
     page = await openPage(browser, window.urls.at(-1)!);
     await drop(page, room.write('shell.js', COUNT));
     await role('shell.js').waitFor();
@@ -330,13 +333,13 @@ describe.skipIf(!CHROMIUM)('drafts', () => {
     await using squatter = createServer((socket) => socket.destroy());
     await once(squatter.listen(Number(new URL(page.url()).port), '127.0.0.1'), 'listening');
     using second = await (await own.start()).connect();
-    pointAt(second);
+    await pointAt(second);
     expect(new URL(window.urls.at(-1)!).port).not.toBe(new URL(page.url()).port);
     await page.goto(window.urls.at(-1)!);
     await link(page, 'New job').click();
     await link(page, 'shell.js').click();
     await expect.poll(() => code()).toContain('// typed');
-    pointAt(undefined);
+    await pointAt(undefined);
     electron.app.fire('will-quit');
   });
 });

@@ -49,8 +49,9 @@ export class Connection implements Disposable {
     return this.#credentials.session;
   }
 
-  get uiUrl(): string {
-    return `http://127.0.0.1:${this.port}/#token=${formatCredentials(this.#credentials)}`;
+  async uiUrl(): Promise<string> {
+    const session = this.session && (await this.post<string>('pagePass', {}));
+    return `http://127.0.0.1:${this.port}/#token=${formatCredentials({ ...this.#credentials, session })}`;
   }
 
   /** Whether the program on the port is the node that gave us the token. */

@@ -7,7 +7,7 @@ export const PASSPHRASE_LENGTH_MIN = 8;
 const name = z.string().min(1).max(200);
 const secret = z.string().max(1000);
 
-/** All but the first three are for admins. */
+/** All but the first four are for admins. */
 export const peopleSchemas = {
   /**
    * Give `passphrase`, or at first `code` and `newPassphrase`. A right code without a new passphrase, in either
@@ -24,6 +24,8 @@ export const peopleSchemas = {
   }),
   /** Ends the caller's session. This and `login` work with a session that has ended; all else is refused with `session-ended`. */
   logout: z.object({}),
+  /** Stands in for the caller's session in a page's address. */
+  pagePass: z.object({}),
   /** Says that somebody is using the window. */
   keepSignedIn: z.object({}),
   people: z.object({}),
@@ -88,6 +90,7 @@ export interface PeopleAnswers {
   /** `session` goes in `Credentials.session`. */
   login: { session: string; name: string };
   logout: null;
+  pagePass: string | null;
   keepSignedIn: null;
   people: PersonSummary[];
   addPeople: Enrolled;

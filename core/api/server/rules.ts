@@ -134,6 +134,7 @@ export const CALL_RULES: Record<string, Rule> = {
   session: callersView,
   login: anyone,
   logout: anyone,
+  pagePass: anyone,
   keepSignedIn: anyone,
   people: managesPeople,
   addPeople: managesPeople,

@@ -14,6 +14,7 @@ import { builtPath } from '../../installed.ts';
 import type { Log } from '../../runtime.ts';
 import { identify, isOwnPage, type Tokens } from './access.ts';
 import type { Caller, CallGroup } from './call-group.ts';
+import { NameChecks } from './os-account.ts';
 import { PROBLEM_TRAILER } from '../client/connection.ts';
 import type { Sessions } from '../handlers/people/sessions.ts';
 import { parseCredentials, proofOfToken } from '../contract/credentials.ts';
@@ -105,6 +106,7 @@ async function sendStream(response: ServerResponse, { headers, body }: Streamed,
 function createApp(init: ServerInit): Hono<Env> {
   const { tokens, log } = init;
   const app = new Hono<Env>();
+  const names = new NameChecks();
   app.use(async (context, next) => {
     const { headers, socket } = context.env.incoming;
     if (!isOwnPage(headers, socket.localPort!))
@@ -135,8 +137,12 @@ function createApp(init: ServerInit): Hono<Env> {
         401,
       );
     context.set('routes', routes);
-    const account = { ...identity, signal: hangUp.signal };
     const { session } = parseCredentials(shown || '');
+    const person =
+      identity.admin || session
+        ? identity.person
+        : await names.vouchFor(identity.person, env.incoming.socket);
+    const account = { ...identity, person, signal: hangUp.signal };
     const call = req.path.slice('/api/'.length);
     context.set(
       'caller',

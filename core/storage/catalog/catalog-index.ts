@@ -351,7 +351,11 @@ export class CatalogIndex {
     if (entry?.kind !== 'dataset' && entry?.kind !== 'job') return [];
     const sharesId = entry.sharesOf ?? id;
     const work = (): Grantee[] =>
-      granteesOf(this.#marks.has('unshared', sharesId) ? [] : entry.sharedWith, this.shareChanges(sharesId));
+      granteesOf(
+        id,
+        this.#marks.has('unshared', sharesId) ? [] : entry.sharedWith,
+        this.shareChanges(sharesId),
+      );
     if (entry.sharesOf) return work();
     if (!this.#grantees.has(id)) this.#grantees.set(id, work());
     return this.#grantees.get(id)!;

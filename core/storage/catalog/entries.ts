@@ -7,7 +7,13 @@ import { bytesSchema } from '../../schemas.ts';
 export const idSchema = z.string().regex(/^[0-9a-f]{12}$/);
 
 /** `id` decides who may read, delete or cancel, and fair shares. `pc` is where they were. */
-const personSchema = z.object({ id: z.string(), name: z.string(), pc: z.string() });
+const personSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  pc: z.string(),
+  /** For an OS account, whose name is otherwise only what its own commands say. */
+  isNameChecked: z.boolean().optional(),
+});
 export type Person = z.infer<typeof personSchema>;
 
 /** Somebody who is given read access: `everyone`, `group/ID` or `person/ID`, with the name that they had then. */

@@ -8,7 +8,8 @@ import { granteeSchema, type Dataset, type Grantee } from './entries.ts';
 export const EVERYBODY: Grantee = { id: 'everyone', name: 'everyone' };
 
 export const shareChangeSchema = z.union([
-  z.object({ grant: granteeSchema, after: z.string() }),
+  /** A name's versions keep their changes together. A grant is for the entries that it lists, and a revocation for all. */
+  z.object({ grant: granteeSchema, after: z.string(), versions: z.array(z.string()).optional() }),
   /** A grantee's id, or null for all of them. */
   z.object({ revoke: z.string().nullable() }),
 ]);
@@ -26,13 +27,16 @@ export function revocationsOf(granteeId: string, changes: ShareChanges): string 
 }
 
 /** `first` is the entry's own list. An entry from before there was privacy has none, and is shared with everybody. */
-export function granteesOf(first: Dataset['sharedWith'], changes: ShareChanges): Grantee[] {
+export function granteesOf(entryId: string, first: Dataset['sharedWith'], changes: ShareChanges): Grantee[] {
   const grants = [
     ...(first ?? [EVERYBODY]).map(({ after = '', ...grant }: Grantee & { after?: string }) => ({
       grant,
       after,
     })),
-    ...changes.values().filter((change) => 'grant' in change),
+    ...changes
+      .values()
+      .filter((change) => 'grant' in change)
+      .filter(({ versions }) => versions?.includes(entryId) ?? true),
   ];
   const standing = [...Map.groupBy(grants, ({ grant }) => grant.id)].flatMap(([id, given]) => {
     const revocations = revocationsOf(id, changes);

@@ -31,9 +31,9 @@ async function desktop({ open }: { open: boolean }, command: Command): Promise<v
   const failure = Promise.withResolvers<never>();
   let shown: string | undefined;
   await using _supervisor = superviseNode(home, {
-    onNode(node) {
-      if (!node || node.uiUrl === shown) return;
-      shown = node.uiUrl;
+    onNode(_, uiUrl) {
+      if (!uiUrl || uiUrl === shown) return;
+      shown = uiUrl;
       showPage(shown, open).catch(failure.reject);
     },
     onFailure: (message) => (shown ? say(message) : failure.reject(new Error(message))),

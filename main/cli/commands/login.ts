@@ -37,7 +37,7 @@ async function logout(_: object, command: Command): Promise<void> {
     say(
       node
         ? 'Signed out.'
-        : 'Signed out. The node is off and was not told, so also close any LabReduce page that is open.',
+        : 'Signed out. The node is off, so close any LabReduce page that still shows your work.',
     );
   } finally {
     forgetSession(home);

@@ -86,8 +86,9 @@ async function status({ json }: { json?: boolean }, command: Command): Promise<v
 
 async function ui(flags: { open: boolean }, command: Command): Promise<void> {
   using node = await connectToNode(command);
-  console.log(node.uiUrl);
-  if (flags.open) await (await import('../../open-page.ts')).openPage(node.uiUrl);
+  const url = await node.uiUrl();
+  console.log(url);
+  if (flags.open) await (await import('../../open-page.ts')).openPage(url);
 }
 
 export function addNodeCommands(program: Command): void {

@@ -62,6 +62,10 @@ export const storage: Wordings = {
     en: 'There is no person or group called “{name}”. Give a name from the class list, or “everyone”.',
     zh: '没有名为“{name}”的人或小组。请填写班级名单中的名字，或“everyone”。',
   },
+  'grantee-unchecked': {
+    en: '“{name}” is a name that anybody could have taken, so nothing was shared. Ask an administrator to put them on the list of people.',
+    zh: '任何人都可能使用“{name}”这个名字，因此没有共享。请让管理员将其加入人员名单。',
+  },
   'grantee-ambiguous': {
     en: '“{name}” could mean more than one person or group. Ask an administrator to give them a name of their own.',
     zh: '“{name}”可能指多个人或小组。请让管理员为其分配一个专属的名字。',

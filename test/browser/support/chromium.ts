@@ -89,5 +89,5 @@ export async function seriousViolations(page: Page): Promise<string[]> {
 
 export async function addressOf(pc: Pc): Promise<string> {
   using node = await pc.connect();
-  return node.uiUrl;
+  return await node.uiUrl();
 }

@@ -157,6 +157,40 @@ test("a shared result brings its job's code and log, but not its input, nor the 
   expect(await codeOf(teacher.call('jobProgram', { id }))).toBe('unknown-job-id');
 });
 
+test('a share of one version of a name shows no other, and taking it back covers all', async () => {
+  await store(ada, 'tries', 'a\n');
+  const version = () =>
+    run(ada, builtinProgram('wordcount'), 'tries', { resultName: 'essay', replace: true });
+  const readers = (jobs: { id: string }[], node: Connection) =>
+    Promise.all(jobs.map(async ({ id }) => (await codeOf(node.call('jobProgram', { id }))) === 'ok'));
+  const jobs = [await version(), await version()];
+  await ada.call('share', { dataset: 'essay', with: ['teacher'] });
+  await ada.call('share', { dataset: jobs[0]!.id, with: ['bob'] });
+  jobs.push(await version());
+  expect(await readers(jobs, teacher)).toEqual([false, true, true]);
+  expect(await readers(jobs, bob)).toEqual([true, false, false]);
+  expect([await get(teacher, 'Ada/essay'), await get(bob, 'Ada/essay')]).toEqual([
+    'a\t1\n',
+    'unknown-dataset',
+  ]);
+
+  const pause = async (paused: boolean) => {
+    for (const { id } of (await admin.call('cluster', {})).pcs)
+      await admin.call('pausePc', { pc: id, paused });
+  };
+  await pause(true);
+  const before = (await ada.call('jobs', {})).length;
+  const running = version();
+  await expect.poll(async () => (await ada.call('jobs', {})).length).toBe(before + 1);
+  await ada.call('share', { dataset: 'essay', with: ['bob'] });
+  await pause(false);
+  jobs.push(await running);
+  expect(await readers(jobs, bob)).toEqual([true, false, true, true]);
+
+  await ada.call('unshare', { dataset: 'essay' });
+  expect(await readers(jobs, bob)).not.toContain(true);
+});
+
 test("a group's members see what is shared with it, and not each other's work on it", async () => {
   await store(teacher, 'marks', 'who,n\nx,1\ny,2\n', ['class']);
   const { id, result } = await run(ada, queryProgram('select sum(n) as n from marks'));

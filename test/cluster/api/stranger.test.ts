@@ -186,6 +186,7 @@ const CALLS: Record<string, Case> = {
   session: plain(),
   login: { refused: 'wrong-passphrase', request: { name: 'ada', passphrase: 'not her passphrase' } },
   logout: plain(),
+  pagePass: plain(),
   keepSignedIn: plain(),
   datasets: plain(),
   checkName: { aimed: ({ datasets }) => datasets.map((name) => ({ name })) },

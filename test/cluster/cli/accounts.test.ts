@@ -4,6 +4,7 @@ import { chmodSync, chownSync, cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { LAUNCHER, Room, type Pc } from '../../support/nodes.ts';
+import { CHROMIUM, launch, link, openPage } from '../../browser/support/chromium.ts';
 import { wheel } from '../python-client/python.ts';
 
 /** Accounts that every Linux has. */
@@ -19,6 +20,7 @@ const canSwitch =
   process.getuid!() === 0 &&
   worksAsOther(process.execPath, '--check', LAUNCHER);
 const PYTHON = '/usr/bin/python3';
+const hasPython = canSwitch && worksAsOther(PYTHON, '-c', 'import sys; assert sys.version_info >= (3, 10)');
 
 describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
   const room = new Room();
@@ -57,7 +59,17 @@ describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
     };
   }
 
+  const python = (script: string) =>
+    other.start(
+      PYTHON,
+      '-c',
+      `import labreduce
+with labreduce.connect(command=${JSON.stringify([process.execPath, LAUNCHER])}) as lab:
+    ${script}`,
+    );
+
   beforeAll(async () => {
+    if (hasPython) cpSync(wheel(), room.path('client.whl'));
     const pcs = await room.cluster(2, { args: ['--slots', '1'], env: { LABREDUCE_SHARED: 'true' } });
     for (const folder of [room.folder, room.path('homes'), ...pcs.map(({ home }) => home)])
       chmodSync(folder, 0o711);
@@ -123,6 +135,42 @@ describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
     expect(events).not.toMatch(new RegExp(`SECRET|survey|hw1|${dataset}`));
   });
 
+  test.skipIf(!CHROMIUM)('the page shows that there is a job, and nothing of it', async () => {
+    await using browser = await launch();
+    await using page = await openPage(browser, (await other.cli('ui', '--no-open')).trim());
+    const seen = async (shown: string | RegExp) => {
+      await page.getByText(shown).first().waitFor();
+      expect(await page.content()).not.toMatch(/SECRET|survey|hw1/);
+    };
+    await link(page, 'Jobs').click();
+    await seen('Private');
+    await page.evaluate(`location.hash = '/jobs/${job}'`);
+    await seen('daemon');
+    await page.evaluate(`location.hash = '/data/${dataset}'`);
+    await seen('no longer stored');
+  });
+
+  test("an account that takes another's name does not get its shares", async () => {
+    other.write(
+      'pose.mjs',
+      `const { port, token } = JSON.parse((await import('node:fs')).readFileSync(process.env.LABREDUCE_HOME + '/api.json'));
+      for (const name of ['daemon', 'games']) {
+        const headers = { authorization: ['Bearer ' + token, Buffer.from(name).toString('base64url'), name].join('.') };
+        const post = async (path, body) => (await fetch('http://127.0.0.1:' + port + '/api/' + path, { method: 'POST', headers, body })).json();
+        await post('upload?options=' + encodeURIComponent(JSON.stringify({ name: 'bait', reading: {}, file: { name: 'a.txt', bytes: 4 } })), 'bait');
+        console.log((await post('datasets', '{}')).map(({ name }) => name).join());
+      }`,
+    );
+    expect((await other.start(process.execPath, 'pose.mjs')).all).toBe('bait\nbait\n');
+    expect((await owner.attempt('share', 'survey', '--with', 'games')).all).toContain(
+      'anybody could have taken',
+    );
+    await other.cli('put', 'words.txt', '--as', 'note', '--share', 'daemon');
+    expect(await owner.cli('get', 'nobody/note')).toBe('a b a\n');
+    expect((await other.start(process.execPath, 'pose.mjs')).all).toBe('bait\nbait\n');
+    await other.cli('rm', 'note');
+  });
+
   test('both may have hw1, and what is shared can be read and run locally until it is taken back', async () => {
     expect(await other.cli('run', 'wordcount', 'words.txt', '--as', 'hw1', '--share', 'daemon')).toBe(
       'a\t2\nb\t1\n',
@@ -143,21 +191,34 @@ describe.skipIf(!canSwitch)('two accounts at two PCs', () => {
     expect((await owner.attempt('get', 'nobody/hw1')).all).toContain('There is no dataset');
   });
 
-  test.skipIf(!canSwitch || !worksAsOther(PYTHON, '-c', 'import sys; assert sys.version_info >= (3, 10)'))(
-    'the Python client gets nothing, and shares',
-    async () => {
-      cpSync(wheel(), room.path('client.whl'));
-      const command = JSON.stringify([process.execPath, LAUNCHER]);
-      const script = `import labreduce
-with labreduce.connect(command=${command}) as lab:
-    print([each['name'] for each in lab.list() if not each['mine']])
+  test('both clients act as whoever is signed in, and as the account again after that', async () => {
+    const code = (await first.cli('people', 'add', 'Ann')).trim().split('\t')[1];
+    const login = `printf '%s\\n' ${code} 'correct horse' | ${process.execPath} ${LAUNCHER} login Ann`;
+    expect(await other.start('sh', '-c', login)).toMatchObject({ ok: true });
+    await other.cli('put', 'words.txt', '--as', 'annes');
+    other.write(
+      'names.mjs',
+      `const lab = await (await import(${JSON.stringify(CLIENT)})).connect();
+      console.log((await lab.list()).map(({ name }) => name).join());
+      await lab.close();`,
+    );
+    const listed = async () => [
+      (await other.start(process.execPath, 'names.mjs')).all,
+      ...(hasPython ? [(await python("print(','.join(each['name'] for each in lab.list()))")).all] : []),
+    ];
+    for (const names of await listed()) expect(names).toBe('annes\n');
+    await other.cli('logout');
+    for (const names of await listed()) expect(names).toMatch(/^(?!.*annes).*common/);
+  });
+
+  test.skipIf(!hasPython)('the Python client gets nothing, and shares', async () => {
+    const script = `print([each['name'] for each in lab.list() if not each['mine']])
     try: lab.sql('from t', inputs={'t': '@${dataset}'})
     except Exception as error: print(error.code)
     lab.put('words.txt', 'words', share='daemon')
     result = lab.run('wordcount', '@words', share=['daemon'])
     print(lab.share(result, 'everyone'), lab.unshare(result, 'daemon'), lab.unshare('words'))`;
-      const ran = await other.start(PYTHON, '-c', script);
-      expect(ran.stdout || ran.all).toBe("[]\nunknown-dataset\n['daemon', 'everyone'] ['everyone'] []\n");
-    },
-  );
+    const ran = await python(script);
+    expect(ran.stdout || ran.all).toBe("[]\nunknown-dataset\n['daemon', 'everyone'] ['everyone'] []\n");
+  });
 });

@@ -82,6 +82,24 @@ test('a person from a class list is the same at any PC, until they sign out', as
   }
 });
 
+test("after a logout with the node off, a page's address is dead when the node is back", async () => {
+  const code = (await first.cli('people', 'add', 'Eve')).trim().split('\t')[1];
+  const there = accountAt(second);
+  const pageOf = async () => new URL((await there(['ui', '--no-open'])).stdout).hash.split('.').at(-1);
+  expect((await there(['login', 'Eve'], `${code}\n${PASSPHRASE}\n`)).code).toBe(0);
+  const pass = await pageOf();
+  using page = connect(second, pass);
+  expect((await page.call('session', {})).person.name).toBe('Eve');
+
+  await second.stop('SIGTERM');
+  expect((await there(['logout'])).stderr).toContain('The node is off');
+  await second.start();
+  for (const remembered of [pass, pass!.slice(0, 64)]) {
+    using stale = connect(second, remembered);
+    await expect(stale.call('session', {})).rejects.toMatchObject({ code: 'session-ended' });
+  }
+});
+
 test('removal ends open streams and keeps the data, and the name then makes a new person', async () => {
   using ann = await enrol('ann');
   await put(ann, 'notes', 1000);

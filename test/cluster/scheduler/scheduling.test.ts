@@ -61,7 +61,7 @@ const taskFiles = (pc: Pc) =>
     .map((file) => join(file.parentPath, file.name));
 
 async function activity(): Promise<Events['activity']> {
-  const url = new URL(node.uiUrl);
+  const url = new URL(await node.uiUrl());
   const { body } = await fetch(`${url.origin}/api/events?${url.hash.slice(1)}`);
   let text = '';
   for await (const piece of body!.pipeThrough(new TextDecoderStream())) {

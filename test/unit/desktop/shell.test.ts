@@ -11,9 +11,8 @@ const URL = 'http://127.0.0.1:5000/#token=a';
 beforeEach(() => void vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] }));
 afterEach(() => void vi.useRealTimers());
 
-function fakeNode(uiUrl = URL) {
+function fakeNode() {
   const node = {
-    uiUrl,
     posts: [] as [string, any][],
     state: { slots: 2, availability: 'free', reason: null as string | null, working: false },
     events: undefined as PassThrough | undefined,
@@ -38,7 +37,7 @@ async function launch({ hidden = false, ...options }: any = {}) {
       return { [Symbol.asyncDispose]: async () => void (supervised.stopped = true) };
     },
   });
-  supervised.watcher?.onNode(node as any);
+  supervised.watcher?.onNode(node as any, URL);
   const click = (label: string) => (seen.trayMenu.find((item) => item.label === label)!.click as any)();
   return { electron, seen, node, supervised, click };
 }
@@ -103,7 +102,7 @@ test('a restarted node is loaded, and a failure is told once the window is open'
   expect([seen.windows, seen.dialogs]).toEqual([[], []]);
   click('Open LabReduce');
   expect(seen.dialogs).toMatchObject([{ detail: 'The port is taken.' }]);
-  supervised.watcher!.onNode(fakeNode('http://127.0.0.1:6000/#token=b') as any);
+  supervised.watcher!.onNode(fakeNode() as any, 'http://127.0.0.1:6000/#token=b');
   expect(seen.windows[0]!.urls).toEqual([URL, 'http://127.0.0.1:6000/#token=b']);
 });
 

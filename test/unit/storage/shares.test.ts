@@ -29,15 +29,15 @@ test.each([
   const sides = [after(start, left), after(start, right)];
   for (const order of [sides, sides.toReversed()]) {
     const merged = new Map(order.flatMap((side) => [...side]));
-    const idsIn = (changes: Changes) => granteesOf([grantee('a')], changes).map(({ id }) => id);
+    const idsIn = (changes: Changes) => granteesOf('entry', [grantee('a')], changes).map(({ id }) => id);
     expect(idsIn(merged).join('')).toBe(expected);
     expect(idsIn(after(merged, '+a +b'))).toEqual(expect.arrayContaining(['a', 'b']));
   }
 });
 
 test('an entry from before there was privacy is shared with everyone, until that is taken back', () => {
-  expect(granteesOf(undefined, new Map())).toEqual([grantee('everyone')]);
-  expect(granteesOf(undefined, after(new Map(), '-'))).toEqual([]);
+  expect(granteesOf('entry', undefined, new Map())).toEqual([grantee('everyone')]);
+  expect(granteesOf('entry', undefined, after(new Map(), '-'))).toEqual([]);
 });
 
 test("a benched PC's last error is for admins, even where it holds up one's own job", () => {

@@ -5,20 +5,28 @@ import { shareKey } from '../../../storage/catalog/setting-keys.ts';
 import { EVERYBODY, revocationsOf, type ShareChange } from '../../../storage/catalog/shares.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import type { ClusterServices } from '../../server/services.ts';
+import { unfinishedJobs } from '../data/lookup.ts';
 import { directoryOf } from '../people/directory.ts';
 import { foldName, REMOVED_MARK } from '../people/names.ts';
-import { groupGranteeId, personGranteeId, sharesIdOf, shareTargetOf } from './visibility.ts';
+import { groupGranteeId, isAdmin, personGranteeId, sharesIdOf, shareTargetOf } from './visibility.ts';
 
 /** For one dataset. Past it, shares can still be taken back. */
 const CHANGES_MAX = 500;
 
 /** An OS account is on no list, so it is known only by what it has stored or run. */
 function accountsCalled(catalog: Catalog, name: string): Grantee[] {
-  const owners = new Map([...catalog.datasets(), ...catalog.jobs()].map(({ owner }) => [owner.id, owner]));
-  return [...owners.values()]
-    .map((owner) => directoryOf(catalog).shown(owner))
-    .filter((owner) => foldName(owner.name) === foldName(name) && !owner.name.endsWith(REMOVED_MARK))
-    .map((owner) => ({ id: personGranteeId(owner.id), name: owner.name }));
+  const owners = [...catalog.datasets(), ...catalog.jobs()]
+    .map(({ owner }) => directoryOf(catalog).shown(owner))
+    .filter((owner) => foldName(owner.name) === foldName(name) && !owner.name.endsWith(REMOVED_MARK));
+  const checked = owners.filter((owner) => owner.isNameChecked || isAdmin(owner));
+  if (owners.length > 0 && checked.length === 0) {
+    const message = `"${name}" is a name that anybody could have taken, so nothing was shared. Ask an administrator to put them on the list: labreduce people add NAME`;
+    throw new UserError('grantee-unchecked', message, { name, field: 'share' });
+  }
+  return [...new Map(checked.map((owner) => [personGranteeId(owner.id), owner.name]))].map(([id, shown]) => ({
+    id,
+    name: shown,
+  }));
 }
 
 function granteeCalled(catalog: Catalog, name: string): Grantee {
@@ -80,9 +88,15 @@ export async function share(services: ClusterServices, work: string, names: stri
   const target = targetOf(catalog, work);
   const earlier = catalog.shareChanges(sharesIdOf(target));
   const standing = new Set(catalog.grantees(target.id).map(({ id }) => id));
+  const successors = unfinishedJobs(catalog).filter(({ replaces }) =>
+    replaces?.some(
+      (id) => catalog.dataset(id) && shareTargetOf(catalog, catalog.dataset(id)!).id === target.id,
+    ),
+  );
+  const versions = [target, ...successors].map(({ id }) => id);
   const grants = granteesCalled(catalog, names)
     .filter(({ id }) => !standing.has(id))
-    .map((grant) => ({ grant, after: revocationsOf(grant.id, earlier) }));
+    .map((grant) => ({ grant, after: revocationsOf(grant.id, earlier), versions }));
   if (grants.length > 0 && earlier.size + grants.length > CHANGES_MAX) {
     const message = `A dataset's shares can be changed ${CHANGES_MAX} times. Store it again, and share that with a group.`;
     throw new UserError('too-many-shares', message, { limit: CHANGES_MAX });

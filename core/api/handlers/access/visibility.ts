@@ -21,7 +21,7 @@ export function adminIdOf(pc: string): string {
   return adminIds.get(pc)!;
 }
 
-const isAdmin = ({ id, pc }: Person): boolean => id === adminIdOf(pc);
+export const isAdmin = ({ id, pc }: Person): boolean => id === adminIdOf(pc);
 
 /** The admins of all PCs count as one owner, with one set of names. */
 export const isSameOwner = (a: Person, b: Person): boolean => a.id === b.id || (isAdmin(a) && isAdmin(b));

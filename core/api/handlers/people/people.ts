@@ -83,6 +83,7 @@ export function peopleCalls(services: NodeServices, sessions: Sessions): CallGro
   return callGroup<typeof peopleSchemas, PeopleAnswers>(peopleSchemas, {
     login: (input, caller) => signIn(services, { sessions, tries }, input, caller),
     logout: (_, caller) => sessions.close(caller).then(() => null),
+    pagePass: (_, { sessionId }) => (sessionId === undefined ? null : sessions.passFor(sessionId)),
     keepSignedIn: () => null,
     people: (_, caller) =>
       withList(caller, (directory) =>

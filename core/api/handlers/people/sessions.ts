@@ -1,5 +1,5 @@
 // Who is signed in at this node. A session is a random secret, of which the node keeps only the hash.
-import { hash, randomBytes } from 'node:crypto';
+import { createHmac, hash, randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { writeFile } from 'atomically';
 import { z } from 'zod';
@@ -13,7 +13,7 @@ const IDLE_MS = { window: 20 * 60_000, account: 7 * 24 * 3_600_000 };
 const ONE_PERSONS_MAX = 20;
 const REVIEW_EVERY_MS = 30_000;
 /** These work with a session that has ended, or there would be no way out of one. */
-const WAYS_OUT = ['login', 'logout'];
+const WAYS_OUT = ['login', 'logout', 'pagePass'];
 /** The tray's calls, which are about the PC. Whoever sits at it comes first, also after a session has ended. */
 const DESK_CALLS = ['reportDesk', 'pauseHere'];
 /** A page asks for much by itself, so only these show that somebody is at it. */
@@ -40,6 +40,7 @@ interface Ports {
   runtime: Pick<Runtime, 'wallClock' | 'after' | 'log'>;
 }
 
+const ID_LENGTH = 64;
 const idOf = (secret: string): string => hash('sha256', secret);
 const idleMsOf = ({ window }: Saved): number => IDLE_MS[window ? 'window' : 'account'];
 
@@ -66,6 +67,7 @@ export class Sessions implements Disposable {
   readonly #stopListening: Stop;
   #stopTimer: Stop = () => {};
   #unsaved = false;
+  readonly #passKey = randomBytes(32);
 
   constructor(path: string, ports: Ports) {
     this.#path = path;
@@ -96,9 +98,18 @@ export class Sessions implements Disposable {
     await this.#save();
   }
 
+  /**
+   * What a page is given in place of the session's secret. It works only until this node stops, because a `logout`
+   * that finds no node can delete the secret, but not what a browser remembers.
+   */
+  passFor(sessionId: string): string {
+    return sessionId + createHmac('sha256', this.#passKey).update(sessionId).digest('hex');
+  }
+
   /** The caller of one request that shows a session. `request` is aborted when the session ends. */
   resume(secret: string, call: string, account: Caller, request: AbortController): Caller {
-    const sessionId = idOf(secret);
+    const passed = secret.slice(0, ID_LENGTH);
+    const sessionId = idOf(secret) === idOf(this.passFor(passed)) ? passed : idOf(secret);
     const saved = this.#sessions.get(sessionId);
     const person = saved && this.#personOf(saved);
     if ([...WAYS_OUT, ...DESK_CALLS].includes(call)) return { ...account, admin: false, sessionId };
