@@ -33,6 +33,21 @@ function changeFrom(words: string[]): { values: object; reset: string[] } {
   };
 }
 
+/** Says where a setting belongs, which the node's own refusal of an unknown field cannot. */
+async function requireChangeable(keys: string[], room: boolean | undefined): Promise<void> {
+  const { liveSchema, roomSchema, settingsSchema } =
+    await import('../../../core/api/contract/settings-schema.ts');
+  const changeable = Object.keys((room ? roomSchema : liveSchema).shape);
+  const key = keys.find((each) => !changeable.includes(each));
+  if (key === undefined) return;
+  if (Object.hasOwn(liveSchema.shape, key))
+    throw new UserError('bad-setting', `${key} belongs to one PC. Set it there, without --room.`);
+  const message = Object.hasOwn(settingsSchema.shape, key)
+    ? `${key} is read only when the node starts. Put it in a settings file, and restart the node.`
+    : `${key} is not a setting. The settings are ${changeable.join(', ')}.`;
+  throw new UserError('bad-setting', message);
+}
+
 function written(key: string, value: string | number | boolean | null): string {
   return (typeof value === 'number' && SIZES.has(key) && bytes.format(value)) || String(value ?? '-');
 }
@@ -42,10 +57,12 @@ async function settings(
   { room, json }: { room?: boolean; json?: boolean },
   command: Command,
 ): Promise<void> {
+  const change = changeFrom(words);
+  await requireChangeable([...Object.keys(change.values), ...change.reset], room);
   using node = await connectToNode(command);
   const summary = await (words.length === 0
     ? node.post<SettingsSummary>('settings', {})
-    : node.post<SettingsSummary>(room ? 'changeRoomPolicy' : 'changeSettings', changeFrom(words)));
+    : node.post<SettingsSummary>(room ? 'changeRoomPolicy' : 'changeSettings', change));
   if (json) return printJson(summary);
   const { values, origins, state } = summary;
   const rows = Object.entries(room ? summary.room : values).map(([key, value]) => [
