@@ -47,7 +47,7 @@ process.on('disconnect', () => process.exit(1));
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 const program = new Command('labreduce')
-  .description('Turns a room of ordinary PCs into a MapReduce cluster.')
+  .description('Turns a room of ordinary PCs into one cluster, for programs, SQL and MapReduce.')
   .version(VERSION)
   .option('--home <folder>', "the node's data folder (default: LABREDUCE_HOME, or this system's usual one)")
   .configureHelp({ showGlobalOptions: true });
