@@ -24,7 +24,7 @@ export function formForStored(path: string, { files, reading, typed }: Contents)
   // Only a file that was kept whole can itself be a tar or a workbook.
   if (files === 1 && (reading.verbatim || ['files', 'binary'].includes(reading.format)))
     return { compression };
-  if (compression && ending === '.tar') return { as: 'tar', compression };
+  if (ending === '.tar') return { as: 'tar', compression };
   if (ending === '.xlsx') {
     const message = "Only a job's result can be saved as .xlsx. A stored table is text, so save it as .csv.";
     throw new UserError('bad-output', message);

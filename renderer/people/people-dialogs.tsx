@@ -4,15 +4,13 @@ import type { Input } from '../api/calls.ts';
 import { call } from '../api/client.ts';
 import type { PickedFile } from '../api/upload.ts';
 import { formatList } from '../i18n/format.ts';
+import { fromGigabytes, toGigabytes } from '../i18n/gigabytes.ts';
 import { t } from '../i18n/index.ts';
 import { NumberField, Segments, SelectField, TextAreaField, TextField } from '../parts/controls.tsx';
 import { FormDialog } from '../parts/dialog.tsx';
 import { showToast } from '../parts/toasts.ts';
 import { showCodes } from './code-slips.tsx';
 import { GroupField } from './group-field.tsx';
-
-/** Sizes are shown in powers of 1000, so a quota reads as it was typed. */
-const GIGABYTE = 1e9;
 
 interface Props {
   groups: string[];
@@ -120,14 +118,14 @@ export function JoinDialog({ person, groups, onClose }: Props & { person: Person
 export function QuotaDialog({ person, groups, onClose }: Props & { person?: PersonSummary }): ReactNode {
   const [group, setGroup] = useState('');
   const [picked, setPicked] = useState<'limit' | 'none' | 'default'>('limit');
-  const [gigabytes, setGigabytes] = useState(person?.quotaBytes ? person.quotaBytes / GIGABYTE : undefined);
+  const [gigabytes, setGigabytes] = useState(person?.quotaBytes ? toGigabytes(person.quotaBytes) : undefined);
   const kinds: (typeof picked)[] = person || group ? ['limit', 'none', 'default'] : ['limit', 'none'];
   const kind = kinds.includes(picked) ? picked : 'limit';
   const submit = (): Promise<null> =>
     call('setQuota', {
       name: person?.name,
       group: group || undefined,
-      quota: kind === 'limit' ? Math.round(gigabytes! * GIGABYTE) : kind,
+      quota: kind === 'limit' ? fromGigabytes(gigabytes!) : kind,
     });
   return (
     <FormDialog

@@ -139,6 +139,9 @@ describe.skipIf(!CHROMIUM)('a class', () => {
     await inspect(admin, 'quota');
     await answer(admin, 'Set the quota').click();
     await row(admin, 'Ann').getByText('0 B of 1 MB').waitFor();
+    expect(JSON.parse(await pc.cli('people', 'list', '--json'))).toContainEqual(
+      expect.objectContaining({ name: 'Ann', quotaBytes: Math.round(0.001 * 2 ** 30) }),
+    );
     await inspect(admin, 'people');
 
     await admin.emulateMedia({ media: 'print' });

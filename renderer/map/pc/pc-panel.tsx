@@ -9,7 +9,7 @@ import { formatBytes, formatPercent, formatRate } from '../../i18n/format.ts';
 import { problemText, t } from '../../i18n/index.ts';
 import { Button } from '../../parts/controls.tsx';
 import { Facts, Notice } from '../../parts/display.tsx';
-import { formatGigabytes } from '../../settings/policy/gigabytes.ts';
+import { formatGigabytes } from '../../i18n/gigabytes.ts';
 import { Experiments } from '../demo.tsx';
 import { PcAdmin } from './pc-admin.tsx';
 import { activityOf, pcState, resumptionOf } from './pc-state.ts';

@@ -7,7 +7,7 @@ import { pcName, useAdmission, useLive } from '../../api/live.ts';
 import { t } from '../../i18n/index.ts';
 import { Button, Checkbox, Form, NumberField, SelectField, TextField } from '../../parts/controls.tsx';
 import { showToast } from '../../parts/toasts.ts';
-import { fromGigabytes, toGigabytes } from './gigabytes.ts';
+import { fromGigabytes, toGigabytes } from '../../i18n/gigabytes.ts';
 import { ResetButton } from './reset-button.tsx';
 import { WeekGrid } from './week-grid.tsx';
 import { weekOf, weekText, type Week } from './week.ts';

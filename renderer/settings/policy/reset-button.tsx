@@ -3,7 +3,7 @@ import type { SettingsSummary } from '../../../core/api/contract/settings-calls.
 import type { RoomKey } from '../../../core/api/contract/settings-schema.ts';
 import { t } from '../../i18n/index.ts';
 import { ConfirmButton } from '../../parts/controls.tsx';
-import { formatGigabytes } from './gigabytes.ts';
+import { formatGigabytes } from '../../i18n/gigabytes.ts';
 import { weekWords } from './week-grid.tsx';
 import { weekOf } from './week.ts';
 

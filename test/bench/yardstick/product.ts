@@ -1,4 +1,5 @@
 // One real node on loopback, and the workloads as a user's script would run them.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Lab } from '../../../main/client.ts';
@@ -9,22 +10,49 @@ const job = (name: string) => fileURLToPath(new URL(`jobs/${name}.ts`, import.me
 /** Starting the engine is not timed, and after each job a node starts fresh runners for the next. */
 export const SETTLE_MS = 500;
 
-export const WORKLOADS = {
-  wordcount: { job: 'wordcount', files: { '': 'text.txt' } },
-  grep: { job: 'grep', files: { '': 'records.txt' }, params: { pattern: 'XyZ' } },
-  sort: { job: 'sort', files: { '': 'records.txt' } },
-  aggregate: { job: job('aggregate'), files: { '': 'orders.csv' } },
-  median: { job: job('median'), files: { '': 'orders.csv' } },
-  join: { job: job('join'), files: { orders: 'orders.csv', users: 'users.csv' } },
-  naive: { job: job('naive'), files: { '': 'text.txt' } },
+const [text, records, orders] = ['text.txt', 'records.txt', 'orders.csv'];
+
+/** Each is named for the peers' workload that it answers. What follows a dash says how else it is written. */
+export const WORKLOADS: Record<string, Workload> = {
+  wordcount: { job: 'wordcount', files: { '': text } },
+  grep: { job: 'grep', files: { '': records }, params: { pattern: 'XyZ' } },
+  sort: { job: 'sort', files: { '': records } },
+  aggregate: {
+    query:
+      "select city, concat_ws(',', count(*), sum(cents), min(cents), max(cents)) from orders group by city",
+    files: { orders },
+  },
+  median: {
+    query: 'select user_id, quantile_disc(cents, 0.5) from orders group by user_id',
+    files: { orders },
+  },
+  join: {
+    query: 'select order_id, country from orders join users using (user_id)',
+    files: { orders, users: 'users.csv' },
+  },
+  'aggregate-job': { job: job('aggregate'), files: { '': orders } },
+  'median-job': { job: job('median'), files: { '': orders } },
+  'join-job': { job: job('join'), files: { orders, users: 'users.csv' } },
+  'wordcount-naive': { job: job('wordcount-naive'), files: { '': text } },
+  'aggregate-naive': { job: job('aggregate-naive'), files: { '': orders } },
 };
 
 export interface Workload {
-  job: string;
+  /** One of these two. */
+  job?: string;
+  query?: string;
   /** By the name of the input. */
   files: Record<string, string>;
   params?: Record<string, string>;
   packages?: string[];
+}
+
+/** The peers write no header. */
+function dropHeaders(folder: string): void {
+  for (const part of readdirSync(folder)) {
+    const bytes = readFileSync(join(folder, part));
+    writeFileSync(join(folder, part), bytes.subarray(bytes.indexOf('\n') + 1));
+  }
 }
 
 export class Product implements AsyncDisposable {
@@ -49,12 +77,15 @@ export class Product implements AsyncDisposable {
   }
 
   /** Seconds from submitting the job until its parts are written. The result is then deleted. */
-  async time({ job, files, params, packages }: Workload, out: string): Promise<number> {
+  async time({ job, query, files, params, packages }: Workload, out: string): Promise<number> {
     const inputs = Object.fromEntries(Object.entries(files).map(([name, file]) => [name, `@${file}`]));
     const start = performance.now();
-    const result = await this.#lab.run(job, [], { inputs, params, packages });
+    const result = await (query
+      ? this.#lab.sql(query, [], { inputs })
+      : this.#lab.run(job!, [], { inputs, params, packages }));
     await result.saveParts(out);
     const seconds = (performance.now() - start) / 1000;
+    if (query) dropHeaders(out);
     await result.remove();
     return seconds;
   }

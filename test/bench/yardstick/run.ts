@@ -36,8 +36,7 @@ const engines = options.engines?.split(',') ?? [
 ];
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
-/** The naive word count is LabReduce's alone, and is held against the others' word count. */
-const asPeersKnow = (workload: string) => (workload === 'naive' ? 'wordcount' : workload);
+const asPeersKnow = (workload: string) => workload.split('-')[0];
 
 function commandOf(engine: string, scratch: string): string[] {
   if (engine === 'labreduce') return [process.execPath, here('../yardstick.ts')];
@@ -125,7 +124,11 @@ try {
 for (const [name, row] of Object.entries(table)) {
   const leadOver = (peers: string[]) =>
     Math.min(...peers.map((peer) => table[asPeersKnow(name)]?.[peer] ?? Infinity)) / row.labreduce;
-  const leads = { 'lead over clusters': leadOver(CLUSTER_PEERS), 'lead over DuckDB': leadOver(['duckdb']) };
+  const leads = {
+    'lead over clusters': leadOver(CLUSTER_PEERS),
+    'lead over RDDs': leadOver(['spark-rdd']),
+    'lead over DuckDB': leadOver(['duckdb']),
+  };
   for (const [title, lead] of Object.entries(leads))
     if (Number.isFinite(lead)) row[title] = Number(lead.toFixed(2));
 }

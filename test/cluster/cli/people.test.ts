@@ -37,8 +37,8 @@ async function enrol(name: string, quota?: number): Promise<Connection> {
   return await signIn(first, { name, code: added[0]!.code, newPassphrase: PASSPHRASE });
 }
 
-function put(node: Connection, name: string, bytes: number) {
-  const options = { name, reading: {}, file: { name: 'a.txt', bytes } };
+function put(node: Connection, name: string, bytes: number, existing?: string) {
+  const options = { name, existing, reading: {}, file: { name: 'a.txt', bytes } };
   const text = randomBytes(bytes)
     .toString('hex')
     .slice(0, bytes)
@@ -151,6 +151,17 @@ test('a quota holds for uploads at once, for new jobs and for results', async ()
   await expect(cy.call('submit', job)).rejects.toMatchObject({ code: 'quota-full' });
   await first.cli('people', 'quota', 'cy', 'none');
   await put(cy, 'large', 200_000);
+});
+
+test('appends count against a quota, and a replacement counts in place of what it replaces', async () => {
+  using flo = await enrol('flo', 100_000);
+  const used = async () => (await flo.call('session', {})).usedBytes;
+  await put(flo, 'log', 40_000, 'append');
+  await put(flo, 'log', 40_000, 'append');
+  await expect(put(flo, 'log', 40_000, 'append')).rejects.toMatchObject({ code: 'quota-full' });
+  expect(await used()).toBe(80_000);
+  await put(flo, 'log', 90_000, 'replace');
+  expect(await used()).toBe(90_000);
 });
 
 test('a session outlasts its node, and signing in needs no other PC', async () => {

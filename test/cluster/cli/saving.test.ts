@@ -52,6 +52,7 @@ test('a stored file is compressed once', async () => {
   expect(String(zstdDecompressSync(await saved('other.zst', 'get', 'whole')))).toBe('text\n');
   await pc.cli('put', 'a.txt.gz', 't.csv', '--as', 'two');
   expect(String(gunzipSync(await saved('two.tar.gz', 'get', 'two')))).toMatch(/^a\.txt\0.*ustar.*text\n/s);
+  expect(await saved('two.tar', 'get', 'two')).toEqual(gunzipSync(await saved('two.tar.gz', 'get', 'two')));
   expect((await pc.attempt('get', 'two', '-o', 'two.gz')).stderr).toContain('a name that ends in .tar.gz');
 });
 

@@ -4,7 +4,7 @@ import { roomSchema } from '../../../core/api/contract/settings-schema.ts';
 import { parseHours } from '../../../core/worker/idle-policy/hours.ts';
 import { jobEvents } from '../../../renderer/map/feed/feed-events.ts';
 import { assignPlaces } from '../../../renderer/map/tiles/places.ts';
-import { fromGigabytes, toGigabytes } from '../../../renderer/settings/policy/gigabytes.ts';
+import { fromGigabytes, toGigabytes } from '../../../renderer/i18n/gigabytes.ts';
 import { weekOf, weekText } from '../../../renderer/settings/policy/week.ts';
 
 test('whatever is drawn on the week grid is a valid setting that reads back the same', async () => {

@@ -9,5 +9,4 @@ export default defineJob({
   reduce(city, all, emit) {
     for (const { count, sum, min, max } of all) emit(city, `${count},${sum},${min},${max}`);
   },
-  splits: 8,
 });

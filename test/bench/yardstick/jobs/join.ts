@@ -17,5 +17,4 @@ export default defineJob({
       else if (country !== undefined) emit(value, country);
     }
   },
-  splits: 8,
 });

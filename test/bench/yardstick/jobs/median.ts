@@ -9,5 +9,4 @@ export default defineJob({
     const cents = [...values].sort((a, b) => a - b);
     emit(user, cents[(cents.length - 1) >> 1]);
   },
-  splits: 8,
 });

@@ -1,4 +1,4 @@
-/** Settings count sizes in powers of 1024, as `50GB` in a settings file does. */
+/** Settings and quotas count sizes in powers of 1024, as `50GB` in a settings file does. */
 const GIGABYTE = 2 ** 30;
 
 export const fromGigabytes = (gigabytes: number): number => Math.round(gigabytes * GIGABYTE);
