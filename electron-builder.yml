@@ -16,6 +16,7 @@ files:
   - examples/**
   - packaging/icons/*.png
   - '!node_modules/**'
+  - '!dist/sandbox'
 # The node and its runners are plain Node programs, which cannot read the archive.
 asarUnpack:
   - dist/**
@@ -27,8 +28,8 @@ extraResources:
     filter: labreduce*
   - from: packaging/apparmor
     to: apparmor
-# Adds esbuild and DuckDB for the target platform, outside the archive.
-afterPack: packaging/native-packages.ts
+# Adds the target platform's esbuild, DuckDB and sandbox outside the archive, and fails on another's binary.
+afterPack: packaging/native-parts.ts
 
 electronFuses:
   # The node, the runners and the command line are this executable run as Node.

@@ -1,8 +1,18 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  globSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { listPackage } from '@electron/asar';
 import { NtExecutable, NtExecutableResource, Resource } from 'resedit';
 import { expect, test } from 'vitest';
+import { EXECUTORS } from '../../core/worker/sandbox/executors.ts';
 import { Room } from '../support/nodes.ts';
 import { expectEveryKindOfJob, outputOf } from './installed.ts';
 
@@ -36,10 +46,11 @@ async function pack(
   return room.path(join('out', folder));
 }
 
-function expectContents(resources: string, system: string) {
+/** Packing has already checked the header of every binary outside the archive. */
+function expectContents(resources: string, platform: string) {
   const archived = listPackage(join(resources, 'app.asar'), { isPack: false });
   expect(archived).toEqual(expect.arrayContaining(['/dist/desktop.mjs', '/packaging/icons/tray.png']));
-  expect(archived.filter((path) => /^\/(core|test|node_modules)/.test(path))).toEqual([]);
+  expect(archived.filter((path) => /^\/(core|test|node_modules|dist\/sandbox)/.test(path))).toEqual([]);
   for (const path of [
     'bin/labreduce',
     'bin/labreduce.cmd',
@@ -47,10 +58,11 @@ function expectContents(resources: string, system: string) {
     'app.asar.unpacked/dist/sql-runner.mjs',
   ])
     expect(existsSync(join(resources, path)), path).toBe(true);
-  const platform = `${system}-${process.arch}`;
   const listed = (path: string) => readdirSync(join(resources, 'node_modules', path));
   expect([listed('@esbuild'), listed('@duckdb')]).toEqual([[platform], [`node-bindings-${platform}`]]);
-  expect(listed(`@duckdb/node-bindings-${platform}`)).toContain('duckdb.node');
+  const [system, arch] = platform.split('-') as [NodeJS.Platform, string];
+  const executors = globSync('*/*', { cwd: join(resources, 'app.asar.unpacked/dist/sandbox') });
+  expect(executors).toEqual([`${arch}/${EXECUTORS[system]}`]);
 }
 
 const onLinux = test.runIf(process.platform === 'linux');
@@ -59,7 +71,7 @@ onLinux('the Linux bundle, away from node_modules, runs TypeScript and Python jo
   await using room = new Room();
   const app = room.path('moved to 机房');
   renameSync(await pack(room, 'linux', { electron: FUSES }), app);
-  expectContents(join(app, 'resources'), 'linux');
+  expectContents(join(app, 'resources'), `linux-${process.arch}`);
   const runtime = join(app, 'labreduce-desktop');
   // Run as Node stays on, NODE_OPTIONS goes off, and only the checked archive is loaded.
   expect(readFileSync(runtime, 'latin1').slice(-9)).toBe('100111001');
@@ -73,9 +85,9 @@ onLinux('the Linux bundle, away from node_modules, runs TypeScript and Python jo
 
 onLinux('the Windows bundle packs', async () => {
   await using room = new Room();
-  const app = await pack(room, 'win', { 'electron.exe': windowsPlaceholder() });
+  const app = await pack(room, 'win', { 'electron.exe': windowsPlaceholder() }, '--x64');
   expect(readFileSync(join(app, 'LabReduce.exe'), 'latin1')).toContain('100111001');
-  expectContents(join(app, 'resources'), 'win32');
+  expectContents(join(app, 'resources'), 'win32-x64');
 });
 
 onLinux('the macOS bundle packs, and asks for the local network', async () => {
@@ -93,10 +105,11 @@ onLinux('the macOS bundle packs, and asks for the local network', async () => {
       [`${frameworks}/Electron Helper.app/Contents/Info.plist`]: plist,
       [`${frameworks}/Electron Helper.app/Contents/MacOS/Electron Helper`]: '',
     },
+    '--arm64',
     '-c.electronFuses.resetAdHocDarwinSignature=false',
   );
   const resources = join(app, 'LabReduce.app/Contents/Resources');
-  expectContents(resources, 'darwin');
+  expectContents(resources, 'darwin-arm64');
   expect(readFileSync(join(dirname(resources), 'Info.plist'), 'utf8')).toMatch(
     /NSBonjourServices[^]*NSLocalNetworkUsageDescription/,
   );

@@ -12,7 +12,7 @@ export async function outputOf(program: string, args: string[], options: object 
 export const COUNTS = 'be\t2\nnot\t1\nor\t1\nto\t2\n';
 export const writeText = (room: Room) => room.write('text.txt', 'to be or\nnot to be\n');
 
-/** A package must carry the built-ins, esbuild's binary, Python and DuckDB. */
+/** A package must carry the built-ins, esbuild's binary, Python, DuckDB and what runs a program. */
 export async function expectEveryKindOfJob(room: Room, labreduce: Command): Promise<void> {
   const typescript = room.write(
     'count.ts',
@@ -27,4 +27,7 @@ export async function expectEveryKindOfJob(room: Room, labreduce: Command): Prom
     expect(await labreduce('run', job, writeText(room)), job).toBe(COUNTS);
   const table = room.write('prices.csv', 'price\n1.25\n2.5\n');
   expect(await labreduce('sql', 'select sum(price) as total from prices', table)).toBe('total\n3.75\n');
+  expect(await labreduce('each', '--range', '1..3', '--', 'echo', 'run{}')).toMatch(
+    /^run1\r?\nrun2\r?\nrun3\r?\n$/,
+  );
 }

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { Room } from '../support/nodes.ts';
-import { COUNTS, expectEveryKindOfJob, outputOf, writeText } from './installed.ts';
+import { expectEveryKindOfJob, outputOf } from './installed.ts';
 
 // A user's shell has the system's Node, which may be as old as 20, and nothing from this checkout.
 const PATH = (process.env.PATH ?? '')
@@ -53,12 +53,11 @@ onUnix('installed from npm pack, it runs every kind of job', async () => {
 // npm installs every tool of the build for it, which takes minutes.
 const slowly = test.skipIf(process.platform === 'win32' || !process.env.SLOW_TESTS);
 
-slowly('installed from a git URL, it counts words', { timeout: 900_000 }, async () => {
+slowly('installed from a git URL, it runs every kind of job', { timeout: 900_000 }, async () => {
   await using room = new Room();
   const source = await copyOfCheckout(room);
   const commit =
     'git init -q && git add -A && git -c user.name=test -c user.email=test@localhost commit -qm test';
   await outputOf('sh', ['-c', commit], { cwd: source });
-  const labreduce = await install(room, `git+${pathToFileURL(source).href}`);
-  expect(await labreduce('run', 'wordcount', writeText(room))).toBe(COUNTS);
+  await expectEveryKindOfJob(room, await install(room, `git+${pathToFileURL(source).href}`));
 });
