@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Stored, UploadOptions } from '../../core/api/contract/calls.ts';
+import type { SendNext, Stored, UploadOptions } from '../../core/api/contract/calls.ts';
 import { call, Refused, token, UNREACHABLE } from './client.ts';
 
 export interface PickedFile {
@@ -22,45 +22,67 @@ export interface Upload {
 
 export const useUploads = create<Record<string, Upload>>(() => ({}));
 
-/** The browser reads each file from disk only as it sends it, so this takes no memory. */
-function frame(files: PickedFile[]): Blob {
-  const encoder = new TextEncoder();
-  return new Blob(
-    files.flatMap(({ name, found, truncated, blob }) => {
-      const header = encoder.encode(JSON.stringify({ name, found, truncated, bytes: blob.size }));
-      const length = new DataView(new ArrayBuffer(4));
-      length.setUint32(0, header.length);
-      return [length, header, blob];
-    }),
-  );
+/** A browser keeps all of a request's files open, and a system allows it only so many. */
+const BATCH_FILES_MAX = 500;
+
+/** A browser sends a form's files straight from the disk. As parts of one blob, they take several times as long. */
+function formOf(files: PickedFile[]): FormData {
+  const form = new FormData();
+  for (const { name, found, truncated, blob } of files)
+    form.append(encodeURIComponent(JSON.stringify({ name, found, truncated, bytes: blob.size })), blob);
+  return form;
 }
 
-/** Stores files that are in path order. Only XMLHttpRequest reports an upload's progress. */
-export function upload(
-  files: PickedFile[],
+/** Only XMLHttpRequest reports an upload's progress. */
+function post<Answer>(
+  body: Blob | FormData,
   options: UploadOptions,
   signal: AbortSignal,
-  onProgress?: (sentBytes: number, totalBytes: number) => void,
-): Promise<Stored> {
+  onProgress: (share: number) => void,
+): Promise<Answer> {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    // A browser reads a bare file straight from the disk, at half the cost of one that is part of a blob.
-    const only = files.length === 1 && !files[0]!.found && !files[0]!.truncated ? files[0] : undefined;
-    const file = only && { name: only.name, bytes: only.blob.size };
-    request.open(
-      'POST',
-      `/api/upload?${new URLSearchParams({ options: JSON.stringify({ ...options, file }) })}`,
-    );
+    const abort = (): void => request.abort();
+    request.open('POST', `/api/upload?${new URLSearchParams({ options: JSON.stringify(options) })}`);
     request.setRequestHeader('authorization', `Bearer ${token}`);
     request.responseType = 'json';
-    request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded, total);
+    request.upload.onprogress = ({ loaded, total }) => onProgress(total && loaded / total);
     request.onload = () =>
       request.status < 300 ? resolve(request.response) : reject(new Refused(request.response ?? UNREACHABLE));
     request.onerror = () => reject(new Refused({ code: 'upload-broken', message: '' }));
     request.onabort = () => reject(new Refused({ code: 'upload-cancelled', message: '' }));
-    signal.addEventListener('abort', () => request.abort());
-    request.send(only?.blob ?? frame(files));
+    request.onloadend = () => signal.removeEventListener('abort', abort);
+    signal.addEventListener('abort', abort);
+    request.send(body);
   });
+}
+
+/** Stores files that are in path order. */
+export async function upload(
+  files: PickedFile[],
+  options: UploadOptions,
+  signal: AbortSignal,
+  onProgress?: (sentBytes: number) => void,
+): Promise<Stored> {
+  const { name, found, truncated, blob } = files[0]!;
+  if (files.length === 1 && !found && !truncated) {
+    const file = { name, bytes: blob.size };
+    return post(blob, { ...options, file }, signal, (share) => onProgress?.(share * blob.size));
+  }
+  const ticket = options.ticket ?? crypto.randomUUID();
+  for (let index = 0, sentBytes = 0; ; index++) {
+    const end = (index + 1) * BATCH_FILES_MAX;
+    const some = files.slice(end - BATCH_FILES_MAX, end);
+    const [batch, bytes] = [{ index, last: end >= files.length }, totalBytesOf(some)];
+    const answer = await post<Stored | SendNext>(
+      formOf(some),
+      { ...options, ticket, batch },
+      signal,
+      (share) => onProgress?.(sentBytes + share * bytes),
+    );
+    if (answer !== 'send-next') return answer;
+    sentBytes += bytes;
+  }
 }
 
 /** Undoes an interrupted upload, which the node may have received in full. Returns only if nothing was stored. */
@@ -82,10 +104,10 @@ export async function store(files: PickedFile[], options: UploadOptions): Promis
   const name = options.name ?? files[0]!.name;
   const id = crypto.randomUUID();
   const cancelled = new AbortController();
-  const fixed = { name, startedMs: performance.now(), cancel: () => cancelled.abort() };
-  const show = (sentBytes: number, totalBytes: number): void =>
-    useUploads.setState({ [id]: { ...fixed, sentBytes, totalBytes } });
-  show(0, totalBytesOf(files));
+  const totalBytes = totalBytesOf(files);
+  const fixed = { name, totalBytes, startedMs: performance.now(), cancel: () => cancelled.abort() };
+  const show = (sentBytes: number): void => useUploads.setState({ [id]: { ...fixed, sentBytes } });
+  show(0);
   try {
     return await upload(files, { ...options, ticket: id }, cancelled.signal, show);
   } catch (error) {

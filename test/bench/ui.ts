@@ -1,16 +1,19 @@
-// node test/bench/ui.ts [first] [latency] [frames] [result] [drop]
+// node test/bench/ui.ts [first] [latency] [frames] [result] [drop] [folder] [small-files]
 // Times the app in headless Chromium, which draws without a GPU. Build first.
+// DROP_MB is the size for `drop` and `folder`.
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
+import prettyBytes from 'pretty-bytes';
 import { addressOf, button, drop, launch, link, openPage, tile } from '../browser/support/chromium.ts';
 import { GeneratedRoom } from '../browser/support/generated-room.ts';
 import { replay } from '../browser/support/replay.ts';
-import { agreement, Room } from '../support/nodes.ts';
+import { agreement, Room, type Pc } from '../support/nodes.ts';
 
 const LARGE_WINDOW = { viewport: { width: 1920, height: 1080 }, reducedMotion: 'no-preference' } as const;
+const DROP_BYTES = Number(process.env.DROP_MB ?? 2000) * 1e6;
 
 await using browser = await launch();
 
@@ -175,34 +178,51 @@ async function browserMegabytes(): Promise<() => number> {
       .reduce((sum, kilobytes) => sum + Number(kilobytes) / 1000, 0);
 }
 
-async function dropped() {
+/** Writes files of random lines into `big`, and returns the folder, or its only file. */
+function writeLines(room: Room, files: number, fileBytes: number): string {
+  const pieceBytes = Math.min(fileBytes, 1e7);
+  const paths = Array.from({ length: files }, (_, index) => room.write(`big/big.${index}.txt`, ''));
+  for (const path of paths)
+    for (let bytes = 0; bytes < fileBytes; bytes += pieceBytes)
+      appendFileSync(
+        path,
+        randomBytes(pieceBytes * 0.495)
+          .toString('hex')
+          .replace(/.{99}/g, '$&\n'),
+      );
+  execFileSync('sync', ['--file-system', room.folder]);
+  return files === 1 ? paths[0]! : room.path('big');
+}
+
+async function timeDrop(pc: Pc, path: string): Promise<string> {
+  await using page = await openPage(browser, await addressOf(pc));
+  const previewMs = await timeUntilShown(page, '.preview td', () => drop(page, path));
+  const megabytes = await browserMegabytes();
+  const sizes = [megabytes()];
+  using _sampling = setInterval(() => sizes.push(megabytes()), 500);
+  const start = performance.now();
+  await button(page, 'Store without a job').click();
+  await page.getByText('big is stored').waitFor();
+  const storeMs = Math.round(performance.now() - start);
+  const grown = Math.round(Math.max(...sizes) - sizes[0]!);
+  return `${storeMs} ms, after ${previewMs} ms for the preview; the browser grew by ${grown} MB`;
+}
+
+async function timePut(pc: Pc, path: string): Promise<string> {
+  const start = performance.now();
+  await pc.cli('put', path, '--as', 'big');
+  return `${Math.round(performance.now() - start)} ms`;
+}
+
+async function dropped(files: number, fileBytes: number) {
   await using room = new Room();
-  const path = room.write('big.txt', '');
-  for (let bytes = 0; bytes < 2e9; bytes += 2e7)
-    appendFileSync(path, randomBytes(9.9e6).toString('hex').replace(/.{99}/g, '$&\n'));
-  execFileSync('sync', [path]);
+  const path = writeLines(room, files, fileBytes);
   // Each has a cluster of its own, so that neither finds the chunks already stored.
-  for (const how of ['put', 'drop', 'drop', 'put']) {
+  for (const how of ['put', 'drop', 'drop', 'put', 'put', 'drop']) {
     await using alone = new Room();
     const [pc] = await alone.cluster(1);
-    if (how === 'put') {
-      const start = performance.now();
-      await pc.cli('put', path, '--as', 'big');
-      console.log(`put of 2 GB: ${Math.round(performance.now() - start)} ms`);
-      continue;
-    }
-    await using page = await openPage(browser, await addressOf(pc));
-    await drop(page, path);
-    await page.locator('.preview td').first().waitFor();
-    const megabytes = await browserMegabytes();
-    const sizes = [megabytes()];
-    using _sampling = setInterval(() => sizes.push(megabytes()), 1000);
-    const start = performance.now();
-    await button(page, 'Store without a job').click();
-    await page.getByText('big is stored').waitFor();
-    console.log(
-      `drop of 2 GB: ${Math.round(performance.now() - start)} ms; the browser grew by ${Math.round(Math.max(...sizes) - sizes[0]!)} MB`,
-    );
+    const taken = await (how === 'put' ? timePut : timeDrop)(pc, path);
+    console.log(`${how} of ${files} × ${prettyBytes(fileBytes)}: ${taken}`);
   }
 }
 
@@ -211,7 +231,9 @@ for (const [name, measure] of Object.entries({
   latency,
   frames,
   result,
-  drop: dropped,
+  drop: () => dropped(1, DROP_BYTES),
+  folder: () => dropped(5, DROP_BYTES / 5),
+  'small-files': () => dropped(10_000, 10_000),
 })) {
   if (process.argv.length === 2 || process.argv.includes(name)) await measure();
 }

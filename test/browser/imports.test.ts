@@ -160,6 +160,23 @@ describe.skipIf(!CHROMIUM)('reading data in the app', () => {
     });
   });
 
+  test('a folder that takes several requests is stored whole and in order, or not at all', async () => {
+    const lines = Array.from({ length: 1001 }, (_, index) => `${1000 + index}\n`);
+    for (const line of lines) room.write(`many/数据 ${line.trim()}%.txt`, line);
+    await using page = await openPage(browser, await addressOf(pcs[0]));
+    await drop(page, room.path('many'));
+    const held = Promise.withResolvers<void>();
+    await page.route(/api\/upload.*%22many%22.*index%22%3A1/, () => held.resolve(), { times: 1 });
+    await button(page, en.work.storeOnly).click();
+    await held.promise;
+    await button(page, en.common.cancel).click();
+    await page.getByText('Nothing was stored').waitFor();
+    expect(await pcs[0].cli('ls')).not.toContain('many');
+    await button(page, en.work.storeOnly).click();
+    await page.getByText('many is stored').waitFor();
+    expect(await pcs[0].cli('get', 'many')).toBe(lines.join(''));
+  });
+
   test('an upload is copied to three PCs before the app says that it is stored', async () => {
     await using page = await openPage(browser, await addressOf(pcs[0]));
     const text = 'copied to the room\n'.repeat(100_000);

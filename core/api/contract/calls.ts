@@ -208,6 +208,7 @@ const id = z.string().min(1);
 const inputs = z.array(z.object({ name: z.string(), dataset, reading: readOptionsSchema.optional() }));
 
 export type { UploadOptions } from '../handlers/data/upload.ts';
+export type { SendNext } from '../handlers/data/batches.ts';
 
 /** The `options` query parameter of `GET /api/download`. */
 export const downloadSchema = z.object({

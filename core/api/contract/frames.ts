@@ -1,8 +1,8 @@
-import { UserError } from '../../errors.ts';
 import type { FileStream } from '../../formats/types.ts';
 import { bodyLength, frame, PREFIX_BYTES } from '../../frames.ts';
+import { ByteSource, malformed } from './byte-source.ts';
 
-const HEADER_BYTES_MAX = 32_768;
+export const HEADER_BYTES_MAX = 32_768;
 const SEND_BYTES_MIN = 256 * 1024;
 
 /**
@@ -55,48 +55,13 @@ export async function* toFrames(
   yield Buffer.concat(gathered);
 }
 
-const malformed = (): UserError =>
-  new UserError('bad-upload', 'The transfer was cut short or malformed. Try again.');
-
-class ByteSource {
-  readonly #blocks: AsyncIterator<Uint8Array>;
-  #rest: Uint8Array = new Uint8Array();
-
-  constructor(blocks: AsyncIterable<Uint8Array>) {
-    this.#blocks = blocks[Symbol.asyncIterator]();
-  }
-
-  async hasMore(): Promise<boolean> {
-    while (this.#rest.length === 0) {
-      const next = await this.#blocks.next();
-      if (next.done) return false;
-      this.#rest = next.value;
-    }
-    return true;
-  }
-
-  async upTo(count: number): Promise<Uint8Array> {
-    if (!(await this.hasMore())) throw malformed();
-    const block = this.#rest.subarray(0, count);
-    this.#rest = this.#rest.subarray(block.length);
-    return block;
-  }
-
-  async exactly(count: number): Promise<Buffer> {
-    const whole = Buffer.allocUnsafe(count);
-    for (let filled = 0; filled < count;) {
-      const block = await this.upTo(count - filled);
-      whole.set(block, filled);
-      filled += block.length;
-    }
-    return whole;
-  }
-}
-
 async function readHeader(source: ByteSource): Promise<FrameHeader> {
   const length = bodyLength(await source.exactly(PREFIX_BYTES));
   if (length > HEADER_BYTES_MAX) throw malformed();
-  const json = (await source.exactly(length)).toString();
+  return parseHeader((await source.exactly(length)).toString());
+}
+
+export function parseHeader(json: string): FrameHeader {
   try {
     const header = JSON.parse(json) as FrameHeader;
     const named = typeof header.name === 'string' && typeof (header.found ?? '') === 'string';
@@ -115,27 +80,29 @@ export async function* asOneFrame(
   yield* blocks;
 }
 
+/** Yields the file that `header` starts, and then leaves `source` at its end. */
+export async function* fileAfter(header: FrameHeader, source: ByteSource): AsyncGenerator<FileStream> {
+  const next = async (): Promise<IteratorResult<Uint8Array>> => {
+    while (header.bytes === 0) {
+      if (!header.more) return { done: true, value: undefined };
+      header = await readHeader(source);
+    }
+    const value = await source.upTo(header.bytes);
+    header.bytes -= value.length;
+    return { value };
+  };
+  yield {
+    name: header.name,
+    found: header.found ?? undefined,
+    last: header.last,
+    ...(header.truncated === true && { truncated: true }),
+    bytes: { [Symbol.asyncIterator]: () => ({ next }) },
+  };
+  // A reader may pass over a file, or stop before its end.
+  while (!(await next()).done);
+}
+
 export async function* fromFrames(blocks: AsyncIterable<Uint8Array>): AsyncGenerator<FileStream> {
   const source = new ByteSource(blocks);
-  while (await source.hasMore()) {
-    let header = await readHeader(source);
-    const next = async (): Promise<IteratorResult<Uint8Array>> => {
-      while (header.bytes === 0) {
-        if (!header.more) return { done: true, value: undefined };
-        header = await readHeader(source);
-      }
-      const value = await source.upTo(header.bytes);
-      header.bytes -= value.length;
-      return { value };
-    };
-    yield {
-      name: header.name,
-      found: header.found ?? undefined,
-      last: header.last,
-      ...(header.truncated === true && { truncated: true }),
-      bytes: { [Symbol.asyncIterator]: () => ({ next }) },
-    };
-    // A reader may pass over a file, or stop before its end.
-    while (!(await next()).done);
-  }
+  while (await source.hasMore()) yield* fileAfter(await readHeader(source), source);
 }

@@ -15,6 +15,8 @@ import { remember } from '../../../remember.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { Stored } from '../../contract/calls.ts';
 import { asOneFrame, fromFrames } from '../../contract/frames.ts';
+import { fromForm } from '../../contract/form.ts';
+import { Batches, batchSchema, type SendNext } from './batches.ts';
 import type { EnvironmentRef } from '../../../job/environments/types.ts';
 import { receiveEnvironment } from './environments.ts';
 import type { NodeServices } from '../../server/services.ts';
@@ -97,6 +99,8 @@ export const uploadSchema = z.object({
   existing: z.enum(['append', 'replace']).optional(),
   /** With this, the body is one bare file, and not frames. */
   file: z.object({ name: z.string(), bytes: z.int().min(0) }).optional(),
+  /** With this, the body is a form that holds some of the files. An upload's batches share their `ticket`. */
+  batch: batchSchema.optional(),
   /** Reads the files for their problems, and stores nothing. */
   checkOnly: z.boolean().optional(),
   /** The files are an environment's, as `receiveEnvironment` takes them. */
@@ -105,6 +109,8 @@ export const uploadSchema = z.object({
   ticket: z.uuid().optional(),
 });
 export type UploadOptions = z.input<typeof uploadSchema>;
+
+type Received = Imported | EnvironmentRef | null;
 
 const TICKETS_MAX = 256;
 
@@ -115,17 +121,29 @@ const keyOf = (ticket: string, { person }: Caller): string => `${person.id} ${ti
 export class Uploads {
   readonly #services: NodeServices;
   readonly #byTicket = new Map<string, { cancel: AbortController; dataset: Promise<string | null> }>();
+  readonly #batches = new Batches<Received>();
 
   constructor(services: NodeServices) {
     this.#services = services;
   }
 
   receive(
-    { file, checkOnly, environment, ticket, ...target }: UploadOptions,
+    { file, batch, ...options }: UploadOptions,
     caller: Caller,
     body: AsyncIterable<Uint8Array>,
-  ): Promise<Imported | EnvironmentRef | null> {
-    const files = fromFrames(file ? asOneFrame(file, body) : body);
+  ): Promise<Received | SendNext> {
+    if (!batch) return this.#import(options, caller, fromFrames(file ? asOneFrame(file, body) : body));
+    const key = keyOf(options.ticket ?? '', caller);
+    return this.#batches.receive(key, { ...batch, files: fromForm(body) }, caller.signal, (files, signal) =>
+      this.#import(options, { ...caller, signal }, files),
+    );
+  }
+
+  #import(
+    { checkOnly, environment, ticket, ...target }: Omit<UploadOptions, 'file' | 'batch'>,
+    caller: Caller,
+    files: AsyncGenerator<FileStream>,
+  ): Promise<Received> {
     if (environment) return receiveEnvironment(this.#services, files, caller);
     if (checkOnly) return checkFiles(this.#services, files, target.reading, caller);
     if (!ticket) return storeFiles(this.#services, files, target, caller);
@@ -151,6 +169,7 @@ export class Uploads {
     if (!this.#byTicket.has(key)) this.#remember(key, new AbortController(), Promise.resolve(null));
     const { cancel, dataset } = this.#byTicket.get(key)!;
     cancel.abort();
+    this.#batches.abandon(key);
     return dataset;
   }
 
