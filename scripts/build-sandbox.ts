@@ -4,6 +4,7 @@ import { EXECUTORS } from '../core/worker/sandbox/executors.ts';
 import { addExecutor } from '../packaging/sandbox-executor.ts';
 
 // An npm package may be installed on any platform.
+// `prepare` runs the build itself: `npm run` would change this variable.
 const forAll = ['pack', 'publish'].includes(process.env.npm_command ?? '');
 const platforms = forAll
   ? Object.keys(EXECUTORS).flatMap((system) => [`${system}-x64`, `${system}-arm64`])

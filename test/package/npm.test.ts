@@ -1,8 +1,9 @@
-import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, globSync, readdirSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
+import { executorOf } from '../../packaging/sandbox-executor.ts';
 import { Room } from '../support/nodes.ts';
 import { expectEveryKindOfJob, outputOf } from './installed.ts';
 
@@ -25,6 +26,9 @@ async function install(room: Room, source: string) {
   return (...args: string[]) => outputOf(room.path('project/node_modules/.bin/labreduce'), args, options);
 }
 
+const executorsIn = (room: Room) =>
+  globSync('*/*', { cwd: room.path('project/node_modules/labreduce/dist/sandbox') }).sort();
+
 /** A copy, because packing builds, and other tests are running from dist/. */
 async function copyOfCheckout(room: Room) {
   const listed = await outputOf('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
@@ -41,13 +45,20 @@ test('each platform gets the DuckDB that the SQL runner was built for', () => {
   );
 });
 
-onUnix('installed from npm pack, it runs every kind of job', async () => {
+onUnix("installed from npm pack, it runs every kind of job, and has every platform's sandbox", async () => {
   await using room = new Room();
   const source = await copyOfCheckout(room);
   symlinkSync(join(process.cwd(), 'node_modules'), join(source, 'node_modules'));
   await outputOf('npm', ['pack', '--pack-destination', room.folder], { cwd: source, env });
   const tarball = readdirSync(room.folder).find((name) => name.endsWith('.tgz'))!;
   await expectEveryKindOfJob(room, await install(room, room.path(tarball)));
+  expect(executorsIn(room)).toEqual([
+    'arm64/lxc-exec',
+    'arm64/mxc-exec-mac',
+    'arm64/wxc-exec.exe',
+    'x64/lxc-exec',
+    'x64/wxc-exec.exe',
+  ]);
 });
 
 // npm installs every tool of the build for it, which takes minutes.
@@ -60,4 +71,5 @@ slowly('installed from a git URL, it runs every kind of job', { timeout: 900_000
     'git init -q && git add -A && git -c user.name=test -c user.email=test@localhost commit -qm test';
   await outputOf('sh', ['-c', commit], { cwd: source });
   await expectEveryKindOfJob(room, await install(room, `git+${pathToFileURL(source).href}`));
+  expect(executorsIn(room)).toContain(executorOf(`${process.platform}-${process.arch}`));
 });
