@@ -112,6 +112,8 @@ export interface TaskHost {
   recordsMax?: number;
   /** Silently passes over the records before this index, to see whether one is to blame on its own. */
   recordsFrom?: number;
+  /** A debugger may be watching, so `map` must be called for every record, and see all of it. */
+  isDebugged?: boolean;
 }
 
 /** Where a task's pairs go. Disposing of it before `finish` leaves only files in the task's folder. */

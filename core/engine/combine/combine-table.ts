@@ -5,6 +5,7 @@ import { Bytes } from '../codec/bytes.ts';
 import { blameJob } from '../errors.ts';
 import { checkFold, type AnyAccumulator } from './accumulator.ts';
 import { BATCH_KEYS_MAX } from './key-table.ts';
+import { adds } from '../task/idioms.ts';
 import { nameKey, writeKey } from '../codec/keys.ts';
 import { ValueCopier } from '../codec/values.ts';
 import { COUNT, ENTRY_FIELDS, FOLD, type Combiner, type Vocabulary } from './vocabulary.ts';
@@ -20,6 +21,7 @@ export type TakeFold = (keys: Bytes, start: number, end: number, value: unknown,
 /** Folds each key's values inside a map task. When it is full, it flushes its folds to the sort buffer. */
 export class CombineTable implements Combiner {
   readonly #accumulator: AnyAccumulator;
+  readonly #adds: boolean;
   readonly #bytesMax: number;
   readonly #take: TakeFold;
   readonly #vocabulary: Vocabulary;
@@ -41,6 +43,7 @@ export class CombineTable implements Combiner {
     monitor: TaskMonitor,
   ) {
     this.#accumulator = accumulator;
+    this.#adds = adds(accumulator.add);
     this.#bytesMax = bytesMax;
     this.#take = take;
     this.#vocabulary = vocabulary;
@@ -89,8 +92,17 @@ export class CombineTable implements Combiner {
     const values = this.#values;
     this.#vocabulary.numberBatch(this.#keys, this.#edges, count, numbers);
     this.#waiting = this.#keys.length = 0;
-    for (let index = 0; index < count; index++)
-      this.#fold(entries, numbers[index]! * ENTRY_FIELDS, values[index]);
+    const isSum = this.#adds;
+    for (let index = 0; index < count; index++) {
+      const at = numbers[index]! * ENTRY_FIELDS;
+      const fold = entries[at + FOLD];
+      const value = values[index];
+      // A call into the job's realm costs more than the rest of a fold.
+      if (isSum && typeof fold === 'number' && typeof value === 'number') {
+        entries[at + FOLD] = fold + value;
+        (entries as number[])[at + COUNT]!++;
+      } else this.#fold(entries, at, value);
+    }
   }
 
   #fold(entries: unknown[], at: number, value: unknown): void {

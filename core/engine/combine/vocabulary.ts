@@ -32,6 +32,8 @@ export class Vocabulary implements Disposable {
   /** Where its entry starts, or -1. */
   current = -1;
   combiner: Combiner | undefined;
+  /** The job only adds 1 for each word, so the reader does that itself for a word that has a fold already. */
+  countsWords = false;
 
   /** Numbers keys as the table does, and gives new keys their entries. */
   numberBatch(source: Bytes, edges: Int32Array, count: number, numbers: Int32Array): void {

@@ -3,7 +3,7 @@ import { recordsOf, type Block, type Cursor } from '../../formats/records/record
 import { Bytes } from '../codec/bytes.ts';
 import { BATCH_KEYS_MAX } from './key-table.ts';
 import { STRING_KEY } from '../codec/keys.ts';
-import { ENTRY_FIELDS, WORD, type Vocabulary } from './vocabulary.ts';
+import { COUNT, ENTRY_FIELDS, FOLD, WORD, type Vocabulary } from './vocabulary.ts';
 
 const WORDS_MAX = 2 ** 18;
 const WORD_BYTES_MAX = 2 ** 23;
@@ -32,6 +32,22 @@ function letterBits(word: number): number {
 /** Some programs save é as e and an accent, which is no letter. That must not cut the word in two. */
 function wordsIn(run: string): string[] {
   return (/[\p{M}\u1160-\u11ff]/u.test(run) ? run.normalize() : run).match(/\p{L}+/gu) ?? [];
+}
+
+/** Takes the words that have a fold out of a batch. Returns how many are left. */
+function countKnown(entries: number[], numbers: Int32Array, edges: Int32Array, count: number): number {
+  let left = 0;
+  for (let index = 0; index < count; index++) {
+    const at = numbers[index]! * ENTRY_FIELDS;
+    const counted = entries[at + COUNT]!;
+    if (counted > 0) entries[at + COUNT] = entries[at + FOLD] = counted + 1;
+    else {
+      numbers[left] = numbers[index]!;
+      edges[2 * left] = edges[2 * index]!;
+      edges[2 * left++ + 1] = edges[2 * index + 1]!;
+    }
+  }
+  return left;
 }
 
 export class WordCursor implements Cursor<string> {
@@ -111,7 +127,7 @@ export class WordCursor implements Cursor<string> {
     const vocabulary = this.#vocabulary;
     vocabulary.current = -1;
     while (this.#restOfRun.length === 0) {
-      if (this.#index + 1 >= this.#count && !this.#nextBatch()) return false;
+      while (this.#index + 1 >= this.#count) if (!this.#nextBatch()) return false;
       const index = ++this.#index;
       const at = this.#numbers[index]! * ENTRY_FIELDS;
       const start = this.#edges[2 * index]! + 1;
@@ -145,6 +161,8 @@ export class WordCursor implements Cursor<string> {
     this.#index = -1;
     this.#count = edgeCount >> 1;
     vocabulary.numberBatch(this.#text, edges, this.#count, this.#numbers);
+    if (vocabulary.countsWords)
+      this.#count = countKnown(this.#entries as number[], this.#numbers, edges, this.#count);
     return edgeCount > 0;
   }
 

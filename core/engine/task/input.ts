@@ -40,10 +40,10 @@ export class InputReader implements Cursor, Disposable {
     path: string,
     piece: Piece,
     options: InputOptions,
-    { sample, vocabulary }: { sample?: boolean; vocabulary?: Vocabulary } = {},
+    { sample, vocabulary, fields }: { sample?: boolean; vocabulary?: Vocabulary; fields?: string[] } = {},
   ) {
     const chunk = (this.#chunk = new ChunkFile(path));
-    const open = cursorOpener(options, vocabulary);
+    const open = cursorOpener(options, vocabulary, fields);
     this.isPlainLines =
       options.format === 'lines' &&
       !options.contains &&
@@ -114,6 +114,7 @@ export class InputReader implements Cursor, Disposable {
 function cursorOpener(
   { format, contains, select }: InputOptions,
   vocabulary: Vocabulary | undefined,
+  fields: string[] | undefined,
 ): (block: Block) => Cursor {
   if (format === 'words' || format === 'pairs') {
     const reader =
@@ -124,7 +125,7 @@ function cursorOpener(
     const needle = Buffer.from(contains);
     return (block) => new LinesHolding(block, contains, needle);
   }
-  return (block) => recordsOf(block, select);
+  return (block) => recordsOf(block, select ?? fields);
 }
 
 /** Most blocks do not hold a rare text at all, and are never decoded. */

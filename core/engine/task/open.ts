@@ -21,10 +21,16 @@ export function monitorOf(host: Pick<TaskHost, 'progress'>): TaskMonitor {
   return monitors.get(host)!;
 }
 
-export function openInput(spec: MapSpec, options: InputOptions, vocabulary?: Vocabulary): InputReader {
+export function openInput(
+  spec: MapSpec,
+  options: InputOptions,
+  vocabulary?: Vocabulary,
+  fields?: string[],
+): InputReader {
   return new InputReader(spec.chunkPath, spec.split, options, {
     sample: spec.kind === 'sample',
     vocabulary,
+    fields,
   });
 }
 

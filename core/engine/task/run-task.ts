@@ -6,7 +6,8 @@ import { checkJob, lookUp, type MapFunction } from './describe.ts';
 import { JobError } from '../errors.ts';
 import type { Groups } from '../sort/groups.ts';
 import { LAST_KEY } from '../codec/keys.ts';
-import { RecordGuard } from './record-guard.ts';
+import { adds, emitsOne, fieldsReadBy } from './idioms.ts';
+import { RecordGuard, runsEveryRecord } from './record-guard.ts';
 import {
   openGroups,
   openInput,
@@ -52,7 +53,9 @@ function runMap(parts: TaskContext, spec: MapSpec): TaskResult {
     );
   }
   using vocabulary = new Vocabulary();
-  using input = openInput(spec, options, vocabulary);
+  const isPlain = !host.isDebugged && runsEveryRecord(host) && !setup.options.skipBadRecords;
+  vocabulary.countsWords = isPlain && emitsOne(map) && adds(steps.combine);
+  using input = openInput(spec, options, vocabulary, host.isDebugged ? undefined : fieldsReadBy(map));
   using sink = openSink(steps, setup, spec, host, vocabulary);
   const guard = new RecordGuard(parts, sink, () => input.name());
   using task = new TaskView(parts, guard.count, input);

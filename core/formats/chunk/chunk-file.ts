@@ -1,7 +1,8 @@
 // The chunk file: data, then a footer with a record index and checksums. This folder writes and reads it.
 // Runners use this file, so it is synchronous and imports nothing heavy.
 import { createHash, randomUUID } from 'node:crypto';
-import { closeSync, createReadStream, fstatSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { crc32 } from './checksum.ts';
 import { UserError } from '../../errors.ts';
@@ -17,6 +18,8 @@ import {
   type Footer,
 } from './chunk-index.ts';
 import type { SealedChunk } from '../types.ts';
+
+const VERIFY_BYTES = 2 ** 20;
 
 /**
  * Call `beginSegment`, then `addRecord(length)` for each record and `write` with their bytes, in large
@@ -154,11 +157,23 @@ export function readBlob(path: string): Buffer {
   return chunk.read(0, chunk.bytes);
 }
 
-/** Whether the whole file still has the SHA-256 `id`. Rejects if the file cannot be read. */
-export async function verifyChunkFile(path: string, id: string, signal?: AbortSignal): Promise<boolean> {
+/**
+ * Whether the whole file still has the SHA-256 `id`. Rejects if the file cannot be read.
+ * With `copyPath`, the very bytes that were hashed are written to a new file.
+ */
+export async function verifyChunkFile(path: string, id: string, copyPath?: string): Promise<boolean> {
   const hash = createHash('sha256');
-  for await (const data of createReadStream(path, { highWaterMark: 2 ** 20, signal })) {
-    hash.update(data as Buffer);
+  await using file = await open(path);
+  await using copy = copyPath === undefined ? undefined : await open(copyPath, 'wx');
+  // One buffer, since a new one for each read makes V8 collect the node's whole heap again and again.
+  const buffer = Buffer.allocUnsafeSlow(VERIFY_BYTES);
+  for (let left = (await file.stat()).size; left > 0;) {
+    const { bytesRead } = await file.read(buffer);
+    if (bytesRead === 0) break;
+    const block = buffer.subarray(0, bytesRead);
+    hash.update(block);
+    await copy?.writeFile(block);
+    left -= bytesRead;
   }
   return hash.digest('hex') === id;
 }

@@ -5,7 +5,7 @@ import type { Layout } from '../chunk/chunk-index.ts';
 import { columnsOf, listColumns, looseName, noSuchColumn } from './columns.ts';
 import { objectLiteral } from '../object-literal.ts';
 import { CsvScanner, lineSet } from './csv-scanner.ts';
-import { decodeText, type Cursor, type Select } from '../records/cursor.ts';
+import { decodeText, type Cells, type Cursor, type Select } from '../records/cursor.ts';
 import { currencyOf, isMissing, readNumber, readPlainNumber, type DecimalMark } from './numbers.ts';
 
 type Method = 'cell' | 'number' | 'exact' | 'auto';
@@ -27,7 +27,7 @@ export class CsvCursor extends CsvScanner implements Cursor<Row> {
   readonly #doubtful: ReadonlySet<number> | undefined;
   readonly #layout: Layout;
 
-  constructor(block: Block, select?: Select, text = decodeText(block.bytes)) {
+  constructor(block: Block, select?: Cells, text = decodeText(block.bytes)) {
     super(text, block.line, block.layout, block.bytes);
     this.#columns = block.layout.columns ?? [];
     this.#decimals = block.layout.decimals ?? '';
@@ -142,13 +142,14 @@ export class CsvCursor extends CsvScanner implements Cursor<Row> {
 }
 
 const buildersBySource = new Map<string, BuildRow>();
-const lastBuilders = new WeakMap<Layout, { select?: Select; build: BuildRow }>();
+const lastBuilders = new WeakMap<Layout, { select?: Cells; build: BuildRow }>();
 
 /** An object literal makes a row several times faster than a loop over the names, so one is compiled. */
-function rowBuilder({ layout, file }: Block, select?: Select): BuildRow {
+function rowBuilder({ layout, file }: Block, select?: Cells): BuildRow {
   const last = lastBuilders.get(layout);
   if (last && last.select === select) return last.build;
-  const source = select ? selectedCells(layout, select, file) : wholeRow(layout);
+  const source =
+    !select || Array.isArray(select) ? plainRow(layout, select) : selectedCells(layout, select, file);
   const build = buildersBySource.get(source) ?? (compileFunction(`return ${source}`, ['cursor']) as BuildRow);
   buildersBySource.set(source, build);
   lastBuilders.set(layout, { select, build });
@@ -158,15 +159,19 @@ function rowBuilder({ layout, file }: Block, select?: Select): BuildRow {
 const cellCode = ({ columns = [] }: Layout, index: number, method: Method): string =>
   index < columns.length ? `cursor.${method}(${index})` : `cursor.folderCell(${index}, '${method}')`;
 
-function wholeRow(layout: Layout): string {
-  return objectLiteral(columnsOf(layout).map((name, index) => [name, cellCode(layout, index, 'cell')]));
+function plainRow(layout: Layout, only?: string[]): string {
+  const cells = columnsOf(layout).map((name, index): [string, string] => [
+    name,
+    cellCode(layout, index, 'cell'),
+  ]);
+  return objectLiteral(cells.filter(([name]) => only?.includes(name) ?? true));
 }
 
 function selectedCells(layout: Layout, select: Select, file: string): string {
   return objectLiteral(
     Object.entries(select).map(([name, choice]) => {
       const { column, as } = typeof choice === 'string' ? { column: name, as: choice } : choice;
-      if (as === 'row') return [name, wholeRow(layout)];
+      if (as === 'row') return [name, plainRow(layout)];
       const method = as === 'number' || as === 'exact' || as === 'auto' ? as : 'cell';
       return [name, cellCode(layout, findColumn(columnsOf(layout), column, file), method)];
     }),

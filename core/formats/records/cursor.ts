@@ -21,6 +21,8 @@ type CellKind = 'string' | 'number' | 'exact' | 'auto' | 'row';
 
 /** The cells that a job needs, each under its column's name or another. Fewer cells are read faster. */
 export type Select = Record<string, CellKind | { column: string; as: CellKind }>;
+/** A list of names gives the row as it is, with only those of its columns. */
+export type Cells = Select | string[];
 
 export function decodeText(bytes: Buffer): string {
   return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8');

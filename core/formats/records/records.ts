@@ -3,7 +3,7 @@
 import type { Block } from '../chunk/blocks.ts';
 import type { Layout } from '../chunk/chunk-index.ts';
 import { CsvCursor } from '../csv/csv-cursor.ts';
-import { decodeText, type Cursor, type Select } from './cursor.ts';
+import { decodeText, type Cells, type Cursor } from './cursor.ts';
 import { JsonLineScanner, JsonValueScanner } from '../json/json-scanner.ts';
 import { isMostlyAsciiLines, MostlyAsciiLines } from './mostly-ascii.ts';
 import { LineScanner, SeparatedScanner, type Scanner } from './scanner.ts';
@@ -19,7 +19,7 @@ interface WholeFile {
 }
 
 /** Values are strings (`lines`), row objects (`csv`), JSON values, `WholeFile`s or bytes (`binary`). */
-export function recordsOf(block: Block, select?: Select): Cursor {
+export function recordsOf(block: Block, select?: Cells): Cursor {
   switch (block.layout.format) {
     case 'lines':
     case 'jsonl':

@@ -3,16 +3,7 @@
 // it moves an entry out first, which follows no link, and then looks at what it has got.
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
-import {
-  constants,
-  linkSync,
-  lstatSync,
-  mkdirSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  rmdirSync,
-} from 'node:fs';
+import { linkSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, rmdirSync } from 'node:fs';
 import { copyFile, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -83,8 +74,8 @@ export class RunnerFolder {
     };
   }
 
-  /** Moves what a task made to `folder`, and gives its outcome in the node's paths. */
-  async collect(outcome: Outcome, folder: string, bytesMax: number): Promise<Outcome> {
+  /** Moves what a task made to `folder`, and gives its outcome in the node's paths. Chunks are copied unless the runner `isTrusted`. */
+  async collect(outcome: Outcome, folder: string, bytesMax: number, isTrusted: boolean): Promise<Outcome> {
     renameSync(this.#task, this.#taken);
     if (!lstatSync(this.#taken).isDirectory()) throw new Error("A task's folder was replaced.");
     if (outcome.kind === 'chunk-corrupt') {
@@ -100,7 +91,10 @@ export class RunnerFolder {
     };
     const seal = async (chunks: SealedChunk[]): Promise<SealedChunk[]> => {
       const sealed: SealedChunk[] = [];
-      for (const chunk of chunks) sealed.push(await privateCopy({ ...chunk, path: take(chunk.path) }));
+      for (const chunk of chunks) {
+        const taken = { ...chunk, path: take(chunk.path) };
+        sealed.push(isTrusted ? taken : await privateCopy(taken));
+      }
       return sealed;
     };
     if (outcome.kind === 'runs')
@@ -160,9 +154,8 @@ function takeFile(from: string, to: string, bytesMax: number): string {
 /** The runner may still hold its file open, and may have named it after another's chunk. */
 async function privateCopy(chunk: SealedChunk): Promise<SealedChunk> {
   const path = `${chunk.path}.copy`;
-  await copyFile(chunk.path, path, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-  await rm(chunk.path);
-  if (!(await verifyChunkFile(path, chunk.id)))
+  if (!(await verifyChunkFile(chunk.path, chunk.id, path)))
     throw new Error("A task's output does not match its checksum.");
+  await rm(chunk.path);
   return { ...chunk, path };
 }

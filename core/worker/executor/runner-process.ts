@@ -4,6 +4,7 @@ import { delimiter, dirname } from 'node:path';
 import { deserialize } from 'node:v8';
 import { FrameReader } from '../../frames.ts';
 import { builtPath } from '../../installed.ts';
+import { isTextBuiltin } from '../../job/builtin-programs.ts';
 import type { Program } from '../../job/types.ts';
 import type { OpenEnvironment } from '../environments/types.ts';
 import type { Ending, Sandbox, SandboxedProcess, SandboxLimits } from '../sandbox/types.ts';
@@ -88,6 +89,7 @@ export class RunnerProcess implements Runner {
   #freeBytes = Infinity;
   #ready = false;
   #loaded = false;
+  #runsOnlyOurCode: boolean | undefined;
   #errors = '';
   #pending: { notify: RunnerRequest['notify']; resolve: (outcome: Outcome | Death) => void } | undefined;
   #performing: Promise<unknown> | undefined;
@@ -217,6 +219,7 @@ export class RunnerProcess implements Runner {
       outcome,
       call.kind === 'runs' ? call.folder : call.spec.folder,
       this.#limits.scratchBytes,
+      (this.#runsOnlyOurCode ??= isTextBuiltin(request.program)),
     );
     if (!folder.reset()) this.#kill();
     return collected;

@@ -18,9 +18,10 @@ type Instantiate = (module: Module, exports: object, require: (name: string) => 
 
 export function loadJavaScript(program: Program, print: Print): LoadedJob {
   const freshDefinition = moduleLoader(program, print);
+  const isDebugged = mapComment(program) !== '';
   return {
     describe: (params) => describeJob(freshDefinition(), params),
-    run: (setup, spec, host) => runTask(freshDefinition(), setup, spec, host),
+    run: (setup, spec, host) => runTask(freshDefinition(), setup, spec, { ...host, isDebugged }),
     locate: locator(program),
   };
 }
