@@ -1,5 +1,5 @@
 // Schemas that several layers share. They are apart from codec.ts and errors.ts, which must load without zod.
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const bytesSchema: z.ZodType<Uint8Array> = z.instanceof(Uint8Array);
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { VERSION } from '../installed.ts';
 import type { Membership } from '../network/admission/membership.ts';
 import { readReplaceable, save } from '../network/saved.ts';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { BulkChannel } from '../network/bulk/bulk.ts';
 import type { Runtime } from '../runtime.ts';
 import { answer, ask, question } from './rpc.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { fromProblem, toProblem, UserError, type Problem } from '../errors.ts';
 import type { Runtime, Stop } from '../runtime.ts';
 import { detailSchema } from '../schemas.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { UserError } from '../errors.ts';
 import type { NodeId } from '../network/types.ts';
 import type { Stop } from '../runtime.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Problem } from '../errors.ts';
 import { CHUNK_BYTES_MAX, READ_OPTION_SPECS, type OptionSpec } from './read-option-specs.ts';
 import { CHOSEN_KINDS } from './typed/kinds.ts';
@@ -8,12 +8,6 @@ import { findingsSchema, typedFromSchema, typedTableSchema } from './typed/table
  * `parquet` is a typed table. */
 export const formatSchema = z.enum(['lines', 'csv', 'jsonl', 'binary', 'files', 'pairs', 'runs', 'parquet']);
 export type Format = z.infer<typeof formatSchema>;
-
-export const CHUNK_BYTES_DEFAULT = 32 * 2 ** 20;
-export { CHUNK_BYTES_MAX };
-export const RECORD_BYTES_MAX = 256 * 2 ** 20;
-/** No chunk file is larger, footer included. */
-export const CHUNK_FILE_BYTES_MAX = RECORD_BYTES_MAX + CHUNK_BYTES_MAX;
 
 const TYPES_MAX = 2000;
 const NAME_LENGTH_MAX = 1000;

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { UserError } from '../errors.ts';
 import { builtPath } from '../installed.ts';
-import { isTableBuiltin, TABLE_BUILTINS, type TableStep } from './table-steps.ts';
+import { isTableBuiltin, TABLE_BUILTINS } from './table-builtins.ts';
+import type { TableStep } from './table-steps.ts';
 import type { Program } from './types.ts';
 
 export function builtinNames(): string[] {

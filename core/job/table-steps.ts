@@ -1,10 +1,6 @@
 // The table built-ins as programs. Such a program has no code until it is submitted, when the columns' types are known.
-import { z } from 'zod';
-
-export const TABLE_BUILTINS = ['distinct', 'filter', 'join', 'sortby', 'summarise', 'top'] as const;
-
-export const isTableBuiltin = (name: string): name is (typeof TABLE_BUILTINS)[number] =>
-  (TABLE_BUILTINS as readonly string[]).includes(name);
+import * as z from 'zod';
+import { TABLE_BUILTINS } from './table-builtins.ts';
 
 const STEPS_MAX = 50;
 

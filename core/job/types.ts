@@ -1,8 +1,9 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { readOptionsSchema, tableSchema } from '../formats/types.ts';
 import { findingsSchema } from '../formats/typed/table.ts';
 import { detailSchema } from '../schemas.ts';
-import { environmentRefSchema, PLATFORMS } from './environments/types.ts';
+import { PLATFORMS } from './environments/platform.ts';
+import { environmentRefSchema } from './environments/types.ts';
 import { REDUCERS_MAX } from './limits.ts';
 import { tableStepsSchema } from './table-steps.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const nodeIdSchema = z.string().min(1).max(64);
 export const portSchema = z.int().min(0).max(65535);

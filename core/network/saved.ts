@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { writeFile } from 'atomically';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isDiskFull } from '../disk-full.ts';
 import { UserError } from '../errors.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { problemSchema, question } from '../cluster/rpc.ts';
 import { profileSchema, type Topic } from '../cluster/types.ts';
 import { chunkSchema, contentsSchema, runPartSchema } from '../formats/types.ts';

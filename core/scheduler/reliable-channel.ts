@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Cluster, NodeId, Topic } from '../cluster/types.ts';
 import { decode, encode } from '../codec.ts';
 import type { Runtime, Stop } from '../runtime.ts';

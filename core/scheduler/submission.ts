@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { decidePlan, expandPlan } from '../engine/plan.ts';
 import type { Plan, Stage, StoredPlan } from '../engine/types.ts';
 import { datasetsReadBy, type Dataset, type JobEntry } from '../storage/catalog/entries.ts';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { writeFile } from 'atomically';
-import { z } from 'zod';
+import * as z from 'zod';
 import { settingsSchema, type Settings } from '../../core/api/contract/settings-schema.ts';
 import { UserError } from '../../core/errors.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A cluster whose master is announcing itself on this LAN. */
 export interface NearbyCluster {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const placeSchema = z.object({ column: z.int().min(0).max(999), row: z.int().min(0).max(999) });
 

@@ -1,6 +1,6 @@
 // What the node and its clients agree on: the schema and the answer of each call, and the formats of streams.
 // The main calls are here, and each other group has a `*-calls.ts` file.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Member, NodeId } from '../../cluster/types.ts';
 import type { Problem } from '../../errors.ts';
 import type { ColumnKind } from '../../formats/typed/kinds.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Problem } from '../../errors.ts';
 
 /** `message` says what was found, in English; `code` and `detail` let the UI translate it. */

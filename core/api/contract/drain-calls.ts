@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { NodeId } from '../../cluster/types.ts';
 import type { Problem } from '../../errors.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const PEOPLE_MAX = 5000;
 export const CLASS_LIST_BYTES_MAX = 4_000_000;

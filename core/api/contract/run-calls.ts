@@ -1,5 +1,5 @@
 // The calls for a job that runs a command once for each file or value.
-import { z } from 'zod';
+import * as z from 'zod';
 import { jobOptionsSchema, programSchema } from '../../job/types.ts';
 import type { RunSummary } from '../../formats/runs/summary.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Span } from '../../worker/idle-policy/hours.ts';
 import type { IdleState } from '../../worker/idle-policy/policy.ts';
 import {

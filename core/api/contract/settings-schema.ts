@@ -1,5 +1,5 @@
 import bytes from 'bytes';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Stop } from '../../runtime.ts';
 import { parseHours } from '../../worker/idle-policy/hours.ts';
 

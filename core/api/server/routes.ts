@@ -3,7 +3,7 @@
 import { setMaxListeners } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { chunkIdSchema } from '../../formats/types.ts';
 import { callSchemas, downloadSchema, type Answers } from '../contract/calls.ts';
 import { chunksOf } from '../handlers/data/chunks.ts';

@@ -1,6 +1,6 @@
 // The rule of every call, stream, upload and event. A request passes its route's rule before a handler sees it, and a
 // route that has none is refused. handlers/access/visibility.ts decides who may see what.
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import { chunkIdSchema } from '../../formats/types.ts';
 import type { Catalog } from '../../storage/types.ts';

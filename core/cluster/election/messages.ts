@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { decode, encode } from '../../codec.ts';
 import { contactSchema, nodeIdSchema, masterRankSchema } from '../../network/contact.ts';
 import { profileSchema } from '../types.ts';

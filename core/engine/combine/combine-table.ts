@@ -5,7 +5,7 @@ import { Bytes } from '../codec/bytes.ts';
 import { blameJob } from '../errors.ts';
 import { checkFold, type AnyAccumulator } from './accumulator.ts';
 import { BATCH_KEYS_MAX } from './key-table.ts';
-import { adds } from '../task/idioms.ts';
+import { adds } from '../idioms.ts';
 import { nameKey, writeKey } from '../codec/keys.ts';
 import { ValueCopier } from '../codec/values.ts';
 import { COUNT, ENTRY_FIELDS, FOLD, type Combiner, type Vocabulary } from './vocabulary.ts';

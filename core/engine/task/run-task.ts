@@ -6,7 +6,7 @@ import { checkJob, lookUp, type MapFunction } from './describe.ts';
 import { JobError } from '../errors.ts';
 import type { Groups } from '../sort/groups.ts';
 import { LAST_KEY } from '../codec/keys.ts';
-import { adds, emitsOne, fieldsReadBy } from './idioms.ts';
+import { adds, emitsOne, fieldsReadBy } from '../idioms.ts';
 import { RecordGuard, runsEveryRecord } from './record-guard.ts';
 import {
   openGroups,

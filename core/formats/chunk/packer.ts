@@ -1,6 +1,7 @@
 // Decides where chunks end. Pure: it is told of records, and queues the bytes to write.
 import { ChunkIndexer, type Layout } from './chunk-index.ts';
-import { CHUNK_BYTES_MAX, type Chunk } from '../types.ts';
+import { CHUNK_BYTES_MAX } from '../read-option-specs.ts';
+import type { Chunk } from '../types.ts';
 
 /** Keeps a footer quick to read when files are so small that their names outweigh them. */
 const SEGMENTS_BYTES_MAX = 16 * 2 ** 20;

@@ -6,7 +6,7 @@ import { CsvScanner } from '../csv/csv-scanner.ts';
 import type { Packer } from '../chunk/packer.ts';
 import { textScanner } from '../records/records.ts';
 import { countLineEnds, type Scanner, type SpanKind } from '../records/scanner.ts';
-import { RECORD_BYTES_MAX } from '../types.ts';
+import { RECORD_BYTES_MAX } from '../limits.ts';
 import type { Line, LongTable } from '../csv/extra-rows.ts';
 import { nextLabelStem } from '../csv/label-search.ts';
 

@@ -11,7 +11,8 @@ import { HEAD_BYTES, openText } from './text-start.ts';
 import { formatByName, OWN_TABLE } from '../read-options.ts';
 import { Source, type SourceFile } from './source.ts';
 import { FileStore, type Prepared } from './store.ts';
-import { CHUNK_BYTES_MAX, type Format, type ReadOptions } from '../types.ts';
+import { CHUNK_BYTES_MAX } from '../read-option-specs.ts';
+import type { Format, ReadOptions } from '../types.ts';
 import type { ParquetFile } from '../typed/parquet-file.ts';
 import type { ImportWorkspace } from './workspace.ts';
 

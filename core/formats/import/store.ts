@@ -9,7 +9,8 @@ import type { ParquetFile } from '../typed/parquet-file.ts';
 import type { ParquetPacker } from '../typed/parquet-packer.ts';
 import type { ParquetReader, ParquetSurvey } from '../typed/parquet-survey.ts';
 import type { TypedTable } from '../typed/table.ts';
-import { CHUNK_BYTES_DEFAULT, type Chunk, type Contents, type SealedChunk } from '../types.ts';
+import { CHUNK_BYTES_DEFAULT } from '../limits.ts';
+import type { Chunk, Contents, SealedChunk } from '../types.ts';
 import type { Workspace } from './workspace.ts';
 
 /** How much is scanned at a time. Its text then stays in the cache. */

@@ -1,6 +1,7 @@
 // Runners use this file, so it is synchronous.
 import { ChunkWriter } from '../chunk/chunk-file.ts';
-import { CHUNK_BYTES_DEFAULT, type RunPartSummary, type SealedChunk } from '../types.ts';
+import { CHUNK_BYTES_DEFAULT } from '../limits.ts';
+import type { RunPartSummary, SealedChunk } from '../types.ts';
 import type { RunRecord } from './record.ts';
 
 /** Past this, the index gets a chunk of its own, so that listing runs does not fetch their files. */

@@ -5,7 +5,7 @@ import { PARQUET_MAGIC, PARQUET_TRAILER_BYTES, parquetFooterBytes } from '../chu
 import { damaged } from '../import/damage.ts';
 import type { SourceFile } from '../import/source.ts';
 import { spool, type Workspace } from '../import/workspace.ts';
-import { RECORD_BYTES_MAX } from '../types.ts';
+import { RECORD_BYTES_MAX } from '../limits.ts';
 import {
   columnExtents,
   pageBytes,

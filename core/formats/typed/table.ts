@@ -1,5 +1,5 @@
 // What is known of a typed table, whose chunks are Parquet files. core/sql reads and writes them.
-import { z } from 'zod';
+import * as z from 'zod';
 import { detailSchema } from '../../schemas.ts';
 import type { Shape } from './shapes.ts';
 

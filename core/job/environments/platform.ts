@@ -1,5 +1,8 @@
 import { join } from 'node:path';
 
+/** conda's names for the systems that LabReduce runs on. */
+export const PLATFORMS = ['linux-64', 'linux-aarch64', 'osx-64', 'osx-arm64', 'win-64', 'win-arm64'] as const;
+
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'osx', win32: 'win' };
 
 /** This PC's platform, as conda names it. */

@@ -2,8 +2,8 @@
 import { hash } from 'node:crypto';
 import { UserError } from '../../errors.ts';
 import type { Program } from '../types.ts';
-import { thisPlatform } from './platform.ts';
-import { PACKAGES_MAX, PLATFORMS } from './types.ts';
+import { PLATFORMS, thisPlatform } from './platform.ts';
+import { PACKAGES_MAX } from '../limits.ts';
 
 export interface EnvironmentRequest {
   platform: string;

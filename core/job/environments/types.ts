@@ -1,11 +1,7 @@
 // An environment is a set of conda packages and wheels that a job runs with. This folder solves one, on the PC that
 // submits the job. core/worker/environments installs it on each PC.
-import { z } from 'zod';
-
-/** conda's names for the systems that LabReduce runs on. */
-export const PLATFORMS = ['linux-64', 'linux-aarch64', 'osx-64', 'osx-arm64', 'win-64', 'win-arm64'] as const;
-
-export const PACKAGES_MAX = 2000;
+import * as z from 'zod';
+import { PACKAGES_MAX } from '../limits.ts';
 
 const platformSchema = z.string().max(32);
 

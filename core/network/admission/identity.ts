@@ -2,7 +2,7 @@ import { mkdir, readFile, realpath } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { findAdapters, findBoard, isLasting } from './hardware.ts';
 import { digestOf } from './join-code.ts';
 import { readReplaceable, saveIfRoom } from '../saved.ts';

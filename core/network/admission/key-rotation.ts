@@ -1,5 +1,5 @@
 import type { TLSSocket } from 'node:tls';
-import { z } from 'zod';
+import * as z from 'zod';
 import { firstToConnect, type Address } from '../discovery/addresses.ts';
 import type { Certificate } from '../bulk/certificate.ts';
 import { digestOf } from './join-code.ts';

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isDiskFull } from '../../disk-full.ts';
 import { clusterIdOf, digestOf, newJoinCode, parseJoinCode } from './join-code.ts';
 import { readReplaceable, readSaved, save } from '../saved.ts';

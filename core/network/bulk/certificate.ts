@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readReplaceable, saveIfRoom } from '../saved.ts';
 
 export interface Certificate {

@@ -1,5 +1,5 @@
 import type { Connection, Stream } from '@libp2p/interface';
-import { z } from 'zod';
+import * as z from 'zod';
 import { decode, encode, MESSAGE_BYTES_MAX } from '../../codec.ts';
 import { nodeIdSchema } from '../contact.ts';
 import { frame, FrameReader, type FrameBudget } from '../../frames.ts';

@@ -1,6 +1,6 @@
 // A master's announcement, and its form as DNS-SD records (RFC 6763).
 import type { Answer } from 'dns-packet';
-import { z } from 'zod';
+import * as z from 'zod';
 import { masterRankSchema, nodeIdSchema, portSchema } from '../contact.ts';
 
 export const SERVICE = '_labreduce._tcp.local';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { taskStatsSchema } from '../../job/types.ts';
 import { decode, encode } from '../../codec.ts';
 import { packStats } from '../task-output.ts';

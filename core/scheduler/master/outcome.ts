@@ -1,5 +1,5 @@
 import { pack, unpack } from 'msgpackr';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import type { TaskStats } from '../../job/types.ts';
 import type { OutcomeEntry } from '../../storage/catalog/entries.ts';

@@ -6,7 +6,7 @@ import { checkOutputBytes } from '../../engine/errors.ts';
 import { emptyStats } from '../../engine/task-stats.ts';
 import type { TaskResult } from '../../engine/types.ts';
 import { sealParquet } from '../../formats/typed/parquet-chunk.ts';
-import { CHUNK_BYTES_DEFAULT } from '../../formats/types.ts';
+import { CHUNK_BYTES_DEFAULT } from '../../formats/limits.ts';
 import type { Database } from '../database.ts';
 import { PARQUET_OPTIONS, storableType } from '../storable.ts';
 import { literal, quoted } from '../text.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { chunkSchema, contentsSchema, readOptionsSchema } from '../../formats/types.ts';
 import { environmentRefSchema, environmentSchema } from '../../job/environments/types.ts';
 import { failureSchema, jobOptionsSchema, taskStatsSchema, jobManifestSchema } from '../../job/types.ts';

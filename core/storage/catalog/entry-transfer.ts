@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { question } from '../../cluster/rpc.ts';
 import type { NodeId } from '../../cluster/types.ts';
 import { bytesSchema } from '../../schemas.ts';

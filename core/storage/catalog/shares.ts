@@ -2,7 +2,7 @@
 // A grant names the revocations that its author had seen, and counts only while there are no others. So after a split,
 // taking a share back wins over whatever the other side did.
 import { hash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { granteeSchema, type Dataset, type Grantee } from './entries.ts';
 
 export const EVERYBODY: Grantee = { id: 'everyone', name: 'everyone' };

@@ -1,5 +1,5 @@
 // A copy's owner is the id of the entry that it is stored for. It starts with `~` until its upload is confirmed.
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const ownerSchema = z.string().regex(/^~?[0-9a-f]{12}$/);
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { question } from '../../cluster/rpc.ts';
 import type { Member, NodeId } from '../../cluster/types.ts';
 import type { CatalogSync } from '../catalog/catalog-sync.ts';

@@ -1,6 +1,6 @@
 // Replication: where a chunk's copies go, and how they are repaired, rebalanced and drained.
 // repair-plan.ts decides what to copy, and this file carries the plan out.
-import { z } from 'zod';
+import * as z from 'zod';
 import { question } from '../../cluster/rpc.ts';
 import type { NodeId } from '../../cluster/types.ts';
 import { chunkIdSchema } from '../../formats/types.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { question } from '../../cluster/rpc.ts';
 import type { NodeId } from '../../cluster/types.ts';
 import { chunkIdSchema } from '../../formats/types.ts';

@@ -4,7 +4,7 @@ import { totalmem } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { addAbortListener } from 'node:events';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import { pythonIn } from '../../job/environments/platform.ts';
 import type { Package } from '../../job/environments/types.ts';

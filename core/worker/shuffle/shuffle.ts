@@ -6,7 +6,7 @@ import { open, rm } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isDiskFull } from '../../disk-full.ts';
 import type { Run } from '../../engine/types.ts';
 import { BLOCK_BYTES_MAX, fromBlocks, toBlocks, wholeBlocks } from '../../network/bulk/blocks.ts';

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { adds, emitsOne, fieldsReadBy } from '../../../core/engine/task/idioms.ts';
+import { adds, emitsOne, fieldsReadBy } from '../../../core/engine/idioms.ts';
 import { sum } from '../../../core/job/index.ts';
 import { Engine } from '../../support/engine.ts';
 

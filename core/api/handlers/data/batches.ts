@@ -1,6 +1,6 @@
 // Joins the requests in which a browser sends a large folder into one stream of files.
 import { addAbortListener, EventEmitter, on, once } from 'node:events';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { FileStream } from '../../../formats/types.ts';
 import { malformed } from '../../contract/byte-source.ts';
 

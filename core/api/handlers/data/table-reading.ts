@@ -22,7 +22,7 @@ import type { Caller } from '../../server/call-group.ts';
 import type { NodeServices } from '../../server/services.ts';
 import { rechunkFor, type Purpose } from '../jobs/rechunk.ts';
 import { browse } from './browse.ts';
-import { TABLE_BUILTINS } from '../../../job/table-steps.ts';
+import { TABLE_BUILTINS } from '../../../job/table-builtins.ts';
 
 /** A table up to this size is read whole in a few hundredths of a second. */
 export const SMALL_BYTES = 4 * 2 ** 20;

@@ -2,7 +2,7 @@
 // This one imports files as a dataset.
 import { mkdtempDisposable } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../../errors.ts';
 import { importFiles } from '../../../formats/index.ts';
 import {

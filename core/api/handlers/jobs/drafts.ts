@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:f
 import { join } from 'node:path';
 import { writeFile } from 'atomically';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../../errors.ts';
 import { callGroup, type Caller, type CallGroup } from '../../server/call-group.ts';
 import {

@@ -1,6 +1,6 @@
 // People, groups and quotas, as the catalog's settings describe them. This file only reads.
 // Each fact has a key of its own, so that the two sides of a split merge without undoing each other.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Person } from '../../../storage/catalog/entries.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import { ACCOUNT_MARK, foldName, isReservedName, REMOVED_MARK } from './names.ts';

@@ -2,7 +2,7 @@
 import { createHmac, hash, randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { writeFile } from 'atomically';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../../errors.ts';
 import type { Runtime, Stop } from '../../../runtime.ts';
 import type { Catalog } from '../../../storage/types.ts';

@@ -1,5 +1,5 @@
 // Records the latest change of join code. It drops every link for a moment, which the map must not show as PCs going off.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Member, View } from '../../../cluster/types.ts';
 import type { Catalog } from '../../../storage/types.ts';
 import type { ClusterServices } from '../../server/services.ts';

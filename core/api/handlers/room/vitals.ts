@@ -1,6 +1,6 @@
 import { statfsSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { z } from 'zod';
+import * as z from 'zod';
 import { PCS_MAX } from '../../../cluster/election/messages.ts';
 import type { NodeId } from '../../../cluster/types.ts';
 import { nodeIdSchema } from '../../../network/contact.ts';

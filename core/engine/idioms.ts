@@ -1,6 +1,6 @@
 // Recognises, by their source text, functions that many jobs write alike. The engine can then do less for the same result.
 // Whatever is in doubt is not recognised.
-import { sum } from '../../job/index.ts';
+import { sum } from '../job/index.ts';
 
 const NAME = String.raw`[\p{ID_Start}$_][\p{ID_Continue}$]*`;
 /** What comes before the parameters of a method, a function or an arrow. */
