@@ -41,6 +41,19 @@ describe('a job', () => {
     expect((await lab.outcome(job)).durationMs).toBeLessThan(60);
   });
 
+  test.each([
+    { reduceMs: 0, pcs: 1 },
+    { reduceMs: 3000, pcs: 3 },
+  ])(
+    'that is small, and mapped by one PC, has reduces of $reduceMs ms on $pcs',
+    async ({ reduceMs, pcs }) => {
+      const lab = await openLab(3);
+      const job = await lab.submit({ maps: 1 }, { mapMs: 50, reduceMs }, reducers(reduceMs ? 6 : 2));
+      await lab.outcome(job);
+      expect(new Set((await lab.detail(job)).attempts.map(({ node }) => node)).size).toBe(pcs);
+    },
+  );
+
   test('reads at least 90% of a large input where it is stored', async () => {
     const lab = await openLab(9);
     const dataset = await lab.put({ chunks: 60, chunkBytes: 64e6 });

@@ -18,6 +18,8 @@ const FETCH_BYTES_PER_MS = 50_000;
 const FETCHING_MS_MAX = 5000;
 /** The holder has spent this long before its pace shows, and another PC would spend it again. */
 const RUNNER_START_MS = 500;
+/** Sending a task's input also takes the holder's cores from its own tasks, so a near tie is a loss. */
+const SENDING_MARGIN = 2;
 const CANDIDATES_MAX = 32;
 /** A PC with this share of the bytes that the best placed one holds is as good a place for a task. */
 const NEARLY_AS_LOCAL = 0.9;
@@ -236,5 +238,5 @@ function waitForSoleHolderMs(
   const { slots } = schedule.workers.get(holder)!.capacity;
   // However short the queue, it waits for a whole round of tasks.
   const queued = Math.max(slots, phase.needed - running.length);
-  return RUNNER_START_MS + ((RUNNER_START_MS + linkMs) * (phase.won + slots)) / queued;
+  return RUNNER_START_MS + (SENDING_MARGIN * (RUNNER_START_MS + linkMs) * (phase.won + slots)) / queued;
 }

@@ -23,13 +23,24 @@ const SHARE_OUT_EVERY_MS = 50;
 const FETCH_FAILURES_TO_MOVE = 3;
 const CUT_OFF_FOR_MS = 60_000;
 const UNREACHABLE_SHOWN_MS = 5000;
+const SMALL_JOB_BYTES = 8 * 2 ** 20;
+
+/** A small job that one PC is mapping reduces there sooner than another could start a runner. Slow reduces are shared out later. */
+function preferredHosts(schedule: Schedule, job: JobState): WorkerState[] {
+  const hosts = possibleHosts(schedule, job);
+  let total = 0;
+  if (job.chunks.values().some(({ bytes }) => (total += bytes) > SMALL_JOB_BYTES)) return hosts;
+  const busy = new Set(job.running.values().map(({ record }) => record.node));
+  const warm = hosts.filter(({ id }) => busy.has(id));
+  return job.maps.needed > 0 && warm.length === 1 ? warm : hosts;
+}
 
 /** Gives each partition a PC, which starts to fetch it while the maps still run. */
 export function placePartitions(schedule: Schedule, job: JobState): void {
   if (job.unhosted.size === 0 || !job.boundaries) return;
   // A job that still waits for its first slot should not make every PC get ready for it.
   if (job.attempts.size === 0 && job.maps.needed > 0) return;
-  const load = new Map(possibleHosts(schedule, job).map((worker) => [worker, 0]));
+  const load = new Map(preferredHosts(schedule, job).map((worker) => [worker, 0]));
   for (const worker of load.keys()) {
     for (const other of schedule.jobs.values())
       load.set(worker, load.get(worker)! + (other.workers.get(worker.id)?.hosted.size ?? 0));
