@@ -4,6 +4,8 @@ import { buffer } from 'node:stream/consumers';
 import type { CallInput, DatasetSummary, JobSummary, Stored } from '../core/api/contract/calls.ts';
 import { fromFrames } from '../core/api/contract/frames.ts';
 import { decodePairs } from '../core/api/contract/typed-pairs.ts';
+import { wholeLines } from '../core/formats/csv/whole-rows.ts';
+import { rowsReader } from '../core/formats/typed/typed-cells.ts';
 import type { ReadOptions } from '../core/formats/types.ts';
 import type { Key, Value } from '../core/job/index.ts';
 import type { PackageOptions } from './client/environment.ts';
@@ -43,8 +45,19 @@ export class Result<K = Key, V = Value> implements AsyncIterable<[key: K, value:
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<[K, V]> {
+    const columns = await this.columns();
+    if (columns) {
+      const rowsIn = rowsReader(columns);
+      for await (const lines of this.valueLines()) for (const row of rowsIn(lines)) yield [[], row] as [K, V];
+      return;
+    }
     for await (const batch of fromFrames(download(this.#client.node, { dataset: this.dataset, as: 'pairs' })))
       yield* decodePairs(await buffer(batch.bytes)) as Iterable<[K, V]>;
+  }
+
+  /** @internal Blocks of a typed table's rows, each a line with a JSON array of its cells' exact texts. */
+  valueLines(): AsyncIterable<Buffer> {
+    return wholeLines(download(this.#client.node, { dataset: this.dataset, as: 'values' }));
   }
 
   /** The names and SQL types of a query's or a table built-in's columns. Null for any other result. */

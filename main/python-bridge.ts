@@ -11,7 +11,7 @@ import { fromPython, toPython } from '../core/worker/languages/python-values.ts'
 import { describeFault } from './cli/output/faults.ts';
 import { connect, type Input, type Lab, type Result, type RunOptions } from './client.ts';
 
-const PROTOCOL = 1;
+const PROTOCOL = 2;
 const PAIRS_PER_READ = 2000;
 const SQL_OPTIONS = ['inputs', 'reading', 'as', 'replace', 'share', 'tasks'];
 const CLIENT_OPTIONS = [
@@ -69,28 +69,28 @@ function watchers({ signal, tell }: Context): RunOptions {
   };
 }
 
-/** Python's own dates end at the year 9999, and a table's do not. */
-const withTextForDates = (cell: unknown): unknown => (cell instanceof Date ? cell.toISOString() : cell);
+/** `values` is for a typed table, whose cells Python converts a column at a time. */
+type Form = 'pairs' | 'rows' | 'values';
 
-/** `known` are a typed table's columns. */
-function asRows(pairs: Pair[], known?: string[]): object {
-  if (known)
-    return { columns: known, rows: pairs.map(cellsUnder(known)).map((row) => row.map(withTextForDates)) };
+function asRows(pairs: Pair[]): object {
   const names = new Set<string>();
   for (const pair of pairs) eachCell(pair, (column) => names.add(column));
   const columns = inTableOrder(names);
   return { columns, rows: pairs.map(cellsUnder(columns)) };
 }
 
-async function* batchesOf(result: Result, form: 'pairs' | 'rows'): AsyncGenerator<object, void> {
-  const known = form === 'rows' ? (await result.columns())?.map(({ name }) => name) : undefined;
+async function* batchesOf(result: Result, form: Form): AsyncGenerator<object | string, void> {
+  if (form === 'values') {
+    for await (const lines of result.valueLines()) yield lines.toString();
+    return;
+  }
   let pairs: Pair[] = [];
   for await (const pair of result) {
     if (pairs.push(pair) < PAIRS_PER_READ) continue;
-    yield form === 'rows' ? asRows(pairs, known) : pairs;
+    yield form === 'rows' ? asRows(pairs) : pairs;
     pairs = [];
   }
-  yield form === 'rows' ? asRows(pairs, known) : pairs;
+  yield form === 'rows' ? asRows(pairs) : pairs;
 }
 
 /** Each method is a call that Python can make. */
@@ -99,7 +99,7 @@ class Calls {
   readonly #stack: AsyncDisposableStack;
   readonly #running: Map<number, AbortController>;
   readonly #results = new Map<string, Result>();
-  readonly #cursors = new Map<number, AsyncGenerator<object, void>>();
+  readonly #cursors = new Map<number, AsyncGenerator<object | string, void>>();
 
   constructor(stack: AsyncDisposableStack, running: Map<number, AbortController>) {
     this.#stack = stack;
@@ -169,12 +169,12 @@ class Calls {
     return columns?.map((column) => ({ ...column, kind: kindOf(column.type) }));
   }
 
-  open({ dataset, form }: { dataset: string; form: 'pairs' | 'rows' }, { id }: Context): number {
+  open({ dataset, form }: { dataset: string; form: Form }, { id }: Context): number {
     this.#cursors.set(id, batchesOf(this.#results.get(dataset)!, form));
     return id;
   }
 
-  async read({ cursor }: { cursor: number }): Promise<object | null> {
+  async read({ cursor }: { cursor: number }): Promise<object | string | null> {
     return (await this.#cursors.get(cursor)!.next()).value ?? null;
   }
 

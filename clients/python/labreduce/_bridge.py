@@ -18,7 +18,7 @@ from typing import Any
 
 from ._values import decode, encode
 
-PROTOCOL = 1
+PROTOCOL = 2
 CLOSED = {"code": "closed", "message": "The connection to LabReduce has ended. Call labreduce.connect() again."}
 
 Message = dict[str, Any]

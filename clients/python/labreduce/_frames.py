@@ -1,5 +1,6 @@
 """DataFrames to and from the cluster. Rows are stored as JSON Lines, with each column's type as a reading option."""
 
+import base64
 import datetime
 import decimal
 import json
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 TYPES_MAX = 2000
+ROWS_PER_WRITE = 10_000
+FLOAT_DIGITS = 15
 # From pandas' words for what a column holds to LabReduce's.
 KINDS = {
     "string": "text",
@@ -91,18 +94,40 @@ def write_frame(frame: Any, path: Path) -> None:
     if len(set(names)) < len(names):
         raise ValueError(f"Two columns are called {max(names, key=names.count)!r}. Rename one.")
     encode = json.JSONEncoder(default=plain, separators=(",", ":")).encode
-    rows = zip(frame.itertuples(index=False, name=None), frame.isna().itertuples(index=False, name=None))
+    encode_lines = json.JSONEncoder(default=plain, separators=("\n", ":")).encode
+
+    def texts_of(column: Any) -> list[str]:
+        cells = cells_of(column)
+        texts = encode_lines(cells)[1:-1].split("\n")
+        # One call for the whole column is far quicker, but it also cuts a nested cell into lines.
+        return texts if len(texts) == len(cells) else list(map(encode, cells))
+
+    line = "{" + ",".join(encode(name).replace("%", "%%") + ":%s" for name in names) + "}\n"
     with path.open("w", encoding="ascii", newline="") as file:
-        for cells, gaps in rows:
-            file.write(encode({name: None if gap else cell for name, cell, gap in zip(names, cells, gaps)}) + "\n")
+        for start in range(0, len(frame), ROWS_PER_WRITE):
+            columns = [texts_of(column) for _, column in frame.iloc[start : start + ROWS_PER_WRITE].items()]
+            file.writelines(line % cells for cells in zip(*columns))
 
 
-def read_frame(batches: Iterable[dict[str, Any]], schema: list[dict[str, str]] | None, keep_decimals: bool) -> Any:
-    """`schema` has the name, SQL type and kind of each column of a typed table."""
+def cells_of(column: Any) -> list[Any]:
+    """A gap is None."""
+    import numpy
+
+    is_plain_time = isinstance(column.dtype, numpy.dtype) and column.dtype.kind == "M"
+    if is_plain_time and not column.dt.nanosecond.fillna(0).any():
+        # The same as isoformat gives, without an object for each cell.
+        cells = [text.removesuffix(".000000") for text in numpy.datetime_as_string(column.to_numpy(), "us").tolist()]
+    else:
+        cells = column.tolist()
+    for place in numpy.flatnonzero(column.isna()):
+        cells[place] = None
+    return cells
+
+
+def read_pairs(batches: Iterable[dict[str, Any]]) -> Any:
     import pandas
 
-    typed = {column["name"]: column for column in schema or []}
-    columns: dict[str, list[Any]] = {name: [] for name in typed}
+    columns: dict[str, list[Any]] = {}
     count = 0
     for batch in batches:
         for name, cells in zip(batch["columns"], zip(*batch["rows"])):
@@ -110,50 +135,67 @@ def read_frame(batches: Iterable[dict[str, Any]], schema: list[dict[str, str]] |
         count += len(batch["rows"])
         for column in columns.values():
             column.extend([None] * (count - len(column)))
+    return pandas.DataFrame({name: pandas.Series(cells, dtype=dtype_of(cells)) for name, cells in columns.items()})
+
+
+def read_table(blocks: Iterable[str], schema: list[dict[str, str]], keep_decimals: bool) -> Any:
+    """Each line is a JSON array of a row's texts. `schema` has the name, SQL type and kind of each column."""
+    import pandas
+
+    columns: list[list[str | None]] = [[] for _ in schema]
+    for lines in blocks:
+        cells = json.loads("[" + lines.rstrip()[1:-1].replace("]\n[", ",") + "]")
+        for place, texts in enumerate(columns):
+            texts.extend(cells[place :: len(columns)])
     return pandas.DataFrame(
-        {
-            name: typed_series(cells, typed[name], keep_decimals) if typed else pandas.Series(cells, dtype=dtype_of(cells))
-            for name, cells in columns.items()
-        }
+        {column["name"]: typed_series(texts, column, keep_decimals) for column, texts in zip(schema, columns)}
     )
 
 
-def typed_series(cells: list[Any], column: dict[str, str], keep_decimals: bool) -> Any:
+def typed_series(texts: list[Any], column: dict[str, str], keep_decimals: bool) -> Any:
     import pandas
+
+    def read(reader: Callable[[str], Any]) -> list[Any]:
+        return [None if text is None else reader(text) for text in texts]
 
     kind, sql_type = column["kind"], column["type"]
     # A decimal comes as a float only if that has all its digits.
-    if kind == "double" or (kind == "decimal" and not keep_decimals and all(map(fits_float, cells))):
-        return pandas.Series(cells, dtype="float64")
-    if kind in ("integer", "boolean") and all(cell is None for cell in cells):
-        without_gaps, with_gaps = ("int64", "Int64") if kind == "integer" else ("bool", "boolean")
-        return pandas.Series(cells, dtype=with_gaps if cells else without_gaps)
+    if kind == "double" or (kind == "decimal" and not keep_decimals and all(map(fits_float, texts))):
+        return pandas.Series(read(float), dtype="float64")
+    if kind == "boolean":
+        return pandas.Series(read("true".__eq__), dtype="boolean" if None in texts else "bool")
+    if kind == "integer":
+        cells = read(int)
+        return pandas.Series(cells, dtype=dtype_of(cells) or ("Int64" if cells else "int64"))
     try:
         if kind == "timestamp":
-            return instants(cells, sql_type)
+            return instants(texts, sql_type)
         if kind == "duration":
-            return pandas.Series([cell and duration_of(cell) for cell in cells], dtype="timedelta64[ns]")
-        if kind in ("decimal", "date", "time"):
-            read = reader_of(kind, sql_type)
-            return pandas.Series([None if cell is None else read(cell) for cell in cells], dtype="object")
+            return pandas.Series(read(duration_of), dtype="timedelta64[ns]")
+        if kind != "text" or sql_type == "BLOB":
+            return pandas.Series(read(reader_of(kind, sql_type)), dtype="object")
     except (ValueError, OverflowError):
         # Python has no type for such as a month, the year 10000 or infinity, so their column stays text.
         pass
-    return pandas.Series(cells, dtype="object" if kind == "nested" or not cells else dtype_of(cells))
+    return pandas.Series(texts, dtype=None if texts else "object")
 
 
-def fits_float(cell: Any) -> bool:
-    return cell is None or (not isinstance(cell, str) and abs(cell) <= 2**53)
+def fits_float(text: str | None) -> bool:
+    return text is None or len(text.lstrip("-0.").replace(".", "")) <= FLOAT_DIGITS
 
 
-def reader_of(kind: str, sql_type: str) -> Callable[[Any], Any]:
+def reader_of(kind: str, sql_type: str) -> Callable[[str], Any]:
+    if sql_type == "BLOB":
+        return base64.b64decode
+    if kind == "nested":
+        return json.loads
     if kind == "date":
-        return lambda text: datetime.date.fromisoformat(text.removesuffix("T00:00:00.000Z"))
+        return datetime.date.fromisoformat
     if kind == "time":
         # Before 3.11, Python takes only three or six decimals.
         return lambda text: datetime.time.fromisoformat(re.sub(r"\.\d+", lambda part: part[0].ljust(7, "0"), text))
     step, exact = decimal.Decimal(1).scaleb(-int(re.findall(r"\d+", sql_type)[1])), decimal.Context(prec=38)
-    return lambda cell: decimal.Decimal(str(cell)).quantize(step, context=exact)
+    return lambda text: exact.quantize(decimal.Decimal(text), step)
 
 
 def instants(cells: list[str | None], sql_type: str) -> Any:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from ._bridge import PROTOCOL, Bridge, Message, find_command
 from ._executor import Executor
-from ._frames import is_frame, read_frame, types_of, write_frame
+from ._frames import is_frame, read_pairs, read_table, types_of, write_frame
 from ._progress import Progress
 from ._values import from_numpy, receive_key, send_result
 
@@ -63,7 +63,9 @@ class Result:
     def to_pandas(self) -> pandas.DataFrame:
         """A table keeps its columns' types. Pairs give `key` or `key1`, `key2`…, then `value` or a dict's fields."""
         schema = self._bridge.call("columns", {"dataset": self.dataset})
-        return read_frame(self._batches("rows"), schema, keep_decimals=self._is_query)
+        if schema is None:
+            return read_pairs(self._batches("rows"))
+        return read_table(self._batches("values"), schema, keep_decimals=self._is_query)
 
     def save(self, path: FilePath) -> None:
         """The file's ending chooses the format, such as .xlsx or .csv. A further .gz or .zst compresses it."""

@@ -216,9 +216,10 @@ export const downloadSchema = z.object({
   /**
    * `text` is a result as it is printed, or a stored dataset's files end to end. `files` frames them as an
    * upload does. `pairs` frames batches of a result's pairs as typed-pairs.ts encodes them, which keeps their types.
+   * A typed table has `values` in its place: a line for each row, as typed-cells.ts reads them.
    */
   as: z
-    .enum(['text', 'files', 'tar', 'csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'pairs'])
+    .enum(['text', 'files', 'tar', 'csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'pairs', 'values'])
     .default('text'),
   /** A stored file that is compressed already gets no second layer. */
   compression: z.enum(['gz', 'zst', 'deflate']).optional(),

@@ -5,7 +5,7 @@ import { UserError } from '../../errors.ts';
 import { csvLine, inBuffers } from '../csv/csv-text.ts';
 import { cellText, standardJson } from '../json/json.ts';
 import { reseparate } from '../csv/reseparate.ts';
-import { typeOfText } from './numerals.ts';
+import { holdsNumbers, typeOfText } from './numerals.ts';
 import {
   cellsUnder,
   COLUMNS_MAX,
@@ -48,7 +48,12 @@ export async function* writeTable(
   const survey = await surveyColumns(read, { findsNumbers, known, measures: format === 'xlsx' });
   if (format === 'xlsx') {
     const { writeWorkbook } = await import('./write-workbook.ts');
-    return yield* writeWorkbook(read, survey);
+    const columns = [...survey.columns].map(([name, found]) => ({
+      name,
+      longest: survey.longest.get(name) ?? 0,
+      isNumeric: holdsNumbers(found),
+    }));
+    return yield* writeWorkbook(read, { columns, rows: survey.rows });
   }
   if (format === 'parquet') {
     const { writeParquet } = await import('./write-parquet.ts');

@@ -1,8 +1,7 @@
 // Saves a table as .xlsx. Rows that one sheet cannot hold go on to the next, under the same header.
 import { UserError } from '../../errors.ts';
 import { inBuffers } from '../csv/csv-text.ts';
-import { holdsNumbers } from './numerals.ts';
-import { cellsUnder, type Pair, type ReadPairs, type Survey } from './table-rows.ts';
+import { cellsUnder, type Pair, type ReadPairs } from './table-rows.ts';
 import { cellXml, textCell } from './workbook-cells.ts';
 import { SPREADSHEET, STYLE, workbookParts, XML_START } from './workbook-parts.ts';
 import { writeZip, type ZipEntry } from './write-zip.ts';
@@ -11,6 +10,12 @@ import { writeZip, type ZipEntry } from './write-zip.ts';
 const SHEET_ROWS_MAX = 2 ** 20 - 1;
 const CELL_CHARS_MAX = 32_767;
 const WIDTH = { min: 10, max: 60, margin: 2 };
+
+export interface SheetLayout {
+  rows: number;
+  /** `longest` is a cell's length. With `isNumeric`, a cell of text is saved as a number. */
+  columns: { name: string; longest: number; isNumeric: boolean }[];
+}
 
 interface Column {
   name: string;
@@ -23,9 +28,9 @@ interface Column {
 const lettersOf = (index: number): string =>
   (index < 26 ? '' : lettersOf(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
 
-function columnsOf({ columns, longest }: Survey): Column[] {
-  return [...columns].map(([name, types], index) => {
-    const chars = Math.max(name.length, longest.get(name) ?? 0);
+function columnsOf({ columns }: SheetLayout): Column[] {
+  return columns.map(({ name, longest, isNumeric }, index) => {
+    const chars = Math.max(name.length, longest);
     if (chars > CELL_CHARS_MAX) {
       const column = name.slice(0, 80);
       throw new UserError(
@@ -35,7 +40,7 @@ function columnsOf({ columns, longest }: Survey): Column[] {
       );
     }
     const width = Math.min(Math.max(chars + WIDTH.margin, WIDTH.min), WIDTH.max);
-    return { name, letters: lettersOf(index), width, isNumeric: holdsNumbers(types) };
+    return { name, letters: lettersOf(index), width, isNumeric };
   });
 }
 
@@ -63,11 +68,13 @@ async function* sheetXml(
   let written = 0;
   const rowXml = (pair: Pair): string => {
     const row = String(++written + 1);
-    const cells = cellsOf(pair).map((cell, index) => {
+    const cells = cellsOf(pair);
+    let xml = `<row r="${row}">`;
+    for (let index = 0; index < cells.length; index++) {
       const { letters, isNumeric } = columns[index]!;
-      return cellXml(letters + row, isNumeric && cell ? Number(cell) : cell);
-    });
-    return `<row r="${row}">${cells.join('')}</row>`;
+      xml += cellXml(letters + row, isNumeric && cells[index] ? Number(cells[index]) : cells[index]);
+    }
+    return `${xml}</row>`;
   };
   yield Buffer.from(sheetStart(columns, rows));
   while (written < rows) yield* inBuffers(await take(rows - written), rowXml);
@@ -77,10 +84,10 @@ async function* sheetXml(
 /** A cell that is too long is refused before the first byte. */
 export async function* writeWorkbook(
   read: ReadPairs,
-  survey: Survey,
+  layout: SheetLayout,
   sheetRowsMax = SHEET_ROWS_MAX,
 ): AsyncGenerator<Uint8Array, void> {
-  const columns = columnsOf(survey);
+  const columns = columnsOf(layout);
   const batches = read()[Symbol.asyncIterator]();
   let held: readonly Pair[] = [];
   const take = async (most: number): Promise<readonly Pair[]> => {
@@ -89,8 +96,8 @@ export async function* writeWorkbook(
     held = held.slice(most);
     return taken;
   };
-  const sheets = Array.from({ length: Math.ceil(survey.rows / sheetRowsMax) || 1 }, (_, index): ZipEntry => {
-    const rows = Math.min(sheetRowsMax, survey.rows - index * sheetRowsMax);
+  const sheets = Array.from({ length: Math.ceil(layout.rows / sheetRowsMax) || 1 }, (_, index): ZipEntry => {
+    const rows = Math.min(sheetRowsMax, layout.rows - index * sheetRowsMax);
     return [`xl/worksheets/sheet${index + 1}.xml`, sheetXml(columns, rows, take)];
   });
   const parts = workbookParts(sheets.map(([path]) => path));

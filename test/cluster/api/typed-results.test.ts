@@ -3,9 +3,8 @@ import { buffer } from 'node:stream/consumers';
 import * as fc from 'fast-check';
 import { strFromU8, unzipSync } from 'fflate';
 import { expect, test, vi } from 'vitest';
-import { fromFrames } from '../../../core/api/contract/frames.ts';
-import { decodePairs } from '../../../core/api/contract/typed-pairs.ts';
 import { writeTable } from '../../../core/formats/index.ts';
+import { rowsReader } from '../../../core/formats/typed/typed-cells.ts';
 import { literal } from '../../../core/sql/text.ts';
 import { typedTables } from '../../support/typed-tables.ts';
 
@@ -49,13 +48,14 @@ test('cells print as they were written, and are saved with their types', async (
     '<v>46053',
     '<v>1300',
   ]);
-  const pairs: unknown[] = [];
-  for await (const { bytes } of fromFrames(download(sales, 'pairs')))
-    pairs.push(...decodePairs(await buffer(bytes)));
-  expect(pairs[0]).toEqual([
-    [],
-    { city: '=Oslo', amount: 1200.5, id: 12345678901234567890n, day: new Date('2026-01-31'), sum: 1300 },
-  ]);
+  const { columns } = services.catalog.dataset(sales)!.contents.typed!;
+  expect(rowsReader(columns)(await buffer(download(sales, 'values')))[0]).toEqual({
+    city: '=Oslo',
+    amount: 1200.5,
+    id: 12345678901234567890n,
+    day: new Date('2026-01-31'),
+    sum: 1300,
+  });
 });
 
 test('text and doubles come out just as those of any other job', async () => {

@@ -175,6 +175,14 @@ class Frames(unittest.TestCase):
         lab.put(frame, "frame")
         pandas.testing.assert_frame_equal(lab.run("rows.js", "@frame").to_pandas(), frame, check_exact=True)
 
+    def test_a_frame_of_many_blocks_keeps_its_nested_cells_and_odd_names(self):
+        import pandas
+
+        count = 25_000
+        cells = {"100%s": range(count), "list": [[n, n + 1] for n in range(count)], "text": ["]\n[" * 20] * count}
+        back = lab.sql("select *, 'a'::blob as raw from t", inputs={"t": pandas.DataFrame(cells)}).to_pandas()
+        pandas.testing.assert_frame_equal(back, pandas.DataFrame({**cells, "raw": [b"a"] * count}))
+
     def test_a_named_index_and_times_are_kept(self):
         import pandas
 

@@ -1,3 +1,4 @@
+import { runInThisContext } from 'node:vm';
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { adds, emitsOne, fieldsReadBy } from '../../../core/engine/idioms.ts';
@@ -9,7 +10,7 @@ afterAll(() => engine[Symbol.dispose]());
 
 /** From text, so that the test's own compiler changes nothing. */
 const made = (source: string) =>
-  (0, eval)(/^(map|combine)\(/.test(source) ? `Object.values({ ${source} })[0]` : `(${source})`);
+  runInThisContext(/^(map|combine)\(/.test(source) ? `Object.values({ ${source} })[0]` : `(${source})`);
 
 test.each([
   ['map(word, emit) {\n  emit(word, 1);\n}', true],

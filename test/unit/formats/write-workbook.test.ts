@@ -85,9 +85,9 @@ test.each([
   },
 ])('$rows rows go on to further sheets, each with the header', async ({ rows, last }) => {
   const pairs = Array.from({ length: rows }, (_, n) => [n + 1]);
-  const survey = { columns: new Map([['key', new Set<never>()]]), ascii: true, rows, longest: new Map() };
+  const layout = { columns: [{ name: 'key', longest: 1, isNumeric: false }], rows };
   const read = inBatches(pairs.slice(0, 3), [], pairs.slice(3));
-  expect(await sheetsOf(writeWorkbook(read, survey, 2))).toEqual([['key', 1, 2], ...last]);
+  expect(await sheetsOf(writeWorkbook(read, layout, 2))).toEqual([['key', 1, 2], ...last]);
 });
 
 test('what a workbook cannot hold is refused, and not cut', async () => {

@@ -139,7 +139,7 @@ async function begun(bytes: AsyncIterable<Uint8Array>): Promise<AsyncIterable<Ui
 async function typedBytes(
   services: NodeServices,
   dataset: Dataset,
-  as: Exclude<Wanted['as'], 'files' | 'tar'>,
+  as: Exclude<Wanted['as'], 'files' | 'tar' | 'pairs'>,
   part: number | undefined,
   caller: Caller,
 ): Promise<AsyncIterable<Uint8Array>> {
@@ -147,7 +147,7 @@ async function typedBytes(
   if (as === 'parquet' && !isResult(dataset) && dataset.contents.files === 1)
     return endToEnd(filesOf(services, dataset, caller));
   const reader = await typedReader(services, dataset, caller, part);
-  return begun(as === 'pairs' ? toFrames(typedBatches(reader.pairs())) : reader.saved(as));
+  return begun(as === 'values' ? reader.values() : reader.saved(as));
 }
 
 async function plainBytes(
@@ -160,8 +160,9 @@ async function plainBytes(
   const files = (): AsyncIterable<FileStream> => filesOf(services, dataset, caller);
   if (as === 'files') return toFrames(files());
   if (as === 'tar') return asTar(files);
-  if (dataset.contents.typed) return typedBytes(services, dataset, as, part, caller);
-  if (!isResult(dataset)) {
+  const { typed } = dataset.contents;
+  if (typed && as !== 'pairs') return typedBytes(services, dataset, as, part, caller);
+  if (typed || as === 'values' || !isResult(dataset)) {
     if (as === 'text') return endToEnd(files());
     throw new UserError('not-saveable', `Only a job's result can be saved as ${as}.`, { format: as });
   }

@@ -4,14 +4,14 @@ import { open as openFile } from 'node:fs/promises';
 import { ChunkFile } from '../../../formats/chunk/chunk-file.ts';
 import { wholeLines, wholeRows } from '../../../formats/csv/whole-rows.ts';
 import type { Pair } from '../../../engine/codec/pairs.ts';
-import { writePrinted, writeTable, type TableFormat } from '../../../formats/export/write-table.ts';
+import { writePrinted, type TableFormat } from '../../../formats/export/write-table.ts';
 import { standardJsonLines } from '../../../formats/json/json-lines.ts';
 import { joinParquet, type ParquetPart } from '../../../formats/typed/join-parquet.ts';
 import { bytesOf, footerOf } from '../../../formats/typed/parquet-file.ts';
 import { readParquetFooter, type Field } from '../../../formats/typed/parquet-footer.ts';
 import { plainTypeOf } from '../../../formats/typed/parquet-types.ts';
 import type { Column } from '../../../formats/typed/table.ts';
-import { cellReader } from '../../../formats/typed/typed-cells.ts';
+import { rowsReader, textsIn } from '../../../formats/typed/typed-cells.ts';
 import type { Chunk } from '../../../formats/types.ts';
 import type { Render } from '../../../sql/render/render.ts';
 import { storableType } from '../../../sql/storable.ts';
@@ -93,7 +93,7 @@ export class TypedReader {
 
   async *saved(format: TableFormat): AsyncGenerator<Uint8Array, void> {
     if (format === 'parquet') yield* this.#reporter.stream(joinParquet(this.#parquetParts()));
-    else if (format === 'xlsx') yield* writeTable(() => this.pairs(true), format, { known: this.names });
+    else if (format === 'xlsx') yield* this.#workbook();
     else if (format === 'json' || format === 'jsonl')
       yield* standardJsonLines(this.jsonLines(), format === 'json');
     else {
@@ -107,6 +107,22 @@ export class TypedReader {
     }
   }
 
+  /** A sheet starts with its columns' widths, so the texts are measured first. */
+  async *#workbook(): AsyncGenerator<Uint8Array, void> {
+    const { writeWorkbook } = await import('../../../formats/export/write-workbook.ts');
+    const longest = this.#columns.map(() => 0);
+    let rows = 0;
+    for await (const lines of wholeLines(this.values())) {
+      for (const texts of textsIn(lines)) {
+        rows++;
+        for (let at = 0; at < texts.length; at++)
+          longest[at] = Math.max(longest[at]!, texts[at]?.length ?? 0);
+      }
+    }
+    const columns = this.names.map((name, at) => ({ name, longest: longest[at]!, isNumeric: false }));
+    yield* writeWorkbook(() => this.pairs(true), { columns, rows });
+  }
+
   /** In blocks of whole rows, with no header. */
   #printedRows(): AsyncIterable<Buffer> {
     return wholeRows(this.#rendered('text'));
@@ -117,18 +133,16 @@ export class TypedReader {
     return wholeLines(this.#rendered(as));
   }
 
+  /** A line for each row, which is a JSON array of its cells' exact texts. */
+  values(): AsyncIterable<Buffer> {
+    return this.#rendered('values');
+  }
+
   /** `rounds` is as in `cellReader`. */
   async *pairs(rounds = false): AsyncGenerator<Pair[], void> {
-    const { names } = this;
-    const readers = this.#columns.map(({ type }) => cellReader(type, rounds));
-    const toEntry = (text: string | null, index: number): [string, unknown] => [
-      names[index]!,
-      text === null ? null : readers[index]!(text),
-    ];
-    for await (const block of wholeLines(this.#rendered('values'))) {
-      const rows = JSON.parse(`[${block.toString().trimEnd().replaceAll('\n', ',')}]`) as (string | null)[][];
-      yield rows.map((texts) => [[], Object.fromEntries(texts.map(toEntry)) as Pair[1]]);
-    }
+    const rowsIn = rowsReader(this.#columns, rounds);
+    for await (const lines of wholeLines(this.values()))
+      yield rowsIn(lines).map((row) => [[], row as Pair[1]]);
   }
 
   async #isAscii(): Promise<boolean> {
