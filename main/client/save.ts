@@ -11,7 +11,8 @@ import type { Contents } from '../../core/formats/types.ts';
 import type { PartFiles, StreamingJob } from '../../core/job/streaming/types.ts';
 import { StagedFiles, type Content } from './staged-files.ts';
 
-const PARTS_AT_ONCE = 2;
+/** Enough that some stream while others wait for the disk to sync. */
+const PARTS_AT_ONCE = 4;
 const MARKER = '_SUCCESS';
 const ANY_PART = /^part-\d{5}(\.(gz|deflate|zst))?$/;
 

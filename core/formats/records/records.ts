@@ -9,7 +9,7 @@ import { isMostlyAsciiLines, MostlyAsciiLines } from './mostly-ascii.ts';
 import { LineScanner, SeparatedScanner, type Scanner } from './scanner.ts';
 
 export { readBlocks, readBlocksAround, type Block } from '../chunk/blocks.ts';
-export { decodeText, type Cursor, type Select } from './cursor.ts';
+export { decodeText, type Cursor } from './cursor.ts';
 
 /** A record of the `files` format. */
 interface WholeFile {
