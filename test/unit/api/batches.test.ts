@@ -77,3 +77,16 @@ test.each(['cancelled', 'left'])('an import that is %s between batches fails', a
   await expect(imports[0]).rejects.toMatchObject({ name: 'AbortError' });
   await expect(send(1, true)).rejects.toMatchObject(REFUSED);
 });
+
+test('only so many imports wait for a batch, and the one that has waited longest goes', async () => {
+  const batches = new Batches();
+  const signals: AbortSignal[] = [];
+  for (let key = 0; key <= 64; key++) {
+    const batch = { index: 0, last: false, files: ReadableStream.from([]) };
+    await batches.receive(String(key), batch, new AbortController().signal, (files, signal) => {
+      signals.push(signal);
+      return readAll(files);
+    });
+  }
+  expect(signals.map(({ aborted }) => aborted)).toEqual([true, ...Array(64).fill(false)]);
+});

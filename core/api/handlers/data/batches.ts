@@ -6,6 +6,8 @@ import { malformed } from '../../contract/byte-source.ts';
 
 /** A page sends its next batch at once, so one that has not by now was closed. */
 const PAUSE_MS_MAX = 60_000;
+/** Imports that wait for their next batch, which costs their senders no connection. */
+const WAITING_MAX = 64;
 
 export const batchSchema = z.object({ index: z.int().min(0), last: z.boolean() });
 /** The answer to each batch but the last, once it has been read. */
@@ -48,6 +50,7 @@ export class Batches<Result> {
     const earlier = this.#byKey.get(key);
     if (batch.index !== (earlier ? earlier.waiting?.index : 0)) throw malformed();
     const joined = earlier ?? join(start);
+    this.#byKey.delete(key);
     this.#byKey.set(key, joined);
     clearTimeout(joined.waiting?.timer);
     joined.waiting = undefined;
@@ -61,8 +64,14 @@ export class Batches<Result> {
       if (answer === 'send-next') {
         const timer = setTimeout(() => this.abandon(key), PAUSE_MS_MAX).unref();
         joined.waiting = { index: batch.index + 1, timer };
+        this.#dropLongestWaiting();
       } else this.#byKey.delete(key);
     }
+  }
+
+  #dropLongestWaiting(): void {
+    const waiting = [...this.#byKey].filter(([, joined]) => joined.waiting);
+    if (waiting.length > WAITING_MAX) this.abandon(waiting[0]![0]);
   }
 
   abandon(key: string): void {
