@@ -59,6 +59,8 @@ export interface Stage {
 export interface JobSetup {
   options: JobOptions;
   reducers: number;
+  /** For the `Footer` of each chunk that the job stores. */
+  salt?: string;
   sides: { name: string; reading: Contents['reading']; chunkPaths: string[] }[];
 }
 

@@ -45,6 +45,7 @@ export function openPart(shuffle: ShuffleRules, setup: JobSetup, spec: TaskSpec,
     number: spec.kind === 'reduce' ? spec.partition : spec.split.number,
     merges: !partsAreInOrder(shuffle.partition, setup.reducers),
     outputBytesMax: setup.options.outputBytesMax,
+    salt: setup.salt,
   };
   return new PartSink(part, monitorOf(host));
 }

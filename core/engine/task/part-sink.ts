@@ -21,6 +21,7 @@ export interface PartSpec {
   /** Whether the part will be merged with others, and so must record what each pair was grouped on. */
   merges: boolean;
   outputBytesMax: number;
+  salt?: string | undefined;
 }
 
 /** Writes one part of a result as chunks of `pairs`. */
@@ -110,7 +111,7 @@ export class PartSink implements Sink {
     const { pairs, bytes, textBytes } = this.#unit;
     if (pairs === 0) return;
     if (!this.#writer) {
-      this.#writer = new ChunkWriter(this.#spec.folder);
+      this.#writer = new ChunkWriter(this.#spec.folder, this.#spec.salt);
       this.#writer.beginSegment(partName(this.#spec.number), { format: 'pairs' }, this.sealed.length > 0);
     }
     // The index may point only at the start of a unit, so the unit's first pair stands for all its bytes.

@@ -29,8 +29,8 @@ export class ChunkWriter extends ChunkIndexer implements Disposable {
   readonly #path: string;
   #descriptor: number | undefined;
 
-  constructor(folder: string) {
-    super();
+  constructor(folder: string, salt?: string) {
+    super(salt);
     this.#path = join(folder, `${randomUUID()}.chunk`);
     this.#descriptor = openSync(this.#path, 'wx');
   }

@@ -78,6 +78,8 @@ export interface Footer {
   checksums: number[];
   /** Of the Parquet footer that follows. */
   parquetChecksum?: number;
+  /** Gives two people's equal data different ids, so that storing some shows nobody that the room had it. */
+  salt?: string | undefined;
 }
 
 /**
@@ -98,6 +100,11 @@ export class ChunkIndexer {
   #digestedBytes = 0;
   #markDueBytes = 0;
   #markDueRecords = 0;
+  readonly #salt: string | undefined;
+
+  constructor(salt?: string) {
+    this.#salt = salt;
+  }
 
   beginSegment(name: string, layout: Layout, continued = false): void {
     const index = this.#numberOf(layout);
@@ -170,6 +177,7 @@ export class ChunkIndexer {
       marks: this.#marks,
       checksums: this.#checksums,
       ...(parquetFooter && { parquetChecksum: crc32(parquetFooter) }),
+      salt: this.#salt,
     };
     const json = Buffer.from(JSON.stringify(footer));
     const ending = Buffer.concat([json, Buffer.alloc(TRAILER_BYTES), parquetFooter ?? Buffer.alloc(0)]);

@@ -17,7 +17,8 @@ export class Packer {
   readonly fileStarts: [starts: number, continues: boolean][] = [];
   readonly #targetBytes: number;
   readonly #limitBytes: number;
-  #indexer = new ChunkIndexer();
+  readonly #salt: string | undefined;
+  #indexer: ChunkIndexer;
   #outputs: Output[] = [];
   #queuedBytes = 0;
   #name = '';
@@ -28,7 +29,9 @@ export class Packer {
   /** How much of the current chunk has been queued. */
   #queuedChunkBytes = 0;
 
-  constructor(targetBytes: number) {
+  constructor(targetBytes: number, salt?: string) {
+    this.#salt = salt;
+    this.#indexer = new ChunkIndexer(salt);
     this.#targetBytes = targetBytes;
     this.#limitBytes = Math.min(2 * targetBytes, CHUNK_BYTES_MAX);
   }
@@ -78,7 +81,7 @@ export class Packer {
     this.queueDescribed();
     const { ending, chunk } = this.#indexer.finish();
     this.#queue({ data: ending, completes: chunk });
-    this.#indexer = new ChunkIndexer();
+    this.#indexer = new ChunkIndexer(this.#salt);
     this.#queuedChunkBytes = 0;
     if (this.#placed === 'here') this.#placed = 'earlier';
   }

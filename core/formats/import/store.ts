@@ -27,6 +27,8 @@ export interface Prepared {
 
 export interface StoreOptions extends Workspace {
   chunkBytes?: number;
+  /** As in a chunk's `Footer`. */
+  salt?: string | undefined;
   /** Takes ownership of the chunk's file. Two calls can be under way at once. */
   onChunk: (chunk: SealedChunk) => Promise<void>;
   onFile?: (layout: Layout, empty: boolean) => void;
@@ -48,7 +50,7 @@ export class FileStore implements AsyncDisposable {
   constructor(options: StoreOptions) {
     this.#options = options;
     this.#sink = new ChunkSink(options, options.onChunk);
-    this.#packer = new Packer(options.chunkBytes ?? CHUNK_BYTES_DEFAULT);
+    this.#packer = new Packer(options.chunkBytes ?? CHUNK_BYTES_DEFAULT, options.salt);
   }
 
   get hasEnough(): boolean {
@@ -126,10 +128,15 @@ export class FileStore implements AsyncDisposable {
     if (this.#parquet) return this.#parquet;
     const { ParquetPacker } = await import('../typed/parquet-packer.ts');
     const survey = new (await import('../typed/parquet-survey.ts')).ParquetSurvey();
-    const packer = new ParquetPacker(this.#options.chunkBytes ?? CHUNK_BYTES_DEFAULT, (chunk) => {
-      survey.addChunk(chunk);
-      this.#packer.fileStarts.push(chunk.fileStarts);
-    });
+    const { chunkBytes = CHUNK_BYTES_DEFAULT, salt } = this.#options;
+    const packer = new ParquetPacker(
+      chunkBytes,
+      (chunk) => {
+        survey.addChunk(chunk);
+        this.#packer.fileStarts.push(chunk.fileStarts);
+      },
+      salt,
+    );
     return (this.#parquet = { packer, survey });
   }
 

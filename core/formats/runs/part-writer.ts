@@ -18,12 +18,14 @@ export class RunPartWriter implements Disposable {
   bytes = 0;
   readonly #folder: string;
   readonly #first: number;
+  readonly #salt: string | undefined;
   readonly #runs: RunRecord[] = [];
   readonly #chunks: SealedChunk[] = [];
   #writer: ChunkWriter | undefined;
   #recordedBytes = 0;
 
-  constructor(folder: string, first: number) {
+  constructor(folder: string, first: number, salt?: string) {
+    this.#salt = salt;
     this.#folder = folder;
     this.#first = first;
   }
@@ -65,7 +67,7 @@ export class RunPartWriter implements Disposable {
   }
 
   #begin(segment: string): ChunkWriter {
-    const writer = (this.#writer ??= new ChunkWriter(this.#folder));
+    const writer = (this.#writer ??= new ChunkWriter(this.#folder, this.#salt));
     writer.beginSegment(segment, { format: 'runs' });
     return writer;
   }

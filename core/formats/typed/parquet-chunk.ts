@@ -7,7 +7,12 @@ import type { SealedChunk } from '../types.ts';
 const COPY_BYTES = 2 ** 20;
 
 /** Copies a Parquet file of `rows` rows into a chunk. row-sources.ts writes and reads `sources`. */
-export function sealParquet(folder: string, path: string, rows: number, sources?: Buffer): SealedChunk {
+export function sealParquet(
+  folder: string,
+  path: string,
+  rows: number,
+  { sources, salt }: { sources?: Buffer | undefined; salt?: string | undefined } = {},
+): SealedChunk {
   using stack = new DisposableStack();
   const descriptor = stack.adopt(openSync(path, 'r'), closeSync);
   const read = (start: number, length: number): Buffer => {
@@ -15,7 +20,7 @@ export function sealParquet(folder: string, path: string, rows: number, sources?
     return data.subarray(0, readSync(descriptor, data, 0, length, start));
   };
   const { size } = fstatSync(descriptor);
-  const writer = stack.use(new ChunkWriter(folder));
+  const writer = stack.use(new ChunkWriter(folder, salt));
   writer.beginSegment('', { format: 'parquet', sourcesBytes: sources?.length });
   writer.addRows(size + (sources?.length ?? 0), rows);
   for (let at = 0; at < size; at += COPY_BYTES) writer.write(read(at, COPY_BYTES));

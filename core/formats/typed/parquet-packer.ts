@@ -32,10 +32,12 @@ export interface PackedFile {
 export class ParquetPacker {
   readonly #targetBytes: number;
   readonly #onChunk: (chunk: ParquetChunk) => void;
+  readonly #salt: string | undefined;
   #chunk: OpenChunk | undefined;
   #outputs: Output[] = [];
 
-  constructor(targetBytes: number, onChunk: (chunk: ParquetChunk) => void) {
+  constructor(targetBytes: number, onChunk: (chunk: ParquetChunk) => void, salt?: string) {
+    this.#salt = salt;
     this.#targetBytes = targetBytes;
     this.#onChunk = onChunk;
   }
@@ -49,7 +51,7 @@ export class ParquetPacker {
       schema,
       groups: [],
       fileStarts: [0, start > 0],
-      indexer: new ChunkIndexer(),
+      indexer: new ChunkIndexer(this.#salt),
       entries: 0,
       folders: new Set(),
     });

@@ -66,7 +66,7 @@ export async function deliver(step: QueryStep, inputs: Inputs, context: StepCont
     const chunks = files
       .sort((a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1))
       .map(({ path, rows }) => {
-        const chunk = sealParquet(spec.folder, path, rows);
+        const chunk = sealParquet(spec.folder, path, rows, { salt: setup.salt });
         rmSync(path);
         return chunk;
       });

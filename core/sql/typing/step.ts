@@ -108,7 +108,7 @@ class TypingTask implements Disposable {
   }
 
   async #seal(): Promise<void> {
-    const { database, spec, workFolder } = this.#context;
+    const { database, setup, spec, workFolder } = this.#context;
     const { count } = this.#rows;
     const slots = this.#rows.slots.filter(({ isWanted }) => isWanted);
     if (count === 0) return;
@@ -133,7 +133,10 @@ class TypingTask implements Disposable {
       ...(ranges && rising++ < RISING_COLUMNS_MAX && { ranges }),
     }));
     this.#findings = mergeFindings(this.#findings, { columns, skipped: 0 })!;
-    const chunk = sealParquet(spec.folder, path, count, this.#rows.sources.take());
+    const chunk = sealParquet(spec.folder, path, count, {
+      sources: this.#rows.sources.take(),
+      salt: setup.salt,
+    });
     this.#chunks.push(chunk);
     this.#tally.recordsOut += count;
     this.#tally.bytesOut += chunk.bytes;

@@ -199,7 +199,7 @@ export class HostedJob {
       const attempts = [...fetched.gone, ...fetched.unreachable];
       if (attempts.length > 0) return { kind: 'sources-lost', attempts };
     }
-    const { options } = this.#job.entry;
+    const { options, owner } = this.#job.entry;
     // A task may not write past the space that this PC's owner wants left free.
     const outputBytesMax = Math.min(options.outputBytesMax, this.#services.freeBytes());
     if (outputBytesMax <= 0) return this.#diskFull(this.#inputBytes(work));
@@ -209,7 +209,12 @@ export class HostedJob {
     };
     const outcome = await withGoodCopies(storage, signal, async (openChunks) => {
       const sides = await openChunks.sides(this.#sides);
-      const setup = { options: { ...options, outputBytesMax }, reducers: this.#job.reducers, sides };
+      const setup = {
+        options: { ...options, outputBytesMax },
+        reducers: this.#job.reducers,
+        sides,
+        salt: owner.id,
+      };
       const spec = await this.#specFor(work, folder, openChunks);
       const ending = await superviseTask({ kind: 'task', setup, spec }, { pool, assignment, notify, signal });
       if (ending.kind === 'chunk-corrupt') await emptyFolder(folder);

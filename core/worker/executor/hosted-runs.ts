@@ -92,6 +92,7 @@ export function superviseRuns(request: RunsRequest, services: RunsServices): Pro
       inputBytes: split.bytes,
       cores,
       outputBytesMax,
+      salt: assignment.owner,
     };
     for (;;) {
       const freeBytes = services.freeBytes();
@@ -131,7 +132,7 @@ function failedRun(
   { code, message, detail }: Failure,
   ms: number,
 ): RunsOutcome {
-  using writer = new RunPartWriter(call.folder, call.first);
+  using writer = new RunPartWriter(call.folder, call.first, call.salt);
   const nothing = { exit: null, notes: [], errors: '', outputBytes: 0, files: [] };
   writer.add({ input, folder, ms, failure: { code, message, detail }, ...nothing });
   return { kind: 'runs', runs: { ...writer.finish(), bytesIn: 0 } };

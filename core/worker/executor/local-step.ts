@@ -51,7 +51,7 @@ export async function runLocalStep(
     const ending = await services.pool.perform(assignment, {
       call: {
         kind: 'task',
-        setup: { options, reducers: 0, sides: [] },
+        setup: { options, reducers: 0, sides: [], salt: owner },
         spec: { kind: 'stage', folder, step: JSON.stringify(step), task: 0, scans: paths, reads: [] },
       },
       notify() {},

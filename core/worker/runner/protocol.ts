@@ -42,6 +42,8 @@ export interface RunsCall {
   cores: number;
   /** For each run. */
   outputBytesMax: number;
+  /** As in `JobSetup`. */
+  salt?: string | undefined;
 }
 
 export type Call =

@@ -69,7 +69,7 @@ export class Command {
 
   async run(call: RunsCall): Promise<WrittenRuns & { bytesIn: number }> {
     const startedAt = performance.now();
-    using writer = new RunPartWriter(call.folder, call.first);
+    using writer = new RunPartWriter(call.folder, call.first, call.salt);
     const attempt = { call, writer };
     let bytesIn = 0;
     for (let offset = 0; offset < call.count; offset++) {

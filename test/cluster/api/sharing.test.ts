@@ -191,6 +191,29 @@ test('a share of one version of a name shows no other, and taking it back covers
   expect(await readers(jobs, bob)).not.toContain(true);
 });
 
+test('equal files and results of two people share no chunk, and those of one person do', async () => {
+  const file = room.write('same.csv', 'who,n\nx,1\n');
+  async function chunksOf(node: Connection, name: string) {
+    await put(node, [file], { name, reading: {} }, {});
+    const made = [
+      await run(node, builtinProgram('wordcount'), name),
+      await run(node, queryProgram(`from ${name}`)),
+    ];
+    const all = [name, ...made.map(({ result }) => result!)].map((dataset) =>
+      node.call('contents', { dataset }),
+    );
+    return new Set((await Promise.all(all)).flatMap(({ chunks }) => chunks.map(({ id }) => id)));
+  }
+  const [first, again, other] = [
+    await chunksOf(ada, 'same'),
+    await chunksOf(ada, 'twin'),
+    await chunksOf(bob, 'same'),
+  ];
+  expect(first.size).toBe(3);
+  expect(again).toEqual(first);
+  expect(other.intersection(first)).toEqual(new Set());
+});
+
 test("a group's members see what is shared with it, and not each other's work on it", async () => {
   await store(teacher, 'marks', 'who,n\nx,1\ny,2\n', ['class']);
   const { id, result } = await run(ada, queryProgram('select sum(n) as n from marks'));

@@ -58,6 +58,8 @@ export async function storeFiles(
         freeBytes: () => services.freeBytes(),
         signal,
         onChunk,
+        // Admins see all that is stored anyway, and share one set of it.
+        salt: caller.admin ? undefined : caller.person.id,
         onMatches,
         parquetReader: parquetReader(services, { ...caller, signal }),
       }),
