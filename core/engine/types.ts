@@ -60,7 +60,7 @@ export interface JobSetup {
   options: JobOptions;
   reducers: number;
   /** For the `Footer` of each chunk that the job stores. */
-  salt?: string;
+  salt?: string | undefined;
   sides: { name: string; reading: Contents['reading']; chunkPaths: string[] }[];
 }
 

@@ -5,7 +5,7 @@ import { Connection } from '../../core/api/client/connection.ts';
 import { createRoutes } from '../../core/api/server/routes.ts';
 import { startServer } from '../../core/api/server/server.ts';
 import type { NodeServices } from '../../core/api/server/services.ts';
-import { adminIdOf } from '../../core/api/handlers/access/visibility.ts';
+import { adminIdOf } from '../../core/storage/catalog/admins.ts';
 import { storeDataset } from '../../core/api/handlers/data/store.ts';
 import { startVitals } from '../../core/api/handlers/room/vitals.ts';
 import { loneCluster } from '../../core/cluster/lone.ts';

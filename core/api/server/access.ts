@@ -1,6 +1,6 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { adminIdOf } from '../handlers/access/visibility.ts';
+import { adminIdOf } from '../../storage/catalog/admins.ts';
 import type { Caller } from './call-group.ts';
 import { parseCredentials } from '../contract/credentials.ts';
 

@@ -21,6 +21,7 @@ import type {
   WorkResult,
   WorkWatcher,
 } from '../../scheduler/types.ts';
+import { saltOf } from '../../storage/catalog/admins.ts';
 import { startedOnlyOn } from '../../storage/replication/late-copies.ts';
 import type { Storage } from '../../storage/types.ts';
 import { emptyFolder, superviseTask } from './bad-records.ts';
@@ -213,7 +214,7 @@ export class HostedJob {
         options: { ...options, outputBytesMax },
         reducers: this.#job.reducers,
         sides,
-        salt: owner.id,
+        salt: saltOf(owner),
       };
       const spec = await this.#specFor(work, folder, openChunks);
       const ending = await superviseTask({ kind: 'task', setup, spec }, { pool, assignment, notify, signal });

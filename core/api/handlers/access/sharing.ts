@@ -8,7 +8,8 @@ import type { ClusterServices } from '../../server/services.ts';
 import { unfinishedJobs } from '../data/lookup.ts';
 import { directoryOf } from '../people/directory.ts';
 import { foldName, REMOVED_MARK } from '../people/names.ts';
-import { groupGranteeId, isAdmin, personGranteeId, sharesIdOf, shareTargetOf } from './visibility.ts';
+import { isAdmin } from '../../../storage/catalog/admins.ts';
+import { groupGranteeId, personGranteeId, sharesIdOf, shareTargetOf } from './visibility.ts';
 
 /** For one dataset. Past it, shares can still be taken back. */
 const CHANGES_MAX = 500;

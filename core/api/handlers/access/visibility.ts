@@ -1,7 +1,7 @@
 // Who may see and change what. Every decision about privacy is made here, and server/rules.ts applies it to each route.
 // The rest of this folder shares datasets, and trims what the room's live activity tells a caller.
-import { hash } from 'node:crypto';
 import { UserError } from '../../../errors.ts';
+import { isAdmin } from '../../../storage/catalog/admins.ts';
 import type { Dataset, JobEntry, Person } from '../../../storage/catalog/entries.ts';
 import { EVERYBODY } from '../../../storage/catalog/shares.ts';
 import type { Catalog } from '../../../storage/types.ts';
@@ -12,16 +12,6 @@ export type Viewer = Pick<Caller, 'person' | 'admin' | 'groups'>;
 
 export const personGranteeId = (id: string): string => `person/${id}`;
 export const groupGranteeId = (id: string): string => `group/${id}`;
-
-const adminIds = new Map<string, string>();
-
-/** The id of whoever holds a PC's admin token. */
-export function adminIdOf(pc: string): string {
-  if (!adminIds.has(pc)) adminIds.set(pc, hash('sha256', `admin ${pc}`).slice(0, 24));
-  return adminIds.get(pc)!;
-}
-
-export const isAdmin = ({ id, pc }: Person): boolean => id === adminIdOf(pc);
 
 /** The admins of all PCs count as one owner, with one set of names. */
 export const isSameOwner = (a: Person, b: Person): boolean => a.id === b.id || (isAdmin(a) && isAdmin(b));

@@ -12,6 +12,7 @@ import {
   type ReadOptions,
 } from '../../../formats/types.ts';
 import { remember } from '../../../remember.ts';
+import { saltOf } from '../../../storage/catalog/admins.ts';
 import type { Caller } from '../../server/call-group.ts';
 import type { Stored } from '../../contract/calls.ts';
 import { asOneFrame, fromFrames } from '../../contract/frames.ts';
@@ -58,8 +59,7 @@ export async function storeFiles(
         freeBytes: () => services.freeBytes(),
         signal,
         onChunk,
-        // Admins see all that is stored anyway, and share one set of it.
-        salt: caller.admin ? undefined : caller.person.id,
+        salt: saltOf(caller.person),
         onMatches,
         parquetReader: parquetReader(services, { ...caller, signal }),
       }),
