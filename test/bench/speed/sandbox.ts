@@ -1,4 +1,4 @@
-// What the sandbox costs the yardstick's workloads, on Linux. Two nodes take turns, and one of them has no bubblewrap.
+// What the sandbox costs the yardstick's jobs, on Linux. Two nodes take turns, and one of them has no bubblewrap.
 // Usage: node test/bench/speed/sandbox.ts [MEGABYTES] [RUNS] [CHECKOUT]
 // Both still move and verify what a runner writes. To count that too, name a built CHECKOUT from before the sandbox.
 import assert from 'node:assert/strict';
@@ -36,7 +36,7 @@ assert.doesNotMatch((await confined.pc.attempt('doctor')).stdout, /bubblewrap/);
 await using unconfined = await startUnconfined();
 
 const ratios: number[] = [];
-for (const [name, workload] of Object.entries(WORKLOADS)) {
+for (const [name, workload] of Object.entries(WORKLOADS).filter(([, { job }]) => job)) {
   const sides = [confined, unconfined].map((product) => ({ product, seconds: [] as number[] }));
   for (const file of Object.values(workload.files))
     if (!existsSync(room.path(file))) generate(room.folder, file, megabytes, 1);
