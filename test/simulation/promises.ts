@@ -97,15 +97,15 @@ export class Promises {
     );
   }
 
-  /** Jobs whose input was destroyed before anybody had been told that it was safe. They rightly wait for ever. */
+  /** Jobs whose input or code was destroyed before anybody had been told that it was safe. They rightly wait for ever. */
   doomedJobs(pcs: Pc[]): string[] {
     const isDestroyed = ({ id }: { id: string }) => this.harmed.has(id) && !hasGoodCopy(pcs, id);
-    const isDoomed = ({ id, inputs }: JobEntry) => {
+    const isDoomed = ({ id, inputs, program }: JobEntry) => {
+      if (this.#outcomes.has(id)) return false;
+      if (isDestroyed(program)) return true;
       if (inputs.length === 0) return false;
       const input = this.acknowledged.get(inputs[0].dataset);
-      return (
-        !this.#outcomes.has(id) && (input?.kind !== 'dataset' || input.contents.chunks.some(isDestroyed))
-      );
+      return input?.kind !== 'dataset' || input.contents.chunks.some(isDestroyed);
     };
     return [...this.#jobs.values()].filter(isDoomed).map(({ id }) => id);
   }
