@@ -132,6 +132,7 @@ export class Bytes {
   }
 
   #writeAnyText(text: string): void {
+    if (text === knownText.text) return this.copy(knownText.bytes, knownText.start, knownText.end);
     const count = lengthOf(text);
     this.reserve(count < 2 ** 16 ? count * 3 : Buffer.byteLength(text));
     const written = this.buffer.write(text, this.length) | 0;
@@ -158,6 +159,9 @@ export class Bytes {
     return text.includes('\ufffd') ? readWithSurrogates(buffer.subarray(start, end)) : text;
   }
 }
+
+/** A text whose UTF-8 is at hand. Whoever changes the bytes must first empty the text. */
+export const knownText = { text: '', bytes: new Bytes(), start: 0, end: 0 };
 
 const codesOfLength = Array.from({ length: NATIVE_TEXT_LENGTH_MIN }, (_, length) =>
   Array.from({ length }, () => 0),

@@ -10,6 +10,7 @@ import type { Piece } from '../../formats/types.ts';
 import type { InputOptions } from '../../job/index.ts';
 import { shorten, type RecordName } from '../errors.ts';
 import { PairReader } from '../codec/pairs.ts';
+import { lineOpener } from './copied-lines.ts';
 import { Vocabulary } from '../combine/vocabulary.ts';
 import { WordCursor } from '../combine/words.ts';
 
@@ -125,7 +126,7 @@ function cursorOpener(
     const needle = Buffer.from(contains);
     return (block) => new LinesHolding(block, contains, needle);
   }
-  return (block) => recordsOf(block, select ?? fields);
+  return format === 'lines' ? lineOpener() : (block) => recordsOf(block, select ?? fields);
 }
 
 /** Most blocks do not hold a rare text at all, and are never decoded. */

@@ -1,6 +1,8 @@
 import { runInThisContext } from 'node:vm';
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
+import { Bytes } from '../../../core/engine/codec/bytes.ts';
+import { InputReader } from '../../../core/engine/task/input.ts';
 import { adds, emitsOne, fieldsReadBy } from '../../../core/engine/idioms.ts';
 import { sum } from '../../../core/job/index.ts';
 import { Engine } from '../../support/engine.ts';
@@ -85,4 +87,46 @@ test('a row with only the fields that are read gives what the whole row gives', 
   expect(await inBothWays({ input: 'csv', map }, 'city,note,n\nOslo,x,1\n')).toBe(
     'Oslo\t1 undefined undefined\n',
   );
+});
+
+test.each([
+  ['ASCII', () => ''],
+  ['a rare accent', (index) => (index % 500 === 499 ? 'é' : '')],
+  ['Chinese', () => '集群'],
+])('lines of %s come out whole, as keys and values, at once or after later blocks', async (_, extra) => {
+  const lines = Array.from(
+    { length: 9000 },
+    (__, index) => `${String(index).padStart(5, '0')} is the number of this line${extra(index)}`,
+  );
+  const seen = [];
+  const job = {
+    map(line, emit) {
+      seen.push(line);
+      emit(line, seen.at(-2) ?? line);
+      emit(seen[0], line);
+    },
+    teardown: (emit) => emit(seen.at(-1), seen[0]),
+    reducers: 0,
+    splits: 1,
+  };
+  const expected = lines.map((line, index) => `${line}\t${lines[index - 1] ?? line}\n${lines[0]}\t${line}\n`);
+  const run = await engine.run(job, `${lines.join('\r\n')}\r\n`);
+  expect(await run.text()).toBe(`${expected.join('')}${lines.at(-1)}\t${lines[0]}\n`);
+});
+
+test("a block's last line comes out whole while the next block is being read", async () => {
+  const lines = Array.from({ length: 9000 }, (_, index) => `${index} is the number of this line`);
+  const { chunks } = await engine.store(lines.join('\n'), { format: 'lines' });
+  using chunk = await engine.openChunk(chunks[0].id);
+  using input = new InputReader(chunk.path, { index: 0, count: 1 }, { format: 'lines' });
+  const encoded = new Bytes();
+  let last = '';
+  let blocks = 0;
+  for (; input.nextBlock(); blocks++) {
+    encoded.length = 0;
+    encoded.writeText(last);
+    expect(encoded.used().toString()).toBe(last);
+    while (input.cursor.next()) last = input.value() as string;
+  }
+  expect(blocks).toBeGreaterThan(2);
 });
