@@ -43,6 +43,7 @@ describe('a job', () => {
 
   test.each([
     { reduceMs: 0, pcs: 1 },
+    { reduceMs: 60, pcs: 1 },
     { reduceMs: 3000, pcs: 3 },
   ])(
     'that is small, and mapped by one PC, has reduces of $reduceMs ms on $pcs',

@@ -123,7 +123,7 @@ export function createJob(submission: PlannedJob, now: number): JobState {
     announcements: [],
     announceAt: 0,
     unhosted: new Set(reduces.tasks),
-    shareOutAt: 0,
+    shareOutAt: null,
     stragglers: [],
     restartGraceUntil: 0,
     unreachable: null,

@@ -24,12 +24,18 @@ const FETCH_FAILURES_TO_MOVE = 3;
 const CUT_OFF_FOR_MS = 60_000;
 const UNREACHABLE_SHOWN_MS = 5000;
 const SMALL_JOB_BYTES = 8 * 2 ** 20;
+/** About what a PC takes to start a runner and fetch a partition. */
+const GETTING_READY_MS = 300;
+
+function isSmall(job: JobState): boolean {
+  let total = 0;
+  return job.chunks.values().every(({ bytes }) => (total += bytes) <= SMALL_JOB_BYTES);
+}
 
 /** A small job that one PC is mapping reduces there sooner than another could start a runner. Slow reduces are shared out later. */
 function preferredHosts(schedule: Schedule, job: JobState): WorkerState[] {
   const hosts = possibleHosts(schedule, job);
-  let total = 0;
-  if (job.chunks.values().some(({ bytes }) => (total += bytes) > SMALL_JOB_BYTES)) return hosts;
+  if (!isSmall(job)) return hosts;
   const busy = new Set(job.running.values().map(({ record }) => record.node));
   const warm = hosts.filter(({ id }) => busy.has(id));
   return job.maps.needed > 0 && warm.length === 1 ? warm : hosts;
@@ -77,13 +83,10 @@ export function evictPartitions(schedule: Schedule, job: JobState): void {
 
 /** Lets PCs with nothing left to reduce also fetch partitions that queue elsewhere. The first to be free runs each. */
 export function sharePartitions(schedule: Schedule, job: JobState): void {
-  if (
-    job.reduces.needed === 0 ||
-    job.maps.needed > 0 ||
-    !job.reduces.fingerprint ||
-    job.shareOutAt > schedule.now
-  )
-    return;
+  if (job.reduces.needed === 0 || job.maps.needed > 0 || !job.reduces.fingerprint) return;
+  // A small job's queue is likely to be gone before another PC could help.
+  job.shareOutAt ??= schedule.now + (isSmall(job) ? GETTING_READY_MS : 0);
+  if (job.shareOutAt > schedule.now) return;
   job.shareOutAt = schedule.now + SHARE_OUT_EVERY_MS;
   const waitingAt = (node: NodeId): TaskState[] =>
     [...(job.workers.get(node)?.hosted.keys() ?? [])].filter(isQueued);

@@ -239,7 +239,7 @@ export interface JobState {
   announcements: TaskState[];
   announceAt: number;
   readonly unhosted: Set<TaskState>;
-  shareOutAt: number;
+  shareOutAt: number | null;
   stragglers: TaskState[];
   /** Until then, reduces go before maps, in case a PC that left with map outputs is only restarting. */
   restartGraceUntil: number;
