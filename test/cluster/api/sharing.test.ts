@@ -1,10 +1,14 @@
 // Names, shares and groups, on two PCs.
+import { readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Connection } from '../../../core/api/client/connection.ts';
 import { builtinProgram } from '../../../core/job/builtin-programs.ts';
+import { compileFile } from '../../../core/job/compile.ts';
 import { queryProgram } from '../../../core/job/query-program.ts';
 import { put } from '../../../main/client/submit.ts';
+import { filesIn } from '../../chaos/chaos.ts';
 import { account, ended, watchEvents } from '../../support/callers.ts';
 import { Room, until, type Pc } from '../../support/nodes.ts';
 
@@ -212,6 +216,22 @@ test('equal files and results of two people share no chunk, and those of one per
   expect(first.size).toBe(3);
   expect(again).toEqual(first);
   expect(other.intersection(first)).toEqual(new Set());
+});
+
+test("two people's equal query results share no chunk once they are converted for a job", async () => {
+  const program = await compileFile(room.write('pairs.js', "export default { input: 'pairs', map() {} };"));
+  for (const node of [ada, bob]) {
+    const { result } = await run(node, queryProgram("select 'same for both' as who"));
+    // A trial keeps what it has converted.
+    await node.call('tryJob', { program, inputs: [{ name: '', dataset: result! }], options: {} });
+  }
+  const converted = new Set<string>();
+  for (const path of [here, there].flatMap((pc) => filesIn(pc, 'chunks'))) {
+    // Other tests' deleted chunks may go meanwhile.
+    const bytes = await readFile(path, 'latin1').catch(() => '');
+    if (/same for both.*"format":"pairs"/s.test(bytes)) converted.add(basename(path));
+  }
+  expect(converted.size).toBe(2);
 });
 
 test("a group's members see what is shared with it, and not each other's work on it", async () => {

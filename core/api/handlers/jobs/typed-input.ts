@@ -6,6 +6,7 @@ import { parseJson } from '../../../formats/json/json.ts';
 import { kindOf } from '../../../formats/typed/kinds.ts';
 import type { TypedTable } from '../../../formats/typed/table.ts';
 import type { Chunk, ReadOptions } from '../../../formats/types.ts';
+import { saltOf } from '../../../storage/catalog/admins.ts';
 import type { Dataset } from '../../../storage/catalog/entries.ts';
 import type { Stored } from '../../contract/calls.ts';
 import type { Caller } from '../../server/call-group.ts';
@@ -35,7 +36,13 @@ export function storeAsPairs(
     async (folder, onChunk, signal) => {
       const reader = await typedReader(services, dataset, { ...caller, signal });
       const chunks: Chunk[] = [];
-      const spec = { folder, number: 0, merges: false, outputBytesMax: Infinity };
+      const spec = {
+        folder,
+        number: 0,
+        merges: false,
+        outputBytesMax: Infinity,
+        salt: saltOf(caller.person),
+      };
       using sink = new PartSink(spec, { guard: (work) => work() });
       const keepSealed = async (): Promise<void> => {
         for (const { path, ...chunk } of sink.sealed.slice(chunks.length)) {
